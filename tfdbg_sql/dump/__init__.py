@@ -1,0 +1,1 @@
+"""Bytes to events: discovery, framing, decoding and tensors. Knows no database."""
