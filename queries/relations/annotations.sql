@@ -1,0 +1,8 @@
+-- title: Something that `tfdbg-sql record` noted about a run
+-- like: file_sets
+-- column: kind | tag, variable (the name of a variable) or recorder (a setting or a notice).
+-- column: key | What is annotated; for a variable, TensorFlow's tensor id of its handle.
+-- column: value | What is said of it.
+
+SELECT run_id, kind, key, value, wall_time, event_step
+FROM internal.annotations;

@@ -1,0 +1,7 @@
+-- title: A device that held an eager tensor
+-- like: file_sets
+-- column: device_id | Its number within the file set.
+-- column: device_name | Its full name.
+
+SELECT run_id, device_id, device_name, wall_time, event_step
+FROM internal.devices;

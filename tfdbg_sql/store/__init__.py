@@ -1,0 +1,1 @@
+"""The DuckDB file: tables, connections and migration. Knows no protobuf."""

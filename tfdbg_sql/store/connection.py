@@ -1,0 +1,110 @@
+"""Opens a warehouse file for as long as one piece of work takes."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+
+Connection = duckdb.DuckDBPyConnection
+
+CATALOG = "warehouse"
+# DuckDB 2's own default does not open in the 1.4 shell.
+STORAGE_VERSION = "v1.4.0"
+_LOCKED = re.compile("Conflicting lock|Could not set lock|file handle conflict|another process")
+_HOLDER = re.compile(r"(?:held in|open in)\s+(.+?) \(PID (\d+)\)")
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long to wait for another process's lock, and whom to tell."""
+
+    seconds: float = 60.0
+    notify: Callable[[str], None] | None = None
+
+
+def quote(text: str) -> str:
+    """A SQL string literal, for the few statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def attach_statement(path: Path, *, write: bool, row_group_size: int | None = None) -> str:
+    """SQL that makes the file the current database, under a name that no schema can clash with."""
+    options = f"STORAGE_VERSION '{STORAGE_VERSION}'" if write else "READ_ONLY"
+    if row_group_size:
+        options += f", ROW_GROUP_SIZE {row_group_size}"
+    return f"ATTACH {quote(str(path))} AS {CATALOG} (TYPE duckdb, {options}); USE {CATALOG}"
+
+
+@contextmanager
+def connect(
+    path: Path,
+    *,
+    write: bool = False,
+    patience: Patience | None = None,
+    row_group_size: int | None = None,
+) -> Iterator[Connection]:
+    """The file as it is, whatever its version. A reader blocks a writer, and the reverse."""
+    connection = duckdb.connect(config={"temp_directory": f"{path}.tmp"})
+    try:
+        connection.execute("SET enable_progress_bar = false")
+        statement = attach_statement(path, write=write, row_group_size=row_group_size)
+        _attach(connection, statement, path, patience or Patience())
+        yield connection
+    finally:
+        connection.close()
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    """Commit what the block did, or nothing of it."""
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        try:  # noqa: SIM105
+            connection.rollback()
+        except duckdb.Error:
+            pass  # A failed commit has rolled back already, and its error is the one to report.
+        raise
+    connection.commit()
+
+
+def _attach(connection: Connection, statement: str, path: Path, patience: Patience) -> None:
+    began = time.monotonic()
+    told = False
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except duckdb.Error as error:
+            if not _LOCKED.search(str(error)):
+                raise _unopenable(path, error) from error
+            holder = _holder(error)
+        waited = time.monotonic() - began
+        if waited >= patience.seconds:
+            raise WarehouseLockedError(
+                f"{path} is still held by {holder} after {patience.seconds:g} s; "
+                "close that program, or wait longer with --wait SECONDS"
+            )
+        if patience.notify and not told and waited > 0.5:
+            patience.notify(f"Waiting for {path}, which is held by {holder}")
+            told = True
+        time.sleep(0.05)
+
+
+def _holder(error: duckdb.Error) -> str:
+    match = _HOLDER.search(str(error))
+    return f"{Path(match[1]).name} (PID {match[2]})" if match else "another connection"
+
+
+def _unopenable(path: Path, error: duckdb.Error) -> TfdbgSqlError:
+    reason = str(error).splitlines()[0]
+    if "not a valid DuckDB database" in reason or path.is_dir():
+        return TfdbgSqlError(f"{path} is not a tfdbg-sql warehouse; name another file with --db")
+    return TfdbgSqlError(f"cannot open {path}: {reason}")

@@ -1,0 +1,93 @@
+"""Creates a warehouse, tells its format version, and upgrades it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+from tfdbg_sql.bundled import bundled
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.connection import Connection, Patience, attach_statement, connect
+
+VERSION_TABLE = "tfdbg_sql_version"
+
+
+def revisions() -> list[str]:
+    """The format versions, oldest first. A revision's file is named for it, which spares Alembic."""
+    return sorted(file.name[:4] for file in (bundled("migrations") / "versions").glob("[0-9]*.py"))
+
+
+def exists(path: Path) -> bool:
+    """An empty file, as `mktemp` leaves, holds nothing to protect and counts as none."""
+    return path.exists() and (path.is_dir() or path.stat().st_size > 0)
+
+
+def is_current(connection: Connection, path: Path) -> bool:
+    """Whether the file has today's format. Refuses one that is not ours, or is from the future."""
+    try:
+        rows = connection.execute(f"SELECT version_num FROM internal.{VERSION_TABLE}").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException):
+        rows = []
+    if not rows:
+        raise TfdbgSqlError(
+            f"{path} is a DuckDB file but not a tfdbg-sql warehouse; name another file with --db"
+        )
+    found, known = rows[0][0], revisions()
+    if found not in known:
+        raise TfdbgSqlError(
+            f"{path} has format {found}, from a newer release (this one reads up to {known[-1]}); "
+            "upgrade tfdbg-sql"
+        )
+    return bool(found == known[-1])
+
+
+def create(path: Path) -> None:
+    """Make an empty warehouse. It appears whole or not at all."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".tfdbg-sql-", dir=path.parent) as scratch:
+            draft = Path(scratch) / "new.duckdb"
+            _run_alembic(draft)
+            _publish(draft, path)
+    except OSError as error:
+        raise TfdbgSqlError(f"cannot create {path}: {error.strerror}") from error
+
+
+def upgrade(path: Path, patience: Patience) -> None:
+    """Apply the missing revisions in one transaction, so that a failure changes nothing."""
+    with connect(path, write=True, patience=patience) as connection:
+        if is_current(connection, path):  # Another process was quicker.
+            return
+    _run_alembic(path)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)  # Unlike a rename, never replaces what a rival has just made.
+    except OSError:
+        if not exists(path):
+            draft.replace(path)
+
+
+def _run_alembic(path: Path) -> None:
+    import sqlalchemy
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    engine = sqlalchemy.create_engine("duckdb:///:memory:", poolclass=sqlalchemy.NullPool)
+    try:
+        with engine.connect() as connection:
+            connection.exec_driver_sql(attach_statement(path, write=True))
+            connection.commit()
+            with connection.begin():
+                connection.exec_driver_sql("CREATE SCHEMA IF NOT EXISTS internal")
+                config.attributes.update(connection=connection, version_table=VERSION_TABLE)
+                command.upgrade(config, "head")
+    except Exception as error:
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise TfdbgSqlError(f"could not bring {path} to the current format: {reason}") from error
+    finally:
+        engine.dispose()

@@ -1,0 +1,61 @@
+"""How a table is declared, and the columns that several tables share."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column, MetaData, Table
+from sqlalchemy.types import UserDefinedType
+
+METADATA = MetaData(schema="internal")
+
+
+class DuckType(UserDefinedType[Any]):
+    """A type as DuckDB spells it."""
+
+    cache_ok = True
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+    def get_col_spec(self, **_: Any) -> str:
+        return self.spelling
+
+
+class Field(NamedTuple):
+    name: str
+    type: str
+    comment: str
+
+
+def table(name: str, comment: str, *fields: tuple[str, str, str]) -> Table:
+    """Declare a table. None has a key or an index: they would slow every insert."""
+    columns = (
+        Column(f.name, DuckType(f.type), comment=f.comment) for f in map(Field._make, fields)
+    )
+    return Table(name, METADATA, *columns, comment=comment)
+
+
+RUN_ID = ("run_id", "INTEGER", "The run.")
+EVENT_ID = ("event_id", "BIGINT", "Where the record stands in the dump.")
+STAMP = (
+    ("wall_time", "DOUBLE", "When the event was written, in seconds since 1970."),
+    ("event_step", "BIGINT", "The event's own step field; 0 also where none was written."),
+)
+HEALTH = (
+    ("dtype", "VARCHAR", "TensorFlow's Python name of the element type."),
+    ("rank", "INTEGER", "Number of dimensions."),
+    ("shape", "BIGINT[]", "The dimensions. A summary holds only the last six."),
+    ("element_count", "BIGINT", "Number of elements."),
+    ("has_nonfinite", "BOOLEAN", "Whether any element is NaN or infinite."),
+    ("nan_count", "BIGINT", "Elements that are NaN."),
+    ("pos_inf_count", "BIGINT", "Elements that are +Inf."),
+    ("neg_inf_count", "BIGINT", "Elements that are -Inf."),
+    ("neg_count", "BIGINT", "Finite elements below zero."),
+    ("zero_count", "BIGINT", "Elements that are zero."),
+    ("pos_count", "BIGINT", "Finite elements above zero."),
+    ("min_value", "DOUBLE", "Smallest finite element."),
+    ("max_value", "DOUBLE", "Largest finite element."),
+    ("mean", "DOUBLE", "Mean of the finite elements."),
+    ("variance", "DOUBLE", "Population variance of the finite elements."),
+    ("value", "DOUBLE", "The element of a tensor that has only one."),
+    ("blob_id", "BIGINT", "The stored value."),
+)
