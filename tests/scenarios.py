@@ -64,9 +64,12 @@ def is_right(case, answer):
 
 def marked_line(file, marker):
     """The number of the one line of a program that ends in `# marker`."""
-    (path,) = PROGRAMS.rglob(file)
-    lines = path.read_text().splitlines()
-    (number,) = (n for n, line in enumerate(lines, 1) if line.endswith(f"# {marker}"))
+    (number,) = (
+        number
+        for path in PROGRAMS.rglob(file)
+        for number, line in enumerate(path.read_text().splitlines(), 1)
+        if line.endswith(f"# {marker}")
+    )
     return number
 
 
