@@ -1,0 +1,3 @@
+from tfdbg_sql.cli import main
+
+main()

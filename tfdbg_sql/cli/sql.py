@@ -1,0 +1,41 @@
+"""`tfdbg-sql sql`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.output import write_rows
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.text import decode, read_sql
+
+
+def sql(
+    query: Annotated[
+        str | None, typer.Argument(metavar="[QUERY]", help="The SQL, or - for standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the SQL from a file.")
+    ] = None,
+    param: options.Params = None,
+    format: options.RowsAs = None,
+    out: options.Out = None,
+    write: Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")] = False,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Run SQL on the warehouse.
+
+    Each -p NAME=VALUE is bound to $NAME, as text that takes the type of what it is compared with.
+    """
+    if file and query is None:
+        query = read_sql(file)
+    elif file or query is None:
+        raise TfdbgSqlError('give either SQL or a file: tfdbg-sql sql "FROM runs", or -f FILE')
+    elif query == "-":
+        query = decode(sys.stdin.buffer.read())
+    params = options.pairs(param, "-p")
+    with options.warehouse(db, wait).stream_sql(query, params, write=write) as rows:
+        write_rows(rows, format, out)

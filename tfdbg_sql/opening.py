@@ -1,0 +1,100 @@
+"""Opens a warehouse, and first brings its format, library and links up to this release."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.query.install import install, is_installed
+from tfdbg_sql.store import schema
+from tfdbg_sql.store.connection import Connection, Patience, connect, transaction
+
+
+@contextmanager
+def open_warehouse(
+    path: Path,
+    *,
+    write: bool = False,
+    create: bool = False,
+    patience: Patience | None = None,
+    row_group_size: int | None = None,
+) -> Iterator[Connection]:
+    """A connection for one piece of work. DuckDB's errors leave the block as `TfdbgSqlError`."""
+    patience = patience or Patience()
+    with plain_errors(path):
+        if not schema.exists(path):
+            if not create:
+                raise TfdbgSqlError(
+                    f"there is no warehouse at {path}; make one with `tfdbg-sql ingest DUMP`, "
+                    "or name another with --db"
+                )
+            schema.create(path)
+        # Read-only first: merely opening a file for writing can change it.
+        with connect(path, patience=patience) as connection:
+            current = schema.is_current(connection, path)
+            fresh = current and not _outdated_runs(connection, path) and is_installed(connection)
+            if fresh and not write:
+                yield connection
+                return
+        if not current:
+            schema.upgrade(path, patience)
+        with connect(
+            path, write=True, patience=patience, row_group_size=row_group_size
+        ) as connection:
+            _refresh(connection, path)
+            if write:
+                yield connection
+                return
+        with connect(path, patience=patience) as connection:
+            yield connection
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Turn what DuckDB raises into one line with a cause and a way out."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise TfdbgSqlError(_in_plain_words(error, path)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _in_plain_words(error: duckdb.Error, path: Path) -> str:
+    reason = " ".join(str(error).partition("\n\n")[0].split())
+    if any(sign in reason for sign in ("No space left", "quota exceeded", "File too large")):
+        return f"no room is left on the disk for {path}; free some space and try again"
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return f"ran out of memory; ask for fewer rows or runs, or free some memory ({reason})"
+    if "read-only mode" in reason:
+        return "this statement would change the warehouse; add --write to allow that"
+    return reason
+
+
+def _outdated_runs(connection: Connection, path: Path) -> list[int]:
+    """The complete runs that older rules linked. Refuses links from the future."""
+    runs = connection.execute(
+        "SELECT run_id, status, coalesce(link_version, 0) FROM internal.runs "
+        f"WHERE link_version IS DISTINCT FROM {LINK_VERSION}"
+    ).fetchall()
+    if any(version > LINK_VERSION for _, _, version in runs):
+        raise TfdbgSqlError(f"{path} holds runs that a newer release linked; upgrade tfdbg-sql")
+    return [run_id for run_id, status, _ in runs if status == "complete"]
+
+
+def _refresh(connection: Connection, path: Path) -> None:
+    outdated = _outdated_runs(connection, path)
+    if not is_installed(connection):
+        install(connection)
+    for run_id in outdated:
+        from tfdbg_sql.link.run import link_run
+
+        with transaction(connection):
+            link_run(connection, run_id)

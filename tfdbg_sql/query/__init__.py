@@ -1,0 +1,1 @@
+"""The saved-query library: its files, their installation in a warehouse, and their runner."""

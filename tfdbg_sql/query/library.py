@@ -1,0 +1,97 @@
+"""Finds saved queries: those that ship with the package, and a user's own."""
+
+import difflib
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from tfdbg_sql.bundled import bundled
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.saved import SavedQuery, read_query
+
+
+@cache
+def fingerprint() -> str:
+    """Changes whenever a bundled file does."""
+    digest = hashlib.sha256()
+    for path in _bundled_files().values():
+        digest.update(f"{path.parent.name}/{path.name}\0".encode() + path.read_bytes())
+    return digest.hexdigest()[:32]
+
+
+@cache
+def bundled_query(stem: str) -> SavedQuery:
+    """By file name without `.sql`, so a private part's begins with an underscore."""
+    return read_query(_bundled_files()[stem])
+
+
+def bundled_queries() -> list[SavedQuery]:
+    """Everything that is installed: relations, private parts and saved queries."""
+    return [bundled_query(stem) for stem in _bundled_files()]
+
+
+class Library:
+    """The public queries and relations, with those in a user's folders. Reads files on demand."""
+
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        self._folders = list(folders)
+
+    def names(self) -> list[str]:
+        return [*(s for s in _bundled_files() if not s.startswith("_")), *self._own_files()]
+
+    def __getitem__(self, name: str) -> SavedQuery:
+        if name in (own := self._own_files()):
+            return read_query(own[name], builtin=False)
+        if name in _bundled_files():
+            return bundled_query(name)
+        close = difflib.get_close_matches(name, self.names(), n=1)
+        hint = f"did you mean {close[0]!r}?" if close else "`tfdbg-sql query` lists them"
+        raise TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
+
+    def queries(self) -> list[SavedQuery]:
+        """The saved queries proper, without the relations."""
+        return [query for name in self.names() if (query := self[name]).kind == "table"]
+
+    def descriptions(self, query: SavedQuery) -> dict[str, str]:
+        """What each column means: from the header, then from the queries that it is `like`."""
+        described, seen = dict(query.columns), {query.name}
+        while query.like and query.like not in seen:
+            seen.add(query.like)
+            try:
+                query = self[query.like]
+            except TfdbgSqlError as error:
+                raise TfdbgSqlError(f"{query.path}: like: {error}") from None
+            described = query.columns | described
+        return described
+
+    def _own_files(self) -> dict[str, Path]:
+        for folder in self._folders:
+            if not folder.is_dir():
+                raise TfdbgSqlError(f"{folder} is not a folder; --queries takes one of .sql files")
+        files = _by_stem(path for folder in self._folders for path in _sql_files(folder))
+        for stem in files.keys() & _bundled_files().keys():
+            raise TfdbgSqlError(f"{files[stem]} has the name of a built-in query; rename the file")
+        return files
+
+
+@cache
+def _bundled_files() -> dict[str, Path]:
+    return _by_stem(_sql_files(bundled("queries")))
+
+
+def _sql_files(folder: Path) -> list[Path]:
+    """Without what editors and archivers hide there, such as .ipynb_checkpoints."""
+    return sorted(
+        path
+        for path in folder.rglob("*.[sS][qQ][lL]")
+        if not any(part.startswith(".") for part in path.parts[len(folder.parts) :])
+    )
+
+
+def _by_stem(paths: Iterable[Path]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in paths:
+        if files.setdefault(path.stem, path) != path:
+            raise TfdbgSqlError(f"{files[path.stem]} and {path} have one name; rename either")
+    return files

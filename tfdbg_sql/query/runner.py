@@ -1,0 +1,73 @@
+"""Runs saved queries on an open connection."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.library import Library
+from tfdbg_sql.query.saved import Param, SavedQuery, Value
+from tfdbg_sql.query.text import literal, substitute
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.runs import find_run
+
+Row = dict[str, Any]
+
+
+class Runner:
+    """Questions to one open warehouse, answered as lists of dicts."""
+
+    def __init__(self, connection: Connection, library: Library | None = None) -> None:
+        self.connection = connection
+        self.library = library or Library()
+
+    def run(self, name: str | None) -> tuple[int, str]:
+        """The id and name of a run; of the newest for None."""
+        return find_run(self.connection, name)
+
+    def query(self, name: str, /, **arguments: object) -> list[Row]:
+        """The rows of a saved query, or of the private part `_name`."""
+        query = self.library[name]
+        return self._fetch(statement(query, self.resolve(query, arguments)))
+
+    def sql(self, sql: str, /, **arguments: object) -> list[Row]:
+        """The rows of a statement, with a value for each `$name`."""
+        return self._fetch(substitute(sql, {k: literal(v) for k, v in arguments.items()}))
+
+    def resolve(self, query: SavedQuery, arguments: Mapping[str, object]) -> dict[str, Value]:
+        """A checked value for every parameter. A `run` that is left out is the newest."""
+        names = [param.name for param in query.params]
+        for unknown in sorted(arguments.keys() - set(names)):
+            takes = ", ".join(names) or "none"
+            raise TfdbgSqlError(f"{query.name} has no parameter {unknown!r}; it takes {takes}")
+        return {p.name: self._value(query, p, arguments.get(p.name)) for p in query.params}
+
+    def _value(self, query: SavedQuery, param: Param, given: object) -> Value:
+        value = param.default if given is None else param.convert(given)
+        if param.type == "RUN" and value is not None:
+            return self.run(str(value))[1]
+        if value is None and param.required:
+            if param.type == "RUN" and sum(p.type == "RUN" for p in query.params) == 1:
+                return self.run(None)[1]
+            raise TfdbgSqlError(f"{query.name} needs a value: add -p {param.name}=VALUE")
+        return value
+
+    def _fetch(self, sql: str) -> list[Row]:
+        cursor = self.connection.execute(sql)
+        columns = [column[0] for column in cursor.description]
+        return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+
+
+def statement(query: SavedQuery, values: Mapping[str, Value]) -> str:
+    """The SQL that answers a query, as one could type it in the DuckDB shell."""
+    if not query.builtin:
+        return substitute(query.sql, {name: literal(value) for name, value in values.items()})
+    if query.kind == "view":
+        return f"FROM {query.qualified_name}"
+    arguments = [literal(values[param.name]) for param in query.params if param.required]
+    arguments += [
+        f"p_{param.name} := {literal(values[param.name])}"
+        for param in query.params
+        if not param.required and values[param.name] != param.default
+    ]
+    verb = "SELECT" if query.kind == "scalar" else "FROM"
+    return f"{verb} {query.qualified_name}({', '.join(arguments)})"

@@ -1,0 +1,90 @@
+"""SQL as text: reading it from a file, finding things in it, and writing values into it."""
+
+import codecs
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import duckdb
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.connection import quote
+
+_PLACEHOLDER = re.compile(r"\$([A-Za-z_]\w*)\b(?!\$)")
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with any mark and line ending."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    elif b"\0" in data[:2]:
+        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_sql(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise TfdbgSqlError(f"cannot read {path}: {error.strerror}") from error
+
+
+def find_in_code(pattern: re.Pattern[str], sql: str) -> Iterator[re.Match[str]]:
+    """The matches that begin a token, and so stand in no string or comment."""
+    starts = _token_starts(sql)
+    return (match for match in pattern.finditer(sql) if match.start() in starts)
+
+
+def placeholders(sql: str) -> list[str]:
+    """The names of the `$name` placeholders, in order of first use."""
+    return list(dict.fromkeys(match[1] for match in find_in_code(_PLACEHOLDER, sql)))
+
+
+def substitute(sql: str, replacements: Mapping[str, str]) -> str:
+    """Put SQL in place of each `$name`."""
+    if "$" not in sql:
+        return sql
+    for match in reversed(list(find_in_code(_PLACEHOLDER, sql))):
+        if match[1] in replacements:
+            sql = sql[: match.start()] + replacements[match[1]] + sql[match.end() :]
+    return sql
+
+
+def without_terminator(sql: str) -> str:
+    """Without the final semicolon, and the comments after it."""
+    last = max(_token_starts(sql), default=0)
+    return sql[:last].rstrip() if sql[last : last + 1] == ";" else sql
+
+
+def literal(value: object) -> str:
+    """A value as SQL. Binding it instead would make DuckDB import pandas, which is slow."""
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case int():
+            return f"({value:d})" if value < 0 else f"{value:d}"
+        case float():
+            return f"'{float(value)!r}'::DOUBLE"
+        case str():
+            parts = [quote(part) for part in value.split("\0")]
+            return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
+        case list() | tuple():
+            return f"[{', '.join(map(literal, value))}]"
+    raise TypeError(f"no SQL literal for a {type(value).__name__}")
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _token_starts(sql: str) -> set[int]:
+    # The tokenizer counts bytes, so it is given one for each character.
+    tokens = duckdb.tokenize(re.sub(r"[^\x01-\x7f]", "_", sql))
+    return {start for start, kind in tokens if kind != duckdb.token_type.comment}
