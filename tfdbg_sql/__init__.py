@@ -1,7 +1,31 @@
 """A DuckDB warehouse and provenance queries for TensorFlow Debugger V2 dumps."""
 
-from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
-from tfdbg_sql.query.results import Result
-from tfdbg_sql.warehouse import Warehouse
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = ["Result", "TfdbgSqlError", "Warehouse", "WarehouseLockedError"]
+from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+
+__all__ = ["Result", "TfdbgSqlError", "Warehouse", "WarehouseLockedError", "mark_step"]
+
+# Imported on first use: a program that is being recorded must not load DuckDB.
+_MODULE_OF = {
+    "Result": "tfdbg_sql.query.results",
+    "Warehouse": "tfdbg_sql.warehouse",
+    "mark_step": "tfdbg_sql.record.steps",
+}
+
+if TYPE_CHECKING:
+    from tfdbg_sql.query.results import Result
+    from tfdbg_sql.record.steps import mark_step
+    from tfdbg_sql.warehouse import Warehouse
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "record":  # The package, which can be called.
+            return importlib.import_module("tfdbg_sql.record")
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'tfdbg_sql' has no attribute {name!r}")
+        return getattr(importlib.import_module(_MODULE_OF[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,63 @@
+"""Records in this process, and reads the result with TensorFlow's own classes."""
+
+import contextlib
+from dataclasses import dataclass
+
+import tensorflow as tf
+from tensorflow.python.debug.lib import debug_events_reader
+
+from tfdbg_sql.dump import messages
+from tfdbg_sql.record.session import Session
+from tfdbg_sql.record.settings import Settings
+
+
+@contextlib.contextmanager
+def recording(folder, **settings):
+    session = Session(Settings(str(folder), **settings))
+    session.start()
+    try:
+        yield session
+    finally:
+        session.stop()
+
+
+@dataclass
+class Trace:
+    op_type: str
+    op_name: str
+    wall_time: float
+    values: list
+
+
+class Dump:
+    def __init__(self, folder):
+        self.folder = folder
+        with debug_events_reader.DebugDataReader(str(folder)) as reader:
+            reader.update()
+            self.traces = [
+                Trace(each.op_type, each.op_name, each.wall_time, each.debug_tensor_value)
+                for each in reader.graph_execution_traces()
+            ]
+            self.sources = {
+                path: reader.source_lines(host, path) for host, path in reader.source_file_list()
+            }
+        self.executions = self._events("execution_iterator")
+
+    def _events(self, iterator):
+        with debug_events_reader.DebugEventsReader(str(self.folder)) as reader:
+            return [event for event, _ in getattr(reader, iterator)()]
+
+    def annotations(self, kind):
+        events = (event.SerializeToString() for event in self._events("graphs_iterator"))
+        notes = (messages.DebugEvent.FromString(event).annotation for event in events)
+        return {n.key.decode(): n.value.decode() for n in notes if n.kind.decode() == kind}
+
+    def traced(self, op_name):
+        return [trace.values for trace in self.traces if trace.op_name == op_name]
+
+    def ran(self, text):
+        """The Execution events whose op type holds the text."""
+        return [event for event in self.executions if text in event.execution.op_type]
+
+    def summaries(self, op_type):
+        return [tf.make_ndarray(event.execution.tensor_protos[0]) for event in self.ran(op_type)]

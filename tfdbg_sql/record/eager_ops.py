@@ -1,0 +1,70 @@
+"""Records eager ops and calls of functions from Python."""
+
+import weakref
+from typing import Any
+
+import tensorflow as tf
+
+from tfdbg_sql.record import summaries
+from tfdbg_sql.record.internals import tensor_id
+from tfdbg_sql.record.settings import Mode, Settings
+from tfdbg_sql.record.writer import DumpWriter
+
+
+def is_call(op_type: str) -> bool:
+    return op_type.startswith(("__inference_", "__forward_", "__backward_"))
+
+
+class EagerOps:
+    def __init__(self, settings: Settings, writer: DumpWriter) -> None:
+        self._settings = settings
+        self._mode = Mode[settings.mode]
+        self._writer = writer
+        self._recorded: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self.graph_ids: dict[str, str | None] = {}  # By function name.
+
+    def record(self, step: int, op_type: str, inputs: Any, outputs: Any) -> None:
+        location = self._writer.code_location()
+        is_kept = self._settings.keeps(op_type)
+        is_traced_inside = self.graph_ids.get(op_type) is not None  # As the function's arguments.
+        for tensor in inputs:
+            if self._is_summarised(tensor) and tensor_id(tensor) not in self._recorded:
+                self._recorded[tensor_id(tensor)] = tensor
+                if is_kept and not is_traced_inside:  # It came from numpy, or is a constant.
+                    self._write(step, "_EagerConst", (), (tensor,), location, is_kept)
+        for tensor in outputs:
+            self._recorded[tensor_id(tensor)] = tensor
+        self._write(step, op_type, inputs, outputs, location, is_kept)
+
+    def _is_summarised(self, tensor: Any) -> bool:
+        return self._mode is not Mode.NO_TENSOR and summaries.covers(self._mode, tensor.dtype)
+
+    def _write(
+        self, step: int, op_type: str, inputs: Any, outputs: Any, location: Any, is_kept: bool
+    ) -> None:
+        self._writer.execution(
+            step,
+            op_type=op_type,
+            graph_id=self.graph_ids.get(op_type),
+            num_outputs=len(outputs),
+            input_tensor_ids=[tensor_id(tensor) for tensor in inputs],
+            output_tensor_ids=[tensor_id(tensor) for tensor in outputs],
+            output_tensor_device_ids=[self._writer.device_id(tensor.device) for tensor in outputs],
+            tensor_debug_mode=int(self._mode),
+            tensor_protos=self._summaries(outputs) if is_kept else (),
+            code_location=location,
+        )
+
+    def _summaries(self, outputs: Any) -> list[Any]:
+        """One for each output, empty where the mode says nothing, so that slots stay certain."""
+        if not any(self._is_summarised(tensor) for tensor in outputs):
+            return []
+        return [self._summary(tensor) for tensor in outputs]
+
+    def _summary(self, tensor: Any) -> Any:
+        try:
+            if self._is_summarised(tensor):
+                return summaries.of_eager_tensor(self._mode, tensor)
+        except tf.errors.OpError:  # It has no single value: it is spread over several devices.
+            pass
+        return {}

@@ -1,0 +1,212 @@
+"""Every private part of TensorFlow that the recorder uses.
+
+Importing this module, `check` and `install` raise if they have changed. The recorder then falls
+back to TensorFlow's own.
+"""
+
+import contextlib
+import dataclasses
+import gc
+import inspect
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from tensorflow.core.protobuf import debug_event_pb2
+from tensorflow.python.client import _pywrap_debug_events_writer
+from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
+from tensorflow.python.eager import context, execute
+from tensorflow.python.eager.polymorphic_function import (
+    atomic_function,
+    function_context,
+    polymorphic_function,
+    tracing_compilation,
+)
+from tensorflow.python.framework import func_graph, ops
+from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
+from tensorflow.python.saved_model.save_context import in_save_context
+from tensorflow.python.util import tf_stack, traceback_utils
+
+from tfdbg_sql.record.patches import Patches
+
+events: Any = debug_event_pb2
+native_writer: Any = _pywrap_debug_events_writer
+extract_stack: Any = tf_stack.extract_stack  # Maps AutoGraph's code back to the user's lines.
+UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS)
+
+_MUST_COMPILE = "_XlaMustCompile"
+_SIGNATURES = (
+    (atomic_function.from_func_graph, "name graph"),
+    (context.Context.call_function, "self name tensor_inputs"),
+    (execute.execute_with_callbacks, "op_name num_outputs inputs"),
+    (polymorphic_function.OptionalXlaContext.__init__, "self is_compiled"),
+    (
+        tracing_compilation._create_concrete_function,
+        "function_type type_context func_graph tracing_options",
+    ),
+)
+
+
+class Listener(Protocol):
+    """What the hooks report."""
+
+    @property
+    def tracing_key(self) -> object: ...
+    def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any: ...
+    def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None: ...
+    def function_defined(self, name: str, graph: Any) -> None: ...
+    def variable_made(self, variable: Any) -> None: ...
+    def xla_refused(self, function_name: str) -> None: ...
+
+
+def check() -> None:
+    """Raises unless the parts that are first used in mid-run look as we expect."""
+    for function, expected in _SIGNATURES:
+        names = expected.split()
+        if list(inspect.signature(function).parameters)[: len(names)] != names:
+            raise TypeError(f"{function.__qualname__} takes other arguments")
+    for owner, attributes in (
+        (native_writer, "Init WriteExecution WriteDebuggedGraph RegisterDeviceAndGetId"),
+        (ops.Operation, "_add_control_input"),
+        (ops.EagerTensor, "_id"),
+        (function_context.make_function_context(), "context _replace"),
+    ):
+        for name in attributes.split():
+            getattr(owner, name)
+
+
+def install(listener: Listener, patches: Patches) -> None:
+    _hear_ops(listener, patches)
+    _hear_what_op_callbacks_miss(listener, patches)
+    _trace_afresh_without_xla(listener, patches)
+    hidden_in_tracebacks = (*traceback_utils._EXCLUDED_PATHS, str(Path(__file__).parent))
+    patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
+
+
+def _hear_ops(listener: Listener, patches: Patches) -> None:
+    def callback(
+        op_type: Any, inputs: Any, _attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
+    ) -> Any:
+        if graph is None:
+            return listener.eager_op(_text(op_type), inputs, outputs or ())
+        if in_save_context():  # A SavedModel must not carry our ops away with it.
+            return list(outputs)
+        return listener.graph_op(graph, _text(op_type), inputs, outputs, op_name) or list(outputs)
+
+    def join_this_thread() -> None:
+        # First in line: each callback gets what the one before returned, and TensorFlow's own
+        # return None.
+        callbacks = context.context().op_callbacks
+        callbacks.insert(0, callback)
+        patches.callback(lambda: callback in callbacks and callbacks.remove(callback))
+
+    def run_thread(original: Any, thread: threading.Thread) -> None:
+        join_this_thread()
+        original(thread)
+
+    def restore_execute() -> None:
+        if not context.context().op_callbacks:
+            execute.execute = execute.quick_execute
+
+    patches.callback(restore_execute)
+    execute.execute = execute.execute_with_callbacks
+    join_this_thread()
+    patches.wrap(threading.Thread, "_bootstrap_inner", run_thread)
+
+
+def _hear_what_op_callbacks_miss(listener: Listener, patches: Patches) -> None:
+    def define(original: Any, name: Any, graph: Any, *args: Any, **kwargs: Any) -> Any:
+        function = original(name, graph, *args, **kwargs)
+        listener.function_defined(_text(function.name), graph)
+        return function
+
+    def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, *args: Any) -> Any:
+        try:
+            return original(ctx, name, tensor_inputs, *args)
+        except Exception:  # The traces of a call that fails need its step and line most of all.
+            listener.eager_op(_text(name), tensor_inputs, ())
+            raise
+
+    def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(tensor, *args, **kwargs)
+        listener.eager_op("Identity", (tensor,), (result,))
+        return result
+
+    def make_variable(original: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
+        original(variable, *args, **kwargs)
+        listener.variable_made(variable)
+
+    patches.wrap(atomic_function, "from_func_graph", define)
+    patches.wrap(context.Context, "call_function", call)
+    patches.wrap(ops._EagerTensorBase, "_copy_nograd", copy)
+    patches.wrap(BaseResourceVariable, "__init__", make_variable)
+
+
+def _trace_afresh_without_xla(listener: Listener, patches: Patches) -> None:
+    """Functions keep their recorded traces apart from their own, which are back in use after."""
+
+    def cache_key(original: Any, *args: Any, **kwargs: Any) -> Any:
+        key = original(*args, **kwargs)
+        return key._replace(context=(key.context, listener.tracing_key))
+
+    def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
+        attributes = dict(options.attributes or {})
+        if attributes.pop(_MUST_COMPILE, False) and not in_save_context():
+            listener.xla_refused(options.name)
+            attributes.pop("_noinline", None)
+            options = dataclasses.replace(options, attributes=attributes)
+        return original(function_type, types, graph, options)
+
+    def xla_scope(original: Any, scope: Any, is_compiled: Any) -> None:
+        original(scope, is_compiled and in_save_context())
+
+    patches.wrap(function_context, "make_function_context", cache_key)
+    patches.wrap(tracing_compilation, "_create_concrete_function", trace)
+    patches.wrap(polymorphic_function.OptionalXlaContext, "__init__", xla_scope)
+
+
+def existing_variables() -> list[Any]:
+    return [each for each in gc.get_objects() if BaseResourceVariable in type(each).__mro__]
+
+
+def eager_handle(variable: Any) -> Any:
+    """The variable's handle, or None if it lives in a graph."""
+    handle = getattr(variable, "_handle", None)
+    return handle if isinstance(handle, ops.EagerTensor) else None
+
+
+def tensor_id(tensor: Any) -> int:
+    return int(tensor._id)
+
+
+def in_session_graph() -> bool:
+    return not ops.executing_eagerly_outside_functions()
+
+
+def runs_stateful_ops(graph: Any) -> bool:
+    """Whether a stateful op made now will run, in order, although nothing consumes it."""
+    return getattr(graph, "experimental_acd_manager", None) is not None
+
+
+def is_function(graph: Any) -> bool:
+    return isinstance(graph, func_graph.FuncGraph)
+
+
+def run_after(op: Any, earlier_op: Any) -> None:
+    op._add_control_input(earlier_op)
+
+
+@contextlib.contextmanager
+def unheard() -> Iterator[None]:
+    """Keeps the eager ops that the recorder runs from every op callback of this thread."""
+    callbacks = context.context().op_callbacks
+    listening, callbacks[:] = list(callbacks), []
+    try:
+        yield
+    finally:
+        callbacks[:] = listening
+
+
+def _text(name: str | bytes) -> str:
+    return name.decode() if isinstance(name, bytes) else name

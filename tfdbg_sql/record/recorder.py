@@ -1,0 +1,145 @@
+"""Turns what TensorFlow does in one process into one dump."""
+
+import contextlib
+import functools
+import importlib.metadata
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tfdbg_sql.record import folders, internals
+from tfdbg_sql.record.eager_ops import EagerOps
+from tfdbg_sql.record.graph_ops import GraphOps
+from tfdbg_sql.record.harm import HarmWatch, StoppedAtHarm
+from tfdbg_sql.record.settings import Settings, notify
+from tfdbg_sql.record.steps import StepClock
+from tfdbg_sql.record.tags import command_tag
+from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
+
+
+class _Dump:
+    """The parts that share one file set."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.writer = DumpWriter(folders.claim(settings))
+        self.graph_ops = GraphOps(settings, self.writer)
+        self.eager_ops = EagerOps(settings, self.writer)
+        self.named_variables: set[int] = set()
+        self._notes: dict[str, object] = {}
+        for key, value in (command_tag() | settings.tags).items():
+            self.writer.annotate("tag", key, value)
+        self.note("version", importlib.metadata.version("tfdbg-sql"))
+        self.note("circular_buffer_size", KEEP_EVERYTHING)
+        self.note("op_regex", settings.op_regex)
+
+    def note(self, key: str, value: object) -> bool:
+        """Writes a fact about the recording, and says whether it was news."""
+        is_news = self._notes.get(key) != value
+        if is_news:
+            self._notes[key] = value
+            self.writer.annotate("recorder", key, value)
+        return is_news
+
+
+def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A failure of the recorder ends the recording, not the run that is being debugged."""
+
+    @functools.wraps(method)
+    def guarded(recorder: "Recorder", *args: Any) -> Any:
+        try:
+            return method(recorder, *args) if recorder.is_on else None
+        except Exception as error:
+            recorder.give_up(error)
+            return None
+
+    return guarded
+
+
+class Recorder:
+    """The `internals.Listener`. A process that runs no op gets no dump."""
+
+    def __init__(self, settings: Settings, clock: StepClock) -> None:
+        self._settings = settings
+        self._clock = clock
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Leaves the dump, if there is one, to the process from which this one was forked."""
+        self.is_on = True
+        self.tracing_key = object()
+        self._lock = threading.Lock()
+        self._opened: _Dump | None = None
+        self._watch = HarmWatch() if self._settings.stop_at_harm else None
+        self._harm: str | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        return self._opened.writer.folder if self._opened else None
+
+    @property
+    def _dump(self) -> _Dump:
+        with self._lock:
+            self._opened = self._opened or _Dump(self._settings)
+            return self._opened
+
+    @_spares_the_program
+    def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
+        results = self._dump.graph_ops.record(graph, op_type, inputs, outputs, name)
+        self._dump.writer.flush()
+        return results
+
+    @_spares_the_program
+    def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None:
+        if op_type in ("DestroyResourceOp", "DebugNumericSummaryV2"):  # No part of the program.
+            return
+        dump = self._dump
+        dump.note("steps", self._clock.source)
+        dump.eager_ops.record(self._clock.step, op_type, inputs, outputs)
+        dump.writer.flush()
+        if self._watch:
+            self._harm = self._harm or self._watch.harm_of(op_type, inputs, outputs)
+            if self._harm and threading.current_thread() is threading.main_thread():
+                self._watch = None  # What cleans up after the stop may run in peace.
+                dump.note("stopped_at_harm", self._harm)
+                notify(f"Stopping the program: {self._harm}.")
+                raise StoppedAtHarm(1)
+
+    @_spares_the_program
+    def function_defined(self, name: str, graph: Any) -> None:
+        if self._opened:
+            self._opened.eager_ops.graph_ids[name] = self._opened.graph_ops.id_of(graph)
+
+    @_spares_the_program
+    def variable_made(self, variable: Any) -> None:
+        handle = internals.eager_handle(variable)
+        if handle is None or internals.tensor_id(handle) in self._dump.named_variables:
+            return  # Each assignment returns a new variable on the old handle.
+        name = variable.name.removesuffix(":0")
+        self._dump.named_variables.add(internals.tensor_id(handle))
+        self._dump.writer.annotate("variable", internals.tensor_id(handle), name)
+        if self._watch:
+            self._watch.watch(variable, handle, name)
+
+    @_spares_the_program
+    def xla_refused(self, function_name: str) -> None:
+        if self._dump.note("xla_disabled", "true"):
+            notify(
+                f"XLA compilation is off while recording, first for {function_name}: "
+                "the ops inside a compiled function cannot be traced."
+            )
+
+    def give_up(self, error: Exception) -> None:
+        self.is_on = False
+        notify(f"Warning: the recording failed and ends here; the program goes on. {error!r}")
+        if self._opened:
+            with contextlib.suppress(Exception):  # The disk may be why.
+                self._opened.note("failed", repr(error))
+                self._opened.writer.flush()
+
+    @_spares_the_program
+    def finish(self) -> None:
+        self.is_on = False
+        if self._opened:
+            self._opened.note("finished", "true")
+            self._opened.writer.flush()

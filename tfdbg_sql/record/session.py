@@ -1,0 +1,106 @@
+"""Switches recording on and off in this process: ours if possible, or else TensorFlow's own."""
+
+import atexit
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import wrapt
+
+from tfdbg_sql.record import folders
+from tfdbg_sql.record.patches import Patches
+from tfdbg_sql.record.settings import ENVIRONMENT_VARIABLE, Mode, Settings, notify
+from tfdbg_sql.record.steps import StepClock
+
+if TYPE_CHECKING:
+    from tfdbg_sql.record.recorder import Recorder
+
+
+class Session:
+    current: "Session | None" = None
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._clock = StepClock()
+        self._patches = Patches()
+        self._recorder: Recorder | None = None
+        self._fallback_folder: Path | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the dump is. None if nothing was recorded."""
+        return self._recorder.folder if self._recorder else self._fallback_folder
+
+    def start(self) -> None:
+        """Begins now, or else once the program has imported TensorFlow.
+
+        Importing it here would be too early: scripts first set the variables that it reads.
+        """
+        Session.current, StepClock.running = self, self._clock
+        wrapt.register_post_import_hook(self._follow_keras, "keras")
+        wrapt.register_post_import_hook(self._follow_keras, "tf_keras")
+        wrapt.register_post_import_hook(self._follow_tensorflow, "tensorflow")
+
+    def _follow_tensorflow(self, tf: Any) -> None:
+        if Session.current is not self:
+            return
+        try:
+            self._start_our_recorder()
+        except Exception as difference:  # Private parts may change in any way.
+            self._patches.close()
+            self._fall_back(tf, difference)
+
+    def stop(self) -> None:
+        Session.current = StepClock.running = None
+        self._patches.close()
+        if self._recorder:
+            self._recorder.finish()
+
+    def _start_our_recorder(self) -> None:
+        from tfdbg_sql.record import internals
+        from tfdbg_sql.record.recorder import Recorder
+
+        internals.check()
+        recorder = Recorder(self._settings, self._clock)
+        internals.install(recorder, self._patches)
+        for variable in internals.existing_variables():
+            recorder.variable_made(variable)
+        self._recorder = recorder
+
+    def _follow_keras(self, keras: Any) -> None:
+        if Session.current is not self:
+            return
+        try:
+            self._clock.follow_keras(keras.callbacks.CallbackList, self._patches)
+        except AttributeError as difference:
+            notify(f"Warning: cannot follow the steps of this Keras ({difference}). Use mark_step.")
+
+    def _fall_back(self, tf: Any, difference: Exception) -> None:
+        settings, debugging = self._settings, tf.debugging.experimental
+        mode = Mode.FULL_HEALTH.name if settings.mode == Mode.FULL_NUMERICS.name else settings.mode
+        notify(
+            f"Warning: TensorFlow {tf.__version__} differs from the releases that the recorder "
+            f"knows ({difference}). Recording plain {mode} with TensorFlow's own recorder: "
+            "without arguments, steps, stopping at harm or switching XLA off."
+        )
+        self._fallback_folder = folders.claim(settings)
+        debugging.enable_dump_debug_info(
+            str(self._fallback_folder), mode, circular_buffer_size=-1, op_regex=settings.op_regex
+        )
+        self._patches.callback(debugging.disable_dump_debug_info)
+
+    @classmethod
+    def after_fork(cls) -> None:
+        if cls.current and cls.current._recorder:
+            cls.current._recorder.start_over()
+
+
+def record_this_process() -> None:
+    """For a process under `tfdbg-sql record`."""
+    session = Session(Settings.from_json(os.environ[ENVIRONMENT_VARIABLE]))
+    atexit.register(session.stop)  # The first to be registered is the last to run.
+    session.start()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=Session.after_fork)

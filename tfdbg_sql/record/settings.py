@@ -1,0 +1,60 @@
+"""What to record and where. Shared by the command, its child processes and the `with` block."""
+
+import json
+import re
+import sys
+from dataclasses import asdict, dataclass, field
+from enum import IntEnum
+
+from tfdbg_sql.errors import TfdbgSqlError
+
+ENVIRONMENT_VARIABLE = "TFDBG_SQL_RECORD"
+
+
+class Mode(IntEnum):
+    """The tensor debug modes that can be recorded, by their numbers in the dump."""
+
+    NO_TENSOR = 1
+    CURT_HEALTH = 2
+    CONCISE_HEALTH = 3
+    FULL_HEALTH = 4
+    SHAPE = 5
+    FULL_NUMERICS = 6
+    FULL_TENSOR = 7
+
+
+@dataclass(frozen=True)
+class Settings:
+    dump: str  # Absolute, because the program may change its working directory.
+    mode: str = Mode.FULL_NUMERICS.name
+    op_regex: str | None = None
+    stop_at_harm: bool = False
+    tags: dict[str, str] = field(default_factory=dict)
+    folder_list: str | None = None  # A file in which each process names the folder that it took.
+
+    def __post_init__(self) -> None:
+        if self.mode not in Mode.__members__:
+            modes = ", ".join(Mode.__members__)
+            raise TfdbgSqlError(f"There is no mode {self.mode!r}. Choose one of {modes}.")
+        try:
+            re.compile(self.op_regex or "")
+        except re.error as error:
+            raise TfdbgSqlError(
+                f"The op filter {self.op_regex!r} is not a regular expression: {error}."
+            ) from None
+
+    def keeps(self, op_type: str) -> bool:
+        """Whether the outputs of such an op pass the filter, which works as TensorFlow's does."""
+        return not self.op_regex or re.match(self.op_regex, op_type) is not None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Settings":
+        return cls(**json.loads(text))
+
+
+def notify(message: str) -> None:
+    """One line on standard error, marked as ours among the program's own output."""
+    print(f"tfdbg-sql: {message}", file=sys.stderr, flush=True)

@@ -1,0 +1,76 @@
+"""Knows which training step is running, from the program's markers or from Keras."""
+
+import functools
+import operator
+from typing import Any, SupportsIndex
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.record.patches import Patches
+
+
+class StepClock:
+    running: "StepClock | None" = None  # The clock of the recording that is on.
+
+    def __init__(self) -> None:
+        self.step = 0
+        self.source: str | None = None  # "keras" or "marker", once real steps are in use.
+        self._batches_done = 0
+        self._first_batch_of_call = 0
+
+    def mark(self, step: int) -> None:
+        self.step, self.source = step, "marker"
+
+    def follow_keras(self, callback_list_class: type, patches: Patches) -> None:
+        """Listens in on the callbacks of every `fit`, without joining the program's own."""
+        for event, listener in (
+            ("on_train_batch_begin", self._batch_begins),
+            ("on_train_batch_end", self._batch_ends),
+            ("on_test_begin", self._training_pauses),
+        ):
+            patches.wrap(callback_list_class, event, functools.partial(_tell_first, listener))
+
+    def _batch_begins(self, _callbacks: Any, batch: int, *_: Any, **__: Any) -> None:
+        self._first_batch_of_call = int(batch)
+        self._set_from_keras(self._batches_done)
+
+    def _batch_ends(self, callbacks: Any, batch: int, *_: Any, **__: Any) -> None:
+        # With steps_per_execution, `batch` is the last of several, and in an epoch's short last
+        # call Keras 3 counts batches that do not exist.
+        end = int(batch) + 1
+        if epoch_length := (getattr(callbacks, "params", None) or {}).get("steps"):
+            end = min(end, int(epoch_length))
+        self._batches_done += max(end - self._first_batch_of_call, 1)
+        self._set_from_keras(self._batches_done - 1)
+
+    def _training_pauses(self, *_: Any, **__: Any) -> None:
+        # Keras learns that an epoch of unknown length is over by beginning one batch too many.
+        if self._batches_done:
+            self._set_from_keras(self._batches_done - 1)
+
+    def _set_from_keras(self, step: int) -> None:
+        if self.source != "marker":
+            self.step, self.source = step, "keras"
+
+
+def _tell_first(listener: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
+    listener(*args, **kwargs)
+    return original(*args, **kwargs)
+
+
+def mark_step(step: SupportsIndex) -> None:
+    """Says that what runs from now on belongs to this step. Does nothing unless recording.
+
+    Call it in the Python loop, outside any `tf.function`.
+    """
+    clock = StepClock.running
+    if clock is None:
+        return
+    try:
+        number = operator.index(step.numpy() if hasattr(step, "numpy") else step)
+    except (TypeError, NotImplementedError):
+        number = -1
+    if not 0 <= number < 2**63:
+        raise TfdbgSqlError(
+            f"mark_step needs a whole number from 0 up, outside any tf.function, not {step!r}."
+        )
+    clock.mark(number)

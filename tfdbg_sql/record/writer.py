@@ -1,0 +1,95 @@
+"""Writes one file set, through the native writer that TensorFlow's tracing kernel also uses."""
+
+import linecache
+import os
+import socket
+import threading
+import time
+import uuid
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tfdbg_sql.dump import messages
+from tfdbg_sql.record.internals import events, extract_stack, native_writer
+
+KEEP_EVERYTHING = -1  # As a circular buffer size.
+
+_times_opened: Counter[Path] = Counter()
+
+
+class DumpWriter:
+    """It is flushed and never closed: a dataset made while recording would fail if used after."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.run_id = uuid.uuid4().hex[:8]
+        # TensorFlow keeps a writer, and its run id, for each spelling of a folder until the
+        # process ends. A folder that was emptied and is used again needs a new spelling.
+        self.root = str(folder) + "/." * _times_opened[folder]
+        _times_opened[folder] += 1
+        self._host = _utf8(socket.gethostname())
+        self._lock = threading.Lock()
+        self._file_indices: dict[str, int] = {}
+        self._frame_ids: dict[tuple[str, int, str], str] = {}
+        native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
+
+    def graph(self, **fields: Any) -> None:
+        native_writer.WriteDebuggedGraph(self.root, _event(debugged_graph=fields))
+
+    def graph_op(self, **fields: Any) -> None:
+        native_writer.WriteGraphOpCreation(self.root, _event(graph_op_creation=fields))
+
+    def execution(self, step: int, **fields: Any) -> None:
+        native_writer.WriteExecution(self.root, _event(step=step, execution=fields))
+
+    def annotate(self, kind: str, key: object, value: object) -> None:
+        ours = messages.DebugEvent(wall_time=time.time())
+        for name, text in (("kind", kind), ("key", key), ("value", value)):
+            setattr(ours.annotation, name, _utf8(str(text)).encode())
+        # TensorFlow's class carries the annotation as an unknown field, into the graphs file.
+        event = events.DebugEvent.FromString(ours.SerializeToString())
+        native_writer.WriteDebuggedGraph(self.root, event)
+
+    def device_id(self, device_name: str) -> int:
+        return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
+
+    def code_location(self) -> Any:
+        """The current stack. Frames and files are written when first seen."""
+        frames = [(path, line, function) for path, line, function, _ in extract_stack()]
+        frame_ids = [self._frame_ids.get(frame) or self._add_frame(frame) for frame in frames]
+        return events.CodeLocation(host_name=self._host, stack_frame_ids=frame_ids)
+
+    def flush(self) -> None:
+        native_writer.FlushNonExecutionFiles(self.root)
+        native_writer.FlushExecutionFiles(self.root)
+
+    def _add_frame(self, frame: tuple[str, int, str]) -> str:
+        path, line, function = frame
+        with self._lock:
+            if frame not in self._frame_ids:
+                frame_id = str(uuid.uuid4())
+                place = {"file_index": self._file_index(path), "line": line, "func": function}
+                event = _event(stack_frame_with_id={"id": frame_id, "file_line_col": place})
+                native_writer.WriteStackFrameWithId(self.root, event)
+                self._frame_ids[frame] = frame_id
+            return self._frame_ids[frame]
+
+    def _file_index(self, path: str) -> int:
+        # Names in angle brackets, such as those of notebook cells, are not files.
+        full_path = path if path.startswith("<") else os.path.normpath(Path(path).absolute())
+        if full_path not in self._file_indices:
+            linecache.checkcache(path)  # The line cache is where a notebook keeps its cells.
+            lines = [_utf8(line.rstrip("\r\n")) for line in linecache.getlines(path)]
+            source = {"file_path": _utf8(full_path), "host_name": self._host, "lines": lines}
+            native_writer.WriteSourceFile(self.root, _event(source_file=source))
+            self._file_indices[full_path] = len(self._file_indices)
+        return self._file_indices[full_path]
+
+
+def _event(**fields: Any) -> Any:
+    return events.DebugEvent(wall_time=time.time(), **fields)
+
+
+def _utf8(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode()
