@@ -5,17 +5,28 @@ from typing import TYPE_CHECKING
 
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 
-__all__ = ["Result", "TfdbgSqlError", "Warehouse", "WarehouseLockedError", "mark_step"]
+__all__ = [
+    "Result",
+    "RowStream",
+    "SavedQuery",
+    "TfdbgSqlError",
+    "Warehouse",
+    "WarehouseLockedError",
+    "mark_step",
+]
 
 # Imported on first use: a program that is being recorded must not load DuckDB.
 _MODULE_OF = {
     "Result": "tfdbg_sql.query.results",
+    "RowStream": "tfdbg_sql.query.results",
+    "SavedQuery": "tfdbg_sql.query.saved",
     "Warehouse": "tfdbg_sql.warehouse",
     "mark_step": "tfdbg_sql.record.steps",
 }
 
 if TYPE_CHECKING:
-    from tfdbg_sql.query.results import Result
+    from tfdbg_sql.query.results import Result, RowStream
+    from tfdbg_sql.query.saved import SavedQuery
     from tfdbg_sql.record.steps import mark_step
     from tfdbg_sql.warehouse import Warehouse
 else:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.opening import open_warehouse
+from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
-from tfdbg_sql.query.runner import Runner, statement
+from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement, statement
 from tfdbg_sql.query.saved import SavedQuery
-from tfdbg_sql.store.connection import Connection, Patience
+from tfdbg_sql.store.connection import Connection, Patience, transaction
+from tfdbg_sql.store.runs import change_tags, find_run, remove_run
+from tfdbg_sql.values import Choice, find_tensor, read_value
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from sqlalchemy import Engine
 
 StrPath = str | os.PathLike[str]
 
@@ -27,6 +36,7 @@ class Warehouse:
         queries: A folder of your own saved queries, or several.
         wait: Seconds to wait for a process that holds the file.
         notify: Is given each remark that is no part of an answer, such as which run was taken.
+            Without it, those that put an answer in doubt are Python warnings.
     """
 
     def __init__(
@@ -42,6 +52,7 @@ class Warehouse:
         self._library = Library(Path(folder).expanduser().absolute() for folder in folders)
         self._patience = Patience(wait, notify)
         self._notify = notify or (lambda _: None)
+        self._warn = notify or (lambda text: warnings.warn(text, stacklevel=5))
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
@@ -59,11 +70,19 @@ class Warehouse:
     ) -> Iterator[RowStream]:
         """Like `sql`, for more rows than fit in memory. The file is held until the block ends."""
         with self._open(write=write) as connection:
-            yield RowStream(connection.execute(sql, dict(params) if params else None))
+            yield RowStream(execute_bound(connection, sql, params or {}))
 
     def queries(self) -> list[SavedQuery]:
         """The saved queries: the built-in ones, then your own."""
         return self._library.queries()
+
+    def describe_query(self, name: str) -> SavedQuery:
+        """A saved query or a relation. Once the file exists, it lists every result column."""
+        query = self._library[name]
+        if not (query.builtin and self.path.exists()):
+            return query
+        with self._ask() as runner:
+            return runner.describe(query)
 
     def query(self, name: str, /, **params: object) -> Result:
         """Run a saved query. A `run` that is left out is the newest."""
@@ -76,7 +95,64 @@ class Warehouse:
         query = self._library[name]
         with self._ask() as runner:
             values = runner.resolve(query, params)
+            for param in query.params:
+                if param.type == "RUN" and (run := values[param.name]) is not None:
+                    if params.get(param.name) is None and param.required:
+                        self._run(runner, None)
+                    for caveat in caveats(runner, str(run), query.needs):
+                        self._warn(caveat)
             yield RowStream(runner.connection.execute(statement(query, values)))
+
+    def runs(self, tags: Mapping[str, str] | None = None) -> Result:
+        """The runs, oldest first; with `tags`, those that have them all."""
+        with self.stream_sql(runs_statement(tags or {})) as rows:
+            return collect(rows)
+
+    def tag(
+        self, run: str, tags: Mapping[str, str] | None = None, *, remove: Iterable[str] = ()
+    ) -> dict[str, str]:
+        """Set and remove tags of a run, and return those that it now has."""
+        keys = [remove] if isinstance(remove, str) else list(remove)
+        with self._open(write=bool(tags or keys)) as connection:
+            return change_tags(connection, find_run(connection, run)[0], tags or {}, keys)
+
+    def rm(self, *runs: str) -> None:
+        """Remove runs: all of them, or none if a name is wrong. Their dumps are not touched."""
+        with self._open(write=True) as connection, transaction(connection):
+            for run_id in {find_run(connection, run)[0] for run in runs}:
+                remove_run(connection, run_id)
+
+    def tensor(
+        self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
+    ) -> NDArray[Any]:
+        """The exact value of one tensor of a FULL_TENSOR run.
+
+        An eager op goes by its type. If several tensors match, the error says how to choose:
+        by `step`, `iteration`, `slot`, `line`, `file`, `device`, `function` or `tensor_id`.
+        """
+        with self._ask() as runner:
+            return read_value(runner, find_tensor(runner, self._run(runner, run), op_name, choice))
+
+    def tensor_info(
+        self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
+    ) -> dict[str, Any]:
+        """The row of `tensors` for the tensor that `tensor` would return, in any mode."""
+        with self._ask() as runner:
+            return find_tensor(runner, self._run(runner, run), op_name, choice)
+
+    def shell(self, *arguments: str, write: bool = False) -> int:
+        """Run the DuckDB shell on the warehouse, and return its exit status."""
+        from tfdbg_sql.clients import run_shell
+
+        with self._open(write=write):
+            pass  # Refuses a file that is not ours, and brings an older one up to date.
+        return run_shell(self.path, arguments, write=write)
+
+    def engine(self, *, write: bool = False) -> Engine:
+        """A SQLAlchemy engine. The file is held only while one of its connections is open."""
+        from tfdbg_sql.clients import create_engine
+
+        return create_engine(lambda: self._open(write=write))
 
     def _open(
         self, *, write: bool = False, create: bool = False, row_group_size: int | None = None

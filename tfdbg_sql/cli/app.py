@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfdbg_sql.cli import query, sql
+from tfdbg_sql.cli import demo, query, runs, shell, sql, tensor
 from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import TfdbgSqlError
 
@@ -66,6 +66,12 @@ def _top(
 # In the order of the help page.
 app.command()(sql.sql)
 app.command()(query.query)
+app.command()(shell.shell)
+app.command()(tensor.tensor)
+app.command()(runs.runs)
+app.command()(runs.tag)
+app.command()(runs.rm)
+app.command()(demo.demo)
 
 
 def main() -> None:

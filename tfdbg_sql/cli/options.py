@@ -69,6 +69,7 @@ Params = Annotated[
     list[str] | None,
     typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter. May be repeated."),
 ]
+Write = Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")]
 Run = Annotated[
     str | None,
     typer.Argument(

@@ -1,16 +1,37 @@
 """`tfdbg-sql query`."""
 
-from typing import Annotated
+import os
+from typing import Annotated, Any
 
 import typer
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.output import write_dicts, write_rows
+from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
+from tfdbg_sql.cli.table import cell_text
+from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.warehouse import Warehouse
+
+
+def complete_query(ctx: typer.Context, incomplete: str) -> list[str]:
+    folders = ctx.params.get("queries") or os.environ.get("TFDBG_SQL_QUERIES", "").split(os.pathsep)
+    try:
+        saved = Warehouse(queries=filter(None, folders)).queries()
+    except TfdbgSqlError:
+        return []
+    return [query.name for query in saved if query.name.startswith(incomplete)]
 
 
 def query(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A saved query.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="A saved query.", autocompletion=complete_query),
+    ] = None,
     param: options.Params = None,
+    describe: Annotated[
+        bool, typer.Option("--describe", help="Show its parameters and columns, and do not run it.")
+    ] = False,
     format: options.RowsAs = None,
     out: options.Out = None,
     queries: options.Queries = None,
@@ -19,9 +40,46 @@ def query(
 ) -> None:
     """Run a saved query, or list them all."""
     warehouse = options.warehouse(db, wait, queries)
+    brief = format is options.RowFormat.TABLE or not (format or out)
     if name is None:
-        listing = [{"name": q.name, "title": q.title} for q in warehouse.queries()]
-        write_dicts(["name", "title"], listing, format, out)
-        return
-    with warehouse.stream_query(name, **options.pairs(param, "-p")) as rows:
-        write_rows(rows, format, out)
+        saved = sorted(warehouse.queries(), key=lambda q: (not q.builtin, q.topic, q.name))
+        columns = ["name", "topic", "title", *([] if brief else ["use", "params"])]
+        listing = (_facts(q) | {"params": [p.name for p in q.params]} for q in saved)
+        write_dicts(columns, listing, format, out)
+        if brief:
+            say("`tfdbg-sql query NAME --describe` shows a query's parameters and columns")
+    elif not describe:
+        with warehouse.stream_query(name, **options.pairs(param, "-p")) as rows:
+            write_rows(rows, format, out)
+    elif brief:
+        _print_description(warehouse.describe_query(name))
+    elif format is options.RowFormat.JSON and not out:
+        print_json(_facts(warehouse.describe_query(name)))
+    else:
+        raise TfdbgSqlError("--describe prints text or --format json, on standard output")
+
+
+def _facts(query: SavedQuery) -> dict[str, Any]:
+    keys = ("name", "topic", "title", "use", "needs", "params", "columns", "sql")
+    return {key: getattr(query, key) for key in keys}
+
+
+def _print_description(query: SavedQuery) -> None:
+    params = {
+        f"{p.name} {p.type}" + ("" if p.required else f" = {cell_text(p.default)}"): p.description
+        for p in query.params
+    }
+    lines = [f"{query.name}: {query.title or query.path}", *filter(None, [query.use])]
+    if query.needs:
+        lines.append(f"The run must have recorded: {', '.join(map(' or '.join, query.needs))}")
+    for heading, entries in ("Parameters (-p NAME=VALUE)", params), ("Columns", query.columns):
+        if entries:
+            width = max(map(len, entries))
+            lines += ["", heading, *(f"  {key:{width}}  {text}" for key, text in entries.items())]
+    if query.like:
+        lines += ["", f"Its other columns are as in {query.like}."]
+    if query.builtin and query.kind == "table":
+        arguments = [p.name.upper() for p in query.params if p.required]
+        arguments += [f"p_{p.name} := ..." for p in query.params if not p.required]
+        lines += ["", f"In SQL: FROM {query.name}({', '.join(arguments)})"]
+    print("\n".join(safe(line).rstrip() for line in lines))

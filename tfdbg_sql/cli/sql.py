@@ -22,13 +22,14 @@ def sql(
     param: options.Params = None,
     format: options.RowsAs = None,
     out: options.Out = None,
-    write: Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")] = False,
+    write: options.Write = False,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Run SQL on the warehouse.
 
-    Each -p NAME=VALUE is bound to $NAME, as text that takes the type of what it is compared with.
+    Each -p NAME=VALUE is bound to $NAME. It stays text until it is compared with a number; for
+    arithmetic write $NAME::DOUBLE.
     """
     if file and query is None:
         query = read_sql(file)

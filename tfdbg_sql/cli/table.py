@@ -68,7 +68,6 @@ def write_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[
     if not sample:
         file.write("(no rows)\n")
     if was_cut:
-        file.flush()
         say("Text that ends in … was cut to fit; a pipe or another --format shows it whole")
 
 

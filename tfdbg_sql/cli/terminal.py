@@ -14,4 +14,5 @@ def safe(text: object) -> str:
 
 def say(message: str) -> None:
     """A remark for the person, on standard error."""
+    sys.stdout.flush()  # Where both streams go to one place, the order holds.
     print(safe(message), file=sys.stderr, flush=True)

@@ -51,8 +51,8 @@ def install(connection: Connection) -> None:
 
 
 def _setting(connection: Connection, key: str) -> str | None:
-    row = connection.execute(f"SELECT value FROM internal.settings WHERE key = '{key}'").fetchone()
-    return row[0] if row else None
+    rows = connection.execute(f"SELECT value FROM internal.settings WHERE key = '{key}'").fetchall()
+    return rows[0][0] if rows else None
 
 
 def _target(query: SavedQuery) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -30,9 +31,11 @@ class RowStream:
     def arrow(self) -> pa.RecordBatchReader:
         import pyarrow as pa
 
-        if not self.columns:
+        # DuckDB advises a relation instead, but those cannot also stream plain rows.
+        with warnings.catch_warnings(action="ignore"):
+            reader = self._cursor.to_arrow_reader(32 * _BATCH_ROWS) if self.columns else None
+        if reader is None:
             return pa.table({}).to_reader()
-        reader = self._cursor.to_arrow_reader(32 * _BATCH_ROWS)
         schema = pa.schema(map(pa.Field.with_name, reader.schema, self.columns))
         batches = (batch.rename_columns(self.columns) for batch in reader)
         return pa.RecordBatchReader.from_batches(schema, batches)

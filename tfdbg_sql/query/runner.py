@@ -1,12 +1,13 @@
 """Runs saved queries on an open connection."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
-from tfdbg_sql.query.text import literal, substitute
+from tfdbg_sql.query.text import literal, placeholders, substitute
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.runs import find_run
 
@@ -32,6 +33,13 @@ class Runner:
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         """The rows of a statement, with a value for each `$name`."""
         return self._fetch(substitute(sql, {k: literal(v) for k, v in arguments.items()}))
+
+    def describe(self, query: SavedQuery) -> SavedQuery:
+        """The query with its result's columns in order, `like` followed. It is not run."""
+        blank = {param.name: param.default for param in query.params}
+        texts = self.library.descriptions(query)
+        names = [row["column_name"] for row in self._fetch(f"DESCRIBE {statement(query, blank)}")]
+        return replace(query, like=None, columns={name: texts.get(name, "") for name in names})
 
     def resolve(self, query: SavedQuery, arguments: Mapping[str, object]) -> dict[str, Value]:
         """A checked value for every parameter. A `run` that is left out is the newest."""
@@ -71,3 +79,25 @@ def statement(query: SavedQuery, values: Mapping[str, Value]) -> str:
     ]
     verb = "SELECT" if query.kind == "scalar" else "FROM"
     return f"{verb} {query.qualified_name}({', '.join(arguments)})"
+
+
+def runs_statement(tags: Mapping[str, str]) -> str:
+    wanted = "".join(f" AND tags[{literal(k)}] = {literal(str(v))}" for k, v in tags.items())
+    return f"FROM main.runs WHERE true{wanted} ORDER BY started_at, run_id"
+
+
+def execute_bound(connection: Connection, sql: str, params: Mapping[str, object]) -> Connection:
+    """Run a user's SQL. The rows of its last statement are left to be fetched."""
+    names = placeholders(sql)
+    if not sql.strip():
+        raise TfdbgSqlError('there is no SQL to run; try "FROM runs"')
+    for missing in (name for name in names if name not in params):
+        raise TfdbgSqlError(f"${missing} needs a value: add -p {missing}=VALUE")
+    for unused in (name for name in params if name not in names):
+        raise TfdbgSqlError(
+            f"the SQL has no ${unused}; in a shell, single quotes keep a $ from being expanded"
+        )
+    # DuckDB's own binding serves only the last of several statements.
+    plain = {k: literal(v) for k, v in params.items() if isinstance(v, Value)}
+    others = {k: v for k, v in params.items() if k not in plain}
+    return connection.execute(substitute(sql, plain), others or None)

@@ -1,0 +1,23 @@
+-- title: The bytes of the dump by line and op type, and those that an op_regex could leave out
+-- param: run RUN | The run.
+
+WITH eager_values AS (
+    SELECT o.execution_id, sum(octet_length(b.content)) AS bytes
+    FROM internal.outputs AS o JOIN internal.blobs AS b USING (run_id, blob_id)
+    WHERE o.run_id = internal.run_named($run)
+    GROUP BY ALL
+),
+records AS (
+    SELECT t.tensor_id AS event_id, t.file_path, t.line, t.code, t.op_type, NULL AS value_bytes
+    FROM internal.graph_tensors AS t
+    WHERE t.run_id = internal.run_named($run)
+    UNION ALL
+    -- TensorFlow writes an execution whatever the op_regex, and leaves out only its tensors.
+    SELECT e.execution_id, e.file_path, e.line, e.code, e.op_type, coalesce(v.bytes, 0)
+    FROM main.executions AS e LEFT JOIN eager_values AS v USING (execution_id)
+    WHERE e.run_id = internal.run_named($run)
+)
+SELECT r.file_path, r.line, r.code, r.op_type, count(*) AS record_count, sum(s.bytes) AS bytes,
+       sum(least(r.value_bytes, s.bytes)) AS avoidable_bytes
+FROM records AS r JOIN internal.record_sizes($run) AS s USING (event_id)
+GROUP BY ALL;

@@ -1,0 +1,65 @@
+"""`tfdbg-sql runs`, `tag` and `rm`."""
+
+from typing import Annotated
+
+import typer
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.output import print_json, write_dicts
+from tfdbg_sql.cli.terminal import safe, say
+
+_AT_A_GLANCE = ("name", "started_at", "mode", "trace_count", "execution_count", "status", "tags")
+
+
+def runs(
+    tag: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tag", metavar="KEY=VALUE", help="Only runs with this tag. May be repeated."
+        ),
+    ] = None,
+    format: options.RowsAs = None,
+    out: options.Out = None,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """List the runs, oldest first. Formats other than the table give every column."""
+    result = options.warehouse(db, wait).runs(options.pairs(tag, "--tag"))
+    brief = format is options.RowFormat.TABLE or not (format or out)
+    write_dicts(_AT_A_GLANCE if brief else result.columns, result, format, out)
+
+
+def tag(
+    run: options.NamedRun,
+    tags: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Tags to set.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None,
+        typer.Option("--remove", metavar="KEY", help="A tag to remove. May be repeated."),
+    ] = None,
+    format: options.ReportAs = options.ReportFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Set or remove tags of a run, and show those that it has."""
+    now = options.warehouse(db, wait).tag(run, options.pairs(tags, "tag"), remove=remove or ())
+    if format is options.ReportFormat.JSON:
+        print_json(now)
+    elif not now:
+        say(f"{run} has no tags")
+    else:
+        print("\n".join(safe(f"{key}={value}") for key, value in now.items()))
+
+
+def rm(
+    runs: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN...", help="Their names.", autocompletion=options.complete_run),
+    ],
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Remove runs from the warehouse. Their dumps are not touched."""
+    options.warehouse(db, wait).rm(*runs)
+    say(f"Removed {', '.join(dict.fromkeys(runs))}")

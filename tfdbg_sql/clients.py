@@ -1,0 +1,41 @@
+"""Hands a warehouse to other clients: the DuckDB shell and SQLAlchemy."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfdbg_sql.store.connection import Connection, attach_statement
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+
+def run_shell(path: Path, arguments: Sequence[str], *, write: bool) -> int:
+    attach = attach_statement(path, write=write)
+    # -P keeps a duckdb_cli.py of the current folder from standing in for the shell.
+    command = [sys.executable, "-P", "-m", "duckdb_cli", "-cmd", attach, ":memory:", *arguments]
+    with subprocess.Popen(command) as shell:
+        while True:
+            with suppress(KeyboardInterrupt):  # Ctrl-C stops the shell's query, not the shell.
+                return shell.wait()
+
+
+def create_engine(open_warehouse: Callable[[], AbstractContextManager[Connection]]) -> Engine:
+    import sqlalchemy
+    from duckdb_sqlalchemy import ConnectionWrapper
+
+    class Held(ConnectionWrapper):
+        def __init__(self) -> None:
+            self._holding = ExitStack()
+            super().__init__(self._holding.enter_context(open_warehouse()))
+
+        def close(self) -> None:
+            super().close()
+            self._holding.close()
+
+    return sqlalchemy.create_engine("duckdb://", creator=Held, poolclass=sqlalchemy.NullPool)
