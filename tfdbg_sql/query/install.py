@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library, bundled_queries, fingerprint
 from tfdbg_sql.query.saved import SavedQuery, Value
-from tfdbg_sql.query.text import find_in_code, identifier, literal, substitute
+from tfdbg_sql.query.text import find_in_code, identifier, literal, replace_in_code, substitute
 from tfdbg_sql.store.connection import Connection, quote, transaction
 
 _OBJECT = {"view": "VIEW", "scalar": "MACRO", "table": "MACRO TABLE"}
+_IF = re.compile(r"\bif\(", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\b(?:(?P<qualified>(?:internal|main)\.\w+)"
     r"|(?:FROM|JOIN)\s+(?P<relation>\w+)\b(?!\.)|(?P<call>\w+)\()",
@@ -30,7 +32,7 @@ def install(connection: Connection) -> None:
 
     The database must have the relations of the schema `internal`, as tables or as views.
     """
-    queries = _in_dependency_order(bundled_queries())
+    queries = _in_dependency_order([_portable(query) for query in bundled_queries()])
     objects = [[_OBJECT[query.kind], _target(query)] for query in queries]
     with transaction(connection):
         connection.execute("CREATE TABLE IF NOT EXISTS internal.settings (key TEXT, value TEXT)")
@@ -53,6 +55,10 @@ def install(connection: Connection) -> None:
 def _setting(connection: Connection, key: str) -> str | None:
     rows = connection.execute(f"SELECT value FROM internal.settings WHERE key = '{key}'").fetchall()
     return rows[0][0] if rows else None
+
+
+def _portable(query: SavedQuery) -> SavedQuery:
+    return replace(query, sql=replace_in_code(_IF, query.sql, lambda _: "internal.if_else("))
 
 
 def _target(query: SavedQuery) -> str:

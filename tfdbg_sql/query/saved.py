@@ -96,7 +96,7 @@ def parse_query(text: str, path: Path, *, builtin: bool = True) -> SavedQuery:
         raise TfdbgSqlError("the file holds no SQL")
     params = [_param(line) for line in header.pop("param", [])]
     declared = {param.name for param in params}
-    for name in placeholders(sql) if "$" in sql else []:
+    for name in placeholders(sql):
         if name not in declared:
             if builtin:
                 raise TfdbgSqlError(f"${name} has no `-- param:` line")

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -34,10 +34,11 @@ def read_sql(path: Path) -> str:
         raise TfdbgSqlError(f"cannot read {path}: {error.strerror}") from error
 
 
-def find_in_code(pattern: re.Pattern[str], sql: str) -> Iterator[re.Match[str]]:
+def find_in_code(pattern: re.Pattern[str], sql: str) -> list[re.Match[str]]:
     """The matches that begin a token, and so stand in no string or comment."""
-    starts = _token_starts(sql)
-    return (match for match in pattern.finditer(sql) if match.start() in starts)
+    matches = list(pattern.finditer(sql))
+    starts = _token_starts(sql) if matches else set()
+    return [match for match in matches if match.start() in starts]
 
 
 def placeholders(sql: str) -> list[str]:
@@ -47,11 +48,12 @@ def placeholders(sql: str) -> list[str]:
 
 def substitute(sql: str, replacements: Mapping[str, str]) -> str:
     """Put SQL in place of each `$name`."""
-    if "$" not in sql:
-        return sql
-    for match in reversed(list(find_in_code(_PLACEHOLDER, sql))):
-        if match[1] in replacements:
-            sql = sql[: match.start()] + replacements[match[1]] + sql[match.end() :]
+    return replace_in_code(_PLACEHOLDER, sql, lambda match: replacements.get(match[1], match[0]))
+
+
+def replace_in_code(pattern: re.Pattern[str], sql: str, new: Callable[[re.Match[str]], str]) -> str:
+    for match in reversed(find_in_code(pattern, sql)):
+        sql = sql[: match.start()] + new(match) + sql[match.end() :]
     return sql
 
 

@@ -1,0 +1,38 @@
+# Each target sets up what it needs, in folders that git ignores. Only Python 3.11+ is assumed.
+PYTHON ?= python3
+DEMO := .venv-demo
+DEV := .venv
+# The oldest DuckDB that must open a warehouse. tests/query/test_old_duckdb.py looks here.
+OLD_DUCKDB := .venv-duckdb-1.4
+
+.PHONY: demo test lint protos
+
+demo: $(DEMO)/.ready
+	$(DEMO)/bin/tfdbg-sql demo
+
+test: $(DEV)/.ready $(OLD_DUCKDB)/.ready
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -n 2 -rs $(ARGS)
+
+lint: $(DEV)/.ready
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy
+
+protos: $(DEV)/.ready
+	$(DEV)/bin/python -m grpc_tools.protoc -Iprotos \
+		--descriptor_set_out=protos/debug_event.desc debug_event.proto
+
+$(DEMO)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(DEMO)
+	$(DEMO)/bin/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(DEV)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(DEV)
+	$(DEV)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+$(OLD_DUCKDB)/.ready: | $(DEV)/.ready
+	$(DEV)/bin/python -m pip install --quiet --disable-pip-version-check --upgrade \
+		--target $(OLD_DUCKDB) 'duckdb==1.4.*'
+	touch $@
