@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 
 __all__ = [
+    "IngestError",
+    "IngestReport",
+    "IngestedRun",
     "Result",
     "RowStream",
     "SavedQuery",
@@ -17,6 +20,9 @@ __all__ = [
 
 # Imported on first use: a program that is being recorded must not load DuckDB.
 _MODULE_OF = {
+    "IngestError": "tfdbg_sql.ingest.report",
+    "IngestReport": "tfdbg_sql.ingest.report",
+    "IngestedRun": "tfdbg_sql.ingest.report",
     "Result": "tfdbg_sql.query.results",
     "RowStream": "tfdbg_sql.query.results",
     "SavedQuery": "tfdbg_sql.query.saved",
@@ -25,6 +31,7 @@ _MODULE_OF = {
 }
 
 if TYPE_CHECKING:
+    from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
     from tfdbg_sql.query.results import Result, RowStream
     from tfdbg_sql.query.saved import SavedQuery
     from tfdbg_sql.record.steps import mark_step

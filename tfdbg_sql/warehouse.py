@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
@@ -56,6 +57,33 @@ class Warehouse:
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
+
+    def ingest(
+        self,
+        *paths: StrPath,
+        name: str | None = None,
+        tags: Mapping[str, str] | None = None,
+        user_code: Iterable[str] = (),
+        library_code: Iterable[str] = (),
+        strict: bool = False,
+        progress: Progress | None = None,
+    ) -> IngestReport:
+        """Add what is new in these dumps, files of dumps, or trees of dumps.
+
+        `user_code` and `library_code` are globs or parts of paths that overrule whose code a file
+        is taken to be. `progress` is called with the bytes read and the bytes to read in all.
+        Raises `IngestError`, after storing all that it could, if a dump cannot be read, or with
+        `strict` if any part of one is missing or damaged.
+        """
+        from tfdbg_sql.ingest.job import ingest
+
+        options = IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict)
+        return ingest(
+            lambda size: self._open(write=True, create=True, row_group_size=size),
+            [os.fspath(path) for path in paths],
+            options,
+            progress,
+        )
 
     def sql(
         self, sql: str, params: Mapping[str, object] | None = None, *, write: bool = False
@@ -112,7 +140,7 @@ class Warehouse:
         self, run: str, tags: Mapping[str, str] | None = None, *, remove: Iterable[str] = ()
     ) -> dict[str, str]:
         """Set and remove tags of a run, and return those that it now has."""
-        keys = [remove] if isinstance(remove, str) else list(remove)
+        keys = _texts(remove)
         with self._open(write=bool(tags or keys)) as connection:
             return change_tags(connection, find_run(connection, run)[0], tags or {}, keys)
 
@@ -176,3 +204,7 @@ class Warehouse:
         if name is None:
             self._notify(f"Using the newest run, {found}")
         return found
+
+
+def _texts(one_or_several: Iterable[str]) -> tuple[str, ...]:
+    return (one_or_several,) if isinstance(one_or_several, str) else tuple(one_or_several)

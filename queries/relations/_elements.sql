@@ -3,7 +3,7 @@
 -- param: dtype VARCHAR | TensorFlow's Python name of the type.
 -- param: content BLOB | The stored bytes.
 
-CASE $dtype
+CASE replace($dtype, '_ref', '')
     WHEN 'float32' THEN
         list_transform(internal.words($content, 4), lambda w: unhex(w)::BIT::FLOAT::DOUBLE)
     WHEN 'float64' THEN

@@ -13,4 +13,4 @@ MAP {
     'float8_e4m3fn': [8, 3, 3, 7], 'float8_e4m3fnuz': [8, 4, 3, 8],
     'float8_e4m3b11fnuz': [8, 4, 3, 11], 'float8_e5m2fnuz': [8, 4, 2, 16],
     'float4_e2m1fn': [4, 5, 1, 1]
-}[$dtype];
+}[replace($dtype, '_ref', '')];

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfdbg_sql.cli import demo, query, runs, shell, sql, tensor
+from tfdbg_sql.cli import demo, ingest, query, runs, shell, sql, tensor
 from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import TfdbgSqlError
 
@@ -64,6 +64,7 @@ def _top(
 
 
 # In the order of the help page.
+app.command()(ingest.ingest)
 app.command()(sql.sql)
 app.command()(query.query)
 app.command()(shell.shell)

@@ -1,0 +1,51 @@
+"""The committed dumps, unpacked and ingested once for the whole test run."""
+
+import pytest
+from filelock import FileLock
+
+from tests import scenarios
+from tfdbg_sql import Warehouse
+
+
+def _once(tmp_path_factory, name, make):
+    """Parallel workers share one copy."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if base.name.startswith("popen-") else base
+    with FileLock(shared / f"{name}.lock"):
+        if not (shared / f"{name}.done").exists():
+            make(shared / name)
+            (shared / f"{name}.done").touch()
+    return shared / name
+
+
+@pytest.fixture(scope="session")
+def dumps(tmp_path_factory):
+    """A folder with one folder for each dump. Copy a dump before you change it."""
+    return _once(tmp_path_factory, "dumps", scenarios.unpack)
+
+
+@pytest.fixture(scope="session")
+def warehouse_of(tmp_path_factory, dumps):
+    """`warehouse_of("log_of_zero", ...)`: a shared warehouse that holds at least these dumps.
+
+    A run is named as its dump, and further runs of a dump `name-2` and so on. Only read from it.
+    """
+    warehouse = Warehouse(tmp_path_factory.mktemp("shared") / "shared.duckdb")
+    ingested = set()
+
+    def holding(*names):
+        for name in names:
+            if name == "live_finished":
+                raise ValueError("it would extend live_midrun: ingest it into a file of your own")
+            if name not in ingested:
+                warehouse.ingest(dumps / name, name=name)
+                ingested.add(name)
+        return warehouse
+
+    return holding
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    """A warehouse of the test's own, whose file does not exist yet."""
+    return Warehouse(tmp_path / "test.duckdb")

@@ -1,0 +1,175 @@
+"""Cuts a file into records, a chunk of many at a time, and steps over damage."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+import numpy as np
+
+from tfdbg_sql.dump.arrays import Bytes, Indices, at_every_byte
+from tfdbg_sql.dump.checksums import (
+    FRAME_BYTES,
+    HEADER_BYTES,
+    headers_hold,
+    masked_crc,
+    payloads_hold,
+)
+from tfdbg_sql.dump.problems import Problem
+
+CHUNK_BYTES = 8 << 20
+MAX_RECORD_BYTES = 1 << 30
+WALL_TIME_TAG = 0x09  # The first byte of every payload that TensorFlow writes.
+_SEARCH_BYTES = 1 << 16
+_HEADER = struct.Struct("<QI")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Records that follow one another in a file. Their lengths are checked, their payloads not."""
+
+    offset: int  # Of `data` in the file.
+    end: int  # Where the next read begins.
+    data: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+    starts: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class Records:
+    """The payloads of a chunk that match their checksums."""
+
+    data: Bytes
+    offsets: Indices  # Of the records in the file.
+    starts: Indices  # Of the payloads in `data`.
+    ends: Indices
+
+
+def read_chunks(
+    file: BinaryIO, offset: int, size: int, chunk_bytes: int = CHUNK_BYTES
+) -> Iterator[Chunk]:
+    """Read from `offset`, where a record begins, to `size`.
+
+    A tail that may yet grow whole is reported and not consumed: the last chunk ends before it.
+    """
+    want = chunk_bytes
+    while offset < size:
+        file.seek(offset)
+        want = min(max(want, FRAME_BYTES), size - offset)
+        data = file.read(want)
+        if len(data) < want:  # The file shrank as we read.
+            size = offset + len(data)
+        starts, used = _whole_records(data)
+        length = _length_at(data, 0)
+        if used:
+            chunk = Chunk(offset, offset + used, np.frombuffer(data, np.uint8, used), starts)
+            want = min(2 * want, chunk_bytes)
+        elif length is not None and length <= min(MAX_RECORD_BYTES, size - offset - FRAME_BYTES):
+            want = length + FRAME_BYTES
+            continue
+        else:
+            chunk = _step_over(file, offset, size, length)
+            want = min(_SEARCH_BYTES, chunk_bytes)  # Damage seldom comes alone.
+        yield chunk
+        if chunk.end == offset:
+            return
+        offset = chunk.end
+
+
+def verify(chunk: Chunk) -> tuple[Records, list[Problem]]:
+    """Check the payloads. A bad one costs only its own record."""
+    ends = np.append(chunk.starts[1:], len(chunk.data))[: len(chunk.starts)]
+    lengths = ends - chunk.starts - FRAME_BYTES
+    holds = payloads_hold(chunk.data, chunk.starts, lengths)
+    lost = [
+        Problem(
+            chunk.offset + start,
+            "bad_payload",
+            "error",
+            f"a record of {length:,} bytes fails its checksum and is lost",
+        )
+        for start, length in zip(
+            chunk.starts[~holds].tolist(), lengths[~holds].tolist(), strict=True
+        )
+    ]
+    starts = chunk.starts[holds]
+    payloads = starts + HEADER_BYTES
+    records = Records(chunk.data, starts + chunk.offset, payloads, payloads + lengths[holds])
+    return records, [*chunk.problems, *lost]
+
+
+def begins_with_record(file: BinaryIO) -> bool:
+    return _length_at(file.read(HEADER_BYTES), 0) is not None
+
+
+def _length_at(data: bytes, start: int) -> int | None:
+    """The payload length that a header declares, if it is whole and passes its checksum."""
+    if start + HEADER_BYTES > len(data):
+        return None
+    length, checksum = _HEADER.unpack_from(data, start)
+    return int(length) if masked_crc(data[start : start + 8]) == checksum else None
+
+
+def _whole_records(data: bytes) -> tuple[Indices, int]:
+    """The starts of the records that follow one another from byte 0, and where the last ends."""
+    first, used = _follow_lengths(data, 0, limit=32)
+    if len(first) < 32:
+        return np.array(first, np.int64), used
+    guessed, used = _guess_starts(data, used) if used < 32 * 4096 else (np.empty(0, np.int64), used)
+    rest, used = _follow_lengths(data, used, limit=len(data))
+    return np.concatenate([np.array(first), guessed, np.array(rest, np.int64)]), used
+
+
+def _follow_lengths(data: bytes, start: int, limit: int) -> tuple[list[int], int]:
+    starts: list[int] = []
+    while len(starts) < limit:
+        length = _length_at(data, start)
+        if length is None or start + FRAME_BYTES + length > len(data):
+            break
+        starts.append(start)
+        start += FRAME_BYTES + length
+    return starts, start
+
+
+def _guess_starts(data: bytes, start: int) -> tuple[Indices, int]:
+    """`_follow_lengths` without a Python loop: find all headers, keep them while they chain."""
+    array = np.frombuffer(data, np.uint8)
+    starts = np.flatnonzero(array[start + HEADER_BYTES :] == WALL_TIME_TAG) + start
+    starts = starts[headers_hold(array, starts)]
+    ends = starts + FRAME_BYTES + at_every_byte(array, "<u4")[starts]
+    chained = (starts == np.append(start, ends)[:-1]) & (ends <= len(data))
+    count = int(np.argmin(np.append(chained, False)))
+    return starts[:count], int(ends[count - 1]) if count else start
+
+
+def _step_over(file: BinaryIO, offset: int, size: int, length: int | None) -> Chunk:
+    """The chunk for a place where no record can be read."""
+
+    def skip(end: int, problem: Problem) -> Chunk:
+        return Chunk(offset, end, problems=(problem,))
+
+    left = size - offset
+    if left < HEADER_BYTES or (length is not None and length + FRAME_BYTES > left):
+        message = f"the file ends {left:,} bytes into a record: the program runs, or was killed"
+        return skip(offset, Problem(offset, "torn_tail", "warning", message))
+    if length is not None:
+        message = f"a record of {length:,} bytes is over the limit of {MAX_RECORD_BYTES:,}"
+        end = offset + FRAME_BYTES + length
+        return skip(end, Problem(offset, "record_too_large", "error", message))
+    found = _next_header(file, offset + 1, size)
+    lost = left if found is None else found - offset
+    message = f"a record's length fails its checksum; {lost:,} bytes are lost"
+    return skip(found or offset, Problem(offset, "bad_length", "error", message))
+
+
+def _next_header(file: BinaryIO, offset: int, size: int) -> int | None:
+    for start in range(offset, size, _SEARCH_BYTES):
+        file.seek(start)
+        window = file.read(min(_SEARCH_BYTES + HEADER_BYTES - 1, size - start))
+        data = np.frombuffer(window, np.uint8)
+        # The upper half of a length is zero.
+        candidates = np.flatnonzero(at_every_byte(data, "<u4")[4:-4] == 0)
+        found = candidates[headers_hold(data, candidates)]
+        if len(found):
+            return start + int(found[0])
+    return None

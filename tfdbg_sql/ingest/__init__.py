@@ -1,0 +1,1 @@
+"""Events to rows: the ledger, grouping into runs, and transactions."""

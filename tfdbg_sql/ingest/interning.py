@@ -1,0 +1,118 @@
+"""Writes stacks, source text and tensor values, each only the first time that it is met."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from google.protobuf.message import DecodeError
+
+from tfdbg_sql.arrow import column
+from tfdbg_sql.dump.arrays import Bytes, Flags, Indices
+from tfdbg_sql.dump.messages import CodeLocation, text
+from tfdbg_sql.dump.tensor_batch import Blob
+from tfdbg_sql.ingest.batches import Batch
+from tfdbg_sql.ingest.event_rows import Row, optional_text
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.rows import insert, insert_dicts
+
+_BLOB_BATCH_BYTES = 16 << 20
+
+
+class IdSet:
+    """Eight bytes an id, where a Python set of a large run's blob ids would fill the memory."""
+
+    def __init__(self, ids: Indices) -> None:
+        self._layers = [np.sort(ids)]  # Each sorted, and at most half the size of the one before.
+
+    def add(self, ids: Indices) -> Flags:
+        """Add distinct ids, and tell which of them are new."""
+        new = np.ones(len(ids), bool)
+        for layer in self._layers:
+            new &= layer.searchsorted(ids, "left") == layer.searchsorted(ids, "right")
+        merged = ids[new]
+        while self._layers and len(self._layers[-1]) < 2 * len(merged):
+            merged = np.concatenate([self._layers.pop(), merged])
+        if len(merged):
+            self._layers.append(np.sort(merged))
+        return new
+
+
+class Interner:
+    def __init__(self, connection: Connection, run_id: int) -> None:
+        self._connection = connection
+        self._run_id = run_id
+
+    def write(self, batch: Batch) -> None:
+        connection, run_id = self._connection, self._run_id
+        if batch.stacks:
+            stacks = _unseen(self._stack_ids, batch.stacks)
+            insert_dicts(connection, "stacks", run_id, [_stack_row(*stack) for stack in stacks])
+        if batch.texts:
+            texts = [
+                {"text_id": text_id, "lines": [text(line) for line in lines]}
+                for text_id, lines in _unseen(self._text_ids, batch.texts)
+            ]
+            insert_dicts(connection, "source_texts", None, texts)
+        if batch.blobs:
+            for rows in _blob_rows(_unseen(self._blob_ids, batch.blobs)):
+                insert(connection, "blobs", run_id, rows)
+
+    @cached_property
+    def _stack_ids(self) -> IdSet:
+        return self._stored(
+            f"SELECT stack_id AS id FROM internal.stacks WHERE run_id = {self._run_id}"
+        )
+
+    @cached_property
+    def _text_ids(self) -> IdSet:
+        return self._stored("SELECT text_id AS id FROM internal.source_texts")
+
+    @cached_property
+    def _blob_ids(self) -> IdSet:
+        return self._stored(
+            f"SELECT blob_id AS id FROM internal.blobs WHERE run_id = {self._run_id}"
+        )
+
+    def _stored(self, sql: str) -> IdSet:
+        return IdSet(np.asarray(self._connection.execute(sql).fetchnumpy()["id"], np.int64))
+
+
+def _unseen(seen: IdSet, by_id: dict[int, Any]) -> list[tuple[int, Any]]:
+    new = seen.add(np.fromiter(by_id, np.int64, len(by_id)))
+    return [item for item, is_new in zip(by_id.items(), new, strict=True) if is_new]
+
+
+def _stack_row(stack_id: int, code_location: bytes) -> Row:
+    try:
+        location = CodeLocation.FromString(code_location)
+    except DecodeError:
+        location = CodeLocation()
+    return {
+        "stack_id": stack_id,
+        "host_name": optional_text(location.host_name),
+        "frame_ids": [text(frame_id) for frame_id in location.stack_frame_ids],
+    }
+
+
+def _blob_rows(blobs: list[tuple[int, Blob]]) -> Iterator[pa.Table]:
+    contents: dict[int, Bytes] = {}
+    size = 0
+    for number, (blob_id, blob) in enumerate(blobs, 1):
+        contents[blob_id] = np.frombuffer(blob(), np.uint8) if callable(blob) else blob
+        size += len(contents[blob_id])
+        if size >= _BLOB_BATCH_BYTES or number == len(blobs):
+            yield _blob_table(contents)
+            contents, size = {}, 0
+
+
+def _blob_table(contents: dict[int, Bytes]) -> pa.Table:
+    offsets = np.cumsum([0, *map(len, contents.values())], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.concatenate(list(contents.values())))]
+    return pa.table(
+        {
+            "blob_id": column(np.fromiter(contents, np.int64)),
+            "content": pa.Array.from_buffers(pa.large_binary(), len(contents), buffers),
+        }
+    )

@@ -1,0 +1,146 @@
+"""One ingest from start to end: find the dumps, plan, read each run, report."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from tfdbg_sql.dump.discovery import find_file_sets
+from tfdbg_sql.dump.file_sets import FileSet, Identity
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.ingest import registry
+from tfdbg_sql.ingest.planning import Planner, RunPlan
+from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport, Progress
+from tfdbg_sql.ingest.run import RunIngest
+from tfdbg_sql.store.connection import Connection, transaction
+from tfdbg_sql.store.runs import change_tags
+
+# Opens the warehouse for writing, with row groups of the given size or DuckDB's own.
+Opener = Callable[[int | None], AbstractContextManager[Connection]]
+Change = Literal["new", "updated", "unchanged"]
+Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
+
+_MEMORY_LIMIT = "256MB"
+
+
+def ingest(
+    open_warehouse: Opener,
+    paths: Sequence[str],
+    options: IngestOptions,
+    progress: Progress | None = None,
+) -> IngestReport:
+    """One unreadable dump does not stop the others. If none can be read, nothing is created."""
+    failures: list[str] = []
+    sets = _discover(paths, failures)
+    if not sets:
+        raise TfdbgSqlError("; ".join(failures) or "no path was given")
+    with open_warehouse(None) as connection:
+        connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
+        planner = Planner(connection)
+        for found, identity in sets:
+            planner.add(found, identity)
+        plans = planner.plans
+        advance = _meter(sum(plan.bytes_to_read() for plan in plans), progress)
+        outcomes = []
+        for plan in plans:
+            try:
+                with transaction(connection):
+                    outcomes.append(_ingest_run(connection, plan, options, len(plans), advance))
+            except OSError as error:
+                failures.append(_unreadable(error))
+        report = IngestReport(_describe(connection, outcomes), failures)
+    complaints = failures + [
+        f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
+        for run in report.runs
+        if options.strict and run.losses
+    ]
+    if complaints:
+        more = f" (and {len(complaints) - 1} more)" if len(complaints) > 1 else ""
+        raise IngestError(complaints[0] + more, report)
+    return report
+
+
+def _discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, Identity | None]]:
+    """The sets under all paths, earliest first."""
+    sets = []
+    for path in paths:
+        try:
+            found = find_file_sets(path)
+        except TfdbgSqlError as error:
+            failures.append(str(error))
+            continue
+        except OSError as error:
+            failures.append(_unreadable(error))
+            continue
+        for file_set in found:
+            try:
+                sets.append((file_set, file_set.identity()))
+            except OSError as error:
+                failures.append(_unreadable(error))
+    return sorted(sets, key=lambda pair: pair[1].started if pair[1] else math.inf)
+
+
+def _unreadable(error: OSError) -> str:
+    return f"cannot read {error.filename or 'a dump'}: {error.strerror or error}"
+
+
+def _meter(total: int, progress: Progress | None) -> Callable[[int], None]:
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    return advance
+
+
+def _ingest_run(
+    connection: Connection,
+    plan: RunPlan,
+    options: IngestOptions,
+    run_count: int,
+    advance: Callable[[int], None],
+) -> Outcome:
+    run_id = plan.run_id or registry.add_run(connection, options.name or plan.default_name)
+    if plan.run_id and options.name and run_count == 1:
+        registry.rename_run(connection, run_id, options.name)
+    if options.tags:
+        change_tags(connection, run_id, options.tags)
+    relink = registry.set_code_patterns(connection, run_id, options)
+    if not (plan.reads or relink):
+        return run_id, "unchanged", 0
+    reading = RunIngest(connection, run_id, plan, advance)
+    reading.run()
+    if plan.run_id is None:
+        return run_id, "new", reading.new_records
+    return run_id, "updated" if reading.new_records or relink else "unchanged", reading.new_records
+
+
+def _describe(connection: Connection, outcomes: list[Outcome]) -> list[IngestedRun]:
+    facts = {
+        run_id: rest
+        for run_id, *rest in connection.execute(
+            """
+            WITH counts AS (
+                SELECT run_id, kind, count(*) AS n FROM ingest_problems
+                WHERE severity <> 'info' GROUP BY ALL
+            ), losses AS (
+                SELECT run_id, map(list(kind ORDER BY kind), list(n ORDER BY kind)) AS losses
+                FROM counts GROUP BY run_id
+            )
+            SELECT run_id, name, path, mode, trace_count, execution_count, losses
+            FROM runs LEFT JOIN losses USING (run_id)
+            """
+        ).fetchall()
+    }
+    described = []
+    for run_id, change, new_records in outcomes:
+        name, path, mode, traces, executions, losses = facts[run_id]
+        described.append(
+            IngestedRun(
+                name, run_id, path, change, new_records, mode, traces, executions, losses or {}
+            )
+        )
+    return described

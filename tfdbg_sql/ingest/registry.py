@@ -1,0 +1,107 @@
+"""A run's own row, and the numbers of its file sets."""
+
+import itertools
+import math
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.ingest.ledger import SetLedger
+from tfdbg_sql.ingest.report import IngestOptions
+from tfdbg_sql.store import positions
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.runs import change_tags, table_columns, tags_of
+
+_LAST_SECOND = 253402300799  # Of the year 9999; a later start is no date.
+
+
+def unique_name(connection: Connection, wanted: str, run_id: int) -> str:
+    rows = connection.execute(
+        f"SELECT name FROM internal.runs WHERE run_id <> {run_id} AND starts_with(name, ?)",
+        [wanted],
+    ).fetchall()
+    taken = {name for (name,) in rows}
+    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def add_run(connection: Connection, name: str) -> int:
+    [(run_id,)] = connection.execute(
+        "SELECT coalesce(max(run_id), 0) + 1 FROM internal.runs"
+    ).fetchall()
+    connection.execute(
+        "INSERT INTO internal.runs (run_id, name, tags, status, user_code, library_code) "
+        f"VALUES ({run_id}, ?, MAP {{}}, 'partial', [], [])",
+        [unique_name(connection, name, run_id)],
+    )
+    return int(run_id)
+
+
+def rename_run(connection: Connection, run_id: int, name: str) -> None:
+    connection.execute(
+        f"UPDATE internal.runs SET name = ? WHERE run_id = {run_id}",
+        [unique_name(connection, name, run_id)],
+    )
+
+
+def set_code_patterns(connection: Connection, run_id: int, options: IngestOptions) -> bool:
+    """Store the patterns, if any were given. Returns whether they differ from those before."""
+    if not (options.user_code or options.library_code):
+        return False
+    [(changed,)] = connection.execute(
+        "UPDATE internal.runs SET user_code = $1::VARCHAR[], library_code = $2::VARCHAR[] "
+        f"WHERE run_id = {run_id} AND (user_code <> $1::VARCHAR[] OR library_code <> $2::VARCHAR[])",
+        [list(options.user_code), list(options.library_code)],
+    ).fetchall()
+    return bool(changed)
+
+
+def describe_run(connection: Connection, run_id: int, path: str, status: str) -> None:
+    """Bring the run's row up to date with its stored events."""
+    firsts = " UNION ALL ".join(
+        f"SELECT min(wall_time) AS wall_time FROM internal.{table} WHERE run_id = {run_id}"
+        for table in ("source_files", "frames", "ops", "executions", "traces")
+    )
+    metadata = connection.execute(
+        "SELECT wall_time, nullif(tfdbg_run_id, ''), tensorflow_version, file_version "
+        f"FROM internal.metadata WHERE run_id = {run_id} ORDER BY event_id LIMIT 1"
+    ).fetchone()
+    started, *versions = metadata or (
+        connection.execute(f"SELECT min(wall_time) FROM ({firsts})").fetchall()[0][0],
+        *[None] * 3,
+    )
+    microseconds = round(started * 1e6) if started and 0 < started < _LAST_SECOND else None
+    connection.execute(
+        "UPDATE internal.runs SET path = ?, status = ?, started_at = make_timestamp(?::BIGINT), "
+        f"tfdbg_run_id = ?, tensorflow_version = ?, file_version = ? WHERE run_id = {run_id}",
+        [path, status, microseconds, *versions],
+    )
+
+
+def adopt_recorded_tags(connection: Connection, run_id: int, recorded: dict[str, str]) -> None:
+    """The user's own tags win over the recorder's."""
+    if recorded:
+        change_tags(connection, run_id, {**recorded, **tags_of(connection, run_id)})
+
+
+def number_sets(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:
+    """Order a run's sets by their start, so that ids do not depend on the order of ingest."""
+    if len(sets) > positions.MAX_FILE_SETS:
+        raise TfdbgSqlError(
+            f"the run in {sets[0].folder} has {len(sets):,} file sets; "
+            f"the limit is {positions.MAX_FILE_SETS:,}"
+        )
+    sets.sort(key=lambda known: known.identity.started if known.identity else math.inf)
+    # Sets only ever move up, so going down finds each new place empty.
+    for number, known in reversed(list(enumerate(sets))):
+        set_id = number << positions.SET_SHIFT
+        if known.set_id is not None and known.set_id != set_id:
+            _move_set(connection, run_id, known.set_id, set_id)
+        known.set_id = set_id
+
+
+def _move_set(connection: Connection, run_id: int, old: int, new: int) -> None:
+    for table, columns in table_columns(connection).items():
+        for name in set(columns).intersection(positions.POSITION_COLUMNS):
+            connection.execute(
+                f"UPDATE internal.{table} SET {name} = {name} + {new - old} "
+                f"WHERE run_id = {run_id} AND {name} >= {old} AND {name} < {old + positions.SET_SPAN}"
+            )

@@ -1,0 +1,53 @@
+"""What an ingest is asked to do, and what it tells of its work."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tfdbg_sql.errors import TfdbgSqlError
+
+
+@dataclass(frozen=True)
+class IngestOptions:
+    name: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    user_code: tuple[str, ...] = ()
+    library_code: tuple[str, ...] = ()
+    strict: bool = False
+
+
+@dataclass(frozen=True)
+class IngestedRun:
+    """A run that an ingest came upon."""
+
+    name: str
+    run_id: int
+    path: str
+    change: Literal["new", "updated", "unchanged"]
+    new_records: int
+    mode: str | None
+    trace_count: int
+    execution_count: int
+    losses: dict[str, int]
+    """How many rows of each kind `ingest_problems` has with severity warning or error."""
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    """The outcome of an ingest."""
+
+    runs: list[IngestedRun]
+    failures: list[str]
+    """One line for each path or dump that could not be read. The others were ingested."""
+
+
+class IngestError(TfdbgSqlError):
+    """Some dump could not be read, or not whole. `report` tells what was stored all the same."""
+
+    def __init__(self, message: str, report: IngestReport) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+# Called with the bytes read so far, and the bytes to read in all.
+Progress = Callable[[int, int], None]

@@ -1,0 +1,163 @@
+"""Reads what is new in one run. Rows and ledger commit together, so any death can be resumed."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+from tfdbg_sql.dump.file_sets import KINDS, DumpFile, FileSet
+from tfdbg_sql.dump.framing import read_chunks
+from tfdbg_sql.dump.problems import Problem
+from tfdbg_sql.ingest import ledger, registry
+from tfdbg_sql.ingest.batches import Batch
+from tfdbg_sql.ingest.interning import Interner
+from tfdbg_sql.ingest.ledger import Entry, SetLedger
+from tfdbg_sql.ingest.pipeline import batches_of
+from tfdbg_sql.ingest.planning import RunPlan
+from tfdbg_sql.ingest.trace_rows import TraceWriter
+from tfdbg_sql.link.run import RunLinker, link_run
+from tfdbg_sql.store import positions
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.rows import insert, insert_dicts
+
+COMMIT_BYTES = 256 << 20  # The most that an interrupted ingest must read again.
+_TRACES = "graph_execution_traces"
+
+
+class RunIngest:
+    """Works inside the caller's transaction, which it commits and begins anew as it goes."""
+
+    def __init__(
+        self, connection: Connection, run_id: int, plan: RunPlan, advance: Callable[[int], None]
+    ) -> None:
+        self.new_records = 0
+        self._connection = connection
+        self._run_id = run_id
+        self._plan = plan
+        self._advance = advance
+        self._interner = Interner(connection, run_id)
+        self._linker: RunLinker | None = None
+        self._links_are_stale = False
+        self._uncommitted_bytes = 0
+        self._problems: list[dict[str, object]] = []
+
+    def run(self) -> None:
+        registry.number_sets(self._connection, self._run_id, self._plan.sets)
+        for known, found in self._plan.reads:
+            self._adopt(known, found)
+        # Traces come last, so that each gets its links as it is written, without an update.
+        for known, found in self._plan.reads:
+            for kind in KINDS[:-1]:
+                self._read(known, kind, found.files.get(kind))
+        self._write_problems()
+        self._linker = RunLinker(self._connection, self._run_id)
+        for known, found in self._plan.reads:
+            self._read(known, _TRACES, found.files.get(_TRACES))
+        self._save("complete")
+        if self._links_are_stale:
+            link_run(self._connection, self._run_id)
+        else:
+            self._linker.finish()
+
+    def _adopt(self, known: SetLedger, found: FileSet) -> None:
+        known.folder, known.prefix = found.folder, found.prefix
+        for kind in KINDS:
+            file = found.files.get(kind)
+            path = file.path if file else f"{found.folder}/{found.prefix}.{kind}"
+            known.entries.setdefault(kind, Entry(kind, path)).file = path
+
+    def _read(self, known: SetLedger, kind: str, source: DumpFile | None) -> None:
+        entry, file_id = known.entries[kind], positions.file_id(known.set_id or 0, kind)
+        if source is None and entry.size is not None:
+            return  # What was read from it stays.
+        self._forget_tail_problems(file_id, entry)
+        if source is None:
+            self._note(file_id, Problem(0, "missing_file", "warning", f"there is no {kind} file"))
+            return
+        entry.size, entry.modified = source.size, source.modified
+        if not source.size and not entry.bytes_consumed:
+            self._note(file_id, Problem(0, "empty_file", "info", f"the {kind} file is empty"))
+            return
+        with source.open() as file:
+            change = _change_since_read(file, source, entry)
+            if change:
+                self._note(file_id, change)
+            else:
+                self._consume(file, file_id, entry, min(source.size, positions.MAX_FILE_BYTES))
+
+    def _consume(self, file: BinaryIO, file_id: int, entry: Entry, size: int) -> None:
+        traces: TraceWriter | None = None
+        for batch in batches_of(file_id, read_chunks(file, entry.bytes_consumed, size)):
+            self._write(batch)
+            if len(batch.traces.offsets):
+                traces = traces or TraceWriter(self._connection, self._run_id, file_id)
+                traces.write(batch.traces, self._linker)
+            self._advance(batch.end - entry.bytes_consumed)
+            self._uncommitted_bytes += batch.end - entry.bytes_consumed
+            self.new_records += batch.record_count
+            entry.bytes_consumed = batch.end
+            entry.records_consumed += batch.record_count
+            if self._uncommitted_bytes >= COMMIT_BYTES and size - batch.end > COMMIT_BYTES // 4:
+                entry.fingerprint = ledger.fingerprint(file, entry.bytes_consumed)
+                self._commit()
+        entry.fingerprint = ledger.fingerprint(file, entry.bytes_consumed)
+
+    def _write(self, batch: Batch) -> None:
+        connection, run_id = self._connection, self._run_id
+        self._interner.write(batch)
+        for table, rows in batch.tables.items():
+            insert(connection, table, run_id, rows)
+        if self._linker and batch.tables:  # Other events among the traces: legal, if never seen.
+            self._links_are_stale = True
+        if "annotations" in batch.tables:
+            notes = batch.tables["annotations"].to_pylist()
+            tags = {note["key"]: note["value"] for note in notes if note["kind"] == "tag"}
+            registry.adopt_recorded_tags(connection, run_id, tags)
+        raw = [
+            {"tensor_id": id_, "tensor_proto": proto} for id_, proto in batch.raw_tensors.items()
+        ]
+        insert_dicts(connection, "raw_tensors", run_id, raw)
+        for problem in batch.problems:
+            self._note(batch.file_id, problem)
+
+    def _note(self, file_id: int, problem: Problem) -> None:
+        offset, kind, severity, message = problem
+        event_id = positions.position(file_id, offset)
+        self._problems.append(
+            {"event_id": event_id, "kind": kind, "severity": severity, "message": message}
+        )
+        if len(self._problems) >= 10_000:
+            self._write_problems()
+
+    def _write_problems(self) -> None:
+        insert_dicts(self._connection, "problems", self._run_id, self._problems)
+        self._problems = []
+
+    def _forget_tail_problems(self, file_id: int, entry: Entry) -> None:
+        """What was said of the unread bytes is said again below, if it still holds."""
+        if self._plan.run_id is not None:
+            self._connection.execute(
+                f"DELETE FROM internal.problems WHERE run_id = {self._run_id} "
+                f"AND internal.file_of(event_id) = {file_id} "
+                f"AND internal.offset_of(event_id) >= {entry.bytes_consumed}"
+            )
+
+    def _save(self, status: str) -> None:
+        self._write_problems()
+        ledger.save(self._connection, self._run_id, self._plan.sets)
+        registry.describe_run(self._connection, self._run_id, self._plan.sets[0].folder, status)
+
+    def _commit(self) -> None:
+        self._save("partial")
+        self._connection.commit()
+        self._connection.begin()
+        self._uncommitted_bytes = 0
+
+
+def _change_since_read(file: BinaryIO, source: DumpFile, entry: Entry) -> Problem | None:
+    consumed = entry.bytes_consumed
+    remedy = "the rows read before stay; to read it anew, `rm` the run and ingest again"
+    if source.size < consumed:
+        message = f"the file shrank from {consumed:,} to {source.size:,} bytes; {remedy}"
+        return Problem(consumed, "file_shrank", "error", message)
+    if ledger.fingerprint(file, consumed) != entry.fingerprint:
+        return Problem(consumed, "file_replaced", "error", f"the file was replaced; {remedy}")
+    return None

@@ -1,0 +1,77 @@
+"""Finds the source file of each stack frame.
+
+A frame names its file by an index. That is the file's position among the source records, unless
+several threads or file sets each counted, or a record was lost. Then the order of writing tells:
+TensorFlow writes a source record just before the first frame that refers to it.
+"""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tfdbg_sql.store.positions import set_of
+
+
+class SourceRecord(NamedTuple):
+    event_id: int
+    wall_time: float
+    file_path: str
+    text_id: int | None
+
+
+class FrameRecord(NamedTuple):
+    event_id: int
+    wall_time: float
+    frame_id: str
+    file_index: int
+    line: int | None
+    func: str | None
+
+
+def files_of_frames(
+    frames: Sequence[FrameRecord],
+    sources: Sequence[SourceRecord],
+    stacks: Iterable[Sequence[str]],
+    sources_are_whole: bool,
+) -> dict[int, SourceRecord]:
+    """The source record for each frame's event id. Frames whose file is lost are left out."""
+    one_counter = len({source.file_path for source in sources}) == len(sources)
+    one_set = len({set_of(source.event_id) for source in sources}) <= 1
+    if sources_are_whole and one_counter and one_set:
+        return {
+            f.event_id: sources[f.file_index] for f in frames if 0 <= f.file_index < len(sources)
+        }
+    return _by_order_of_writing(frames, sources, _writers(stacks))
+
+
+def _writers(stacks: Iterable[Sequence[str]]) -> dict[str, str]:
+    """Each thread that records has frame ids of its own, and its stacks all end in the same one."""
+    return {frame_id: stack[-1] for stack in stacks for frame_id in stack}
+
+
+def _by_order_of_writing(
+    frames: Sequence[FrameRecord], sources: Sequence[SourceRecord], writers: dict[str, str]
+) -> dict[int, SourceRecord]:
+    in_set: dict[int, list[SourceRecord]] = defaultdict(list)
+    for source in sorted(sources, key=lambda source: source.wall_time):
+        in_set[set_of(source.event_id)].append(source)
+    named: dict[tuple[str | None, int], SourceRecord] = {}
+    last_frame_time: dict[str | None, float] = {}
+    taken: set[int] = set()
+    files = {}
+    for frame in frames:
+        writer = writers.get(frame.frame_id)
+        candidates = in_set[set_of(frame.event_id)]
+        count = bisect_right(candidates, frame.wall_time, key=lambda source: source.wall_time)
+        if count and (writer is None or (writer, frame.file_index) not in named):
+            latest = candidates[count - 1]
+            is_fresh = latest.wall_time >= last_frame_time.get(writer, -math.inf)
+            if is_fresh and latest.event_id not in taken:
+                taken.add(latest.event_id)
+                named[writer, frame.file_index] = named[None, frame.file_index] = latest
+        last_frame_time[writer] = frame.wall_time
+        if (writer, frame.file_index) in named:
+            files[frame.event_id] = named[writer, frame.file_index]
+    return files
