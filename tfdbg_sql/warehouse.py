@@ -14,7 +14,7 @@ from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
-from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement, statement
+from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.store.connection import Connection, Patience, transaction
 from tfdbg_sql.store.runs import change_tags, find_run, remove_run
@@ -129,7 +129,7 @@ class Warehouse:
                         self._run(runner, None)
                     for caveat in caveats(runner, str(run), query.needs):
                         self._warn(caveat)
-            yield RowStream(runner.connection.execute(statement(query, values)))
+            yield RowStream(runner.start(query, values))
 
     def runs(self, tags: Mapping[str, str] | None = None) -> Result:
         """The runs, oldest first; with `tags`, those that have them all."""
@@ -167,6 +167,13 @@ class Warehouse:
         """The row of `tensors` for the tensor that `tensor` would return, in any mode."""
         with self._ask() as runner:
             return find_tensor(runner, self._run(runner, run), op_name, choice)
+
+    def doctor(self, run: str | None = None) -> dict[str, Any]:
+        """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""
+        from tfdbg_sql.check.doctor import examine
+
+        with self._ask() as runner:
+            return examine(runner, self._run(runner, run))
 
     def shell(self, *arguments: str, write: bool = False) -> int:
         """Run the DuckDB shell on the warehouse, and return its exit status."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfdbg_sql.cli import demo, ingest, query, runs, shell, sql, tensor
+from tfdbg_sql.cli import demo, doctor, ingest, query, runs, shell, sql, tensor
 from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import TfdbgSqlError
 
@@ -65,6 +65,7 @@ def _top(
 
 # In the order of the help page.
 app.command()(ingest.ingest)
+app.command()(doctor.doctor)
 app.command()(sql.sql)
 app.command()(query.query)
 app.command()(shell.shell)
@@ -73,7 +74,3 @@ app.command()(runs.runs)
 app.command()(runs.tag)
 app.command()(runs.rm)
 app.command()(demo.demo)
-
-
-def main() -> None:
-    app(prog_name="tfdbg-sql")

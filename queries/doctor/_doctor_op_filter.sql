@@ -1,0 +1,42 @@
+-- title: Only some ops were recorded
+-- param: run RUN | The run.
+
+-- TensorFlow does not note its filter. These types give floats, which every mode records.
+WITH float_ops AS (
+    SELECT o.op_id, o.op_type, o.kind, o.graph_id
+    FROM internal.op_links AS o
+    WHERE o.run_id = internal.run_named($run)
+      AND o.op_type IN ('MatMul', 'BatchMatMulV2', 'Conv2D', 'BiasAdd', 'Relu', 'Sigmoid', 'Tanh',
+                        'Softmax', 'Log', 'Exp', 'Sqrt', 'Rsqrt', 'RealDiv')
+),
+sites AS (FROM internal.site_links AS s WHERE s.run_id = internal.run_named($run)),
+unseen AS (
+    SELECT o.op_type
+    FROM float_ops AS o
+    JOIN internal.graph_links AS g ON g.run_id = internal.run_named($run) AND g.graph_id = o.graph_id
+    WHERE g.role <> 'top' AND o.graph_id IN (SELECT graph_id FROM sites)
+      AND NOT EXISTS (FROM internal.ledger AS l
+                      WHERE l.run_id = internal.run_named($run) AND l.records_consumed = 1000)
+    EXCEPT
+    SELECT op_type FROM sites
+    UNION
+    SELECT e.op_type
+    FROM internal.executions AS e JOIN internal.outputs AS o USING (run_id, execution_id)
+    WHERE e.run_id = internal.run_named($run) AND internal.mode_name(e.mode) <> 'NO_TENSOR'
+      AND e.op_type IN (SELECT op_type FROM float_ops)
+    GROUP BY e.op_type
+    HAVING count(o.has_nonfinite) + count(o.dtype) = 0
+),
+signs AS (
+    SELECT coalesce(
+        (SELECT format('Only ops whose type matches {} were recorded', n.value)
+         FROM internal.recorder_notes($run) AS n WHERE n.key = 'op_regex' AND n.value <> ''),
+        (SELECT 'A filter seems to have been on: no output of '
+                || array_to_string(list(op_type ORDER BY op_type)[:4], ', ') || ' was recorded'
+         FROM unseen HAVING count(*) > 0)) AS sign
+)
+SELECT 'op_filter' AS kind, 'info' AS severity,
+       sign || '. A fault may begin in an op that was left out.' AS message,
+       'Record without op_regex and tensor_dtypes.' AS remedy
+FROM signs
+WHERE sign IS NOT NULL;

@@ -1,0 +1,1 @@
+"""Judges a run: `doctor` its recording, and the gate its program."""
