@@ -1,5 +1,6 @@
 """The up to six files that one process writes, and the record that identifies them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
@@ -51,7 +52,8 @@ class FileSet:
                 for event in decode(chunk, vectorised=False).events:
                     if event.kind == "debug_metadata":
                         run_id = text(event.message.debug_metadata.tfdbg_run_id)
-                        return Identity(run_id, event.message.wall_time)
+                        started = event.message.wall_time  # A NaN would not equal itself.
+                        return Identity(run_id, started if math.isfinite(started) else 0.0)
         return None
 
     def is_dump(self) -> bool:

@@ -20,6 +20,7 @@ from tfdbg_sql.dump.problems import Problem
 CHUNK_BYTES = 8 << 20
 MAX_RECORD_BYTES = 1 << 30
 WALL_TIME_TAG = 0x09  # The first byte of every payload that TensorFlow writes.
+_MAX_PROTOBUF_BYTES = 1 << 31
 _SEARCH_BYTES = 1 << 16
 _HEADER = struct.Struct("<QI")
 
@@ -149,6 +150,11 @@ def _step_over(file: BinaryIO, offset: int, size: int, length: int | None) -> Ch
         return Chunk(offset, end, problems=(problem,))
 
     left = size - offset
+    if length is not None and length >= _MAX_PROTOBUF_BYTES:
+        # Nothing can have written so much, so what follows is no part of this record.
+        message = f"a record declares {length:,} bytes, over the limit of {MAX_RECORD_BYTES:,}"
+        found = _next_header(file, offset + 1, size)
+        return skip(found or offset, Problem(offset, "record_too_large", "error", message))
     if left < HEADER_BYTES or (length is not None and length + FRAME_BYTES > left):
         message = f"the file ends {left:,} bytes into a record: the program runs, or was killed"
         return skip(offset, Problem(offset, "torn_tail", "warning", message))
@@ -167,8 +173,9 @@ def _next_header(file: BinaryIO, offset: int, size: int) -> int | None:
         file.seek(start)
         window = file.read(min(_SEARCH_BYTES + HEADER_BYTES - 1, size - start))
         data = np.frombuffer(window, np.uint8)
-        # The upper half of a length is zero.
-        candidates = np.flatnonzero(at_every_byte(data, "<u4")[4:-4] == 0)
+        # The upper half of a length is zero, and its checksum is not: a crash can leave many zeros.
+        zero = at_every_byte(data, "<u4") == 0
+        candidates = np.flatnonzero(zero[4:-4] & ~zero[8:])
         found = candidates[headers_hold(data, candidates)]
         if len(found):
             return start + int(found[0])

@@ -11,7 +11,8 @@ from tfdbg_sql.dump import dtypes
 from tfdbg_sql.errors import TfdbgSqlError
 
 # A short typed field repeats its last value, so a few bytes can declare any number of elements.
-MAX_FILLED_BYTES = 64 << 20
+MAX_FILLED_BYTES = 16 << 20
+MAX_ELEMENTS = 1 << 48  # Dimensions of 0 aside.
 MAX_RANK = 254  # TensorFlow's own limit.
 
 
@@ -41,6 +42,8 @@ def form_of(proto: Any) -> Form:
     shape = tuple([dim.size for dim in declared.dim])
     if declared.unknown_rank or len(shape) > MAX_RANK or (shape and min(shape) < 0):
         raise UnreadableTensorError("its shape is not fully known")
+    if math.prod(filter(None, shape)) > MAX_ELEMENTS:
+        raise TensorTooLargeError(f"its shape is over the limit of {MAX_ELEMENTS:,} elements")
     return Form(proto.dtype, shape)
 
 

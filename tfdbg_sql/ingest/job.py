@@ -9,6 +9,7 @@ from tfdbg_sql.dump.discovery import find_file_sets
 from tfdbg_sql.dump.file_sets import FileSet, Identity
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import registry
+from tfdbg_sql.ingest.failures import noting_failure
 from tfdbg_sql.ingest.planning import Planner, RunPlan
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport, Progress
 from tfdbg_sql.ingest.run import RunIngest
@@ -38,16 +39,14 @@ def ingest(
         connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
         planner = Planner(connection)
         for found, identity in sets:
-            planner.add(found, identity)
+            with noting_failure(found.folder, failures):
+                planner.add(found, identity)
         plans = planner.plans
         advance = _meter(sum(plan.bytes_to_read() for plan in plans), progress)
         outcomes = []
         for plan in plans:
-            try:
-                with transaction(connection):
-                    outcomes.append(_ingest_run(connection, plan, options, len(plans), advance))
-            except OSError as error:
-                failures.append(_unreadable(error))
+            with noting_failure(plan.sets[0].folder, failures), transaction(connection):
+                outcomes.append(_ingest_run(connection, plan, options, len(plans), advance))
         report = IngestReport(_describe(connection, outcomes), failures)
     complaints = failures + [
         f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
@@ -65,23 +64,14 @@ def _discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, 
     sets = []
     for path in paths:
         try:
-            found = find_file_sets(path)
+            found = find_file_sets(path, failures)
         except TfdbgSqlError as error:
             failures.append(str(error))
             continue
-        except OSError as error:
-            failures.append(_unreadable(error))
-            continue
         for file_set in found:
-            try:
+            with noting_failure(file_set.folder, failures):
                 sets.append((file_set, file_set.identity()))
-            except OSError as error:
-                failures.append(_unreadable(error))
     return sorted(sets, key=lambda pair: pair[1].started if pair[1] else math.inf)
-
-
-def _unreadable(error: OSError) -> str:
-    return f"cannot read {error.filename or 'a dump'}: {error.strerror or error}"
 
 
 def _meter(total: int, progress: Progress | None) -> Callable[[int], None]:
@@ -104,6 +94,7 @@ def _ingest_run(
     advance: Callable[[int], None],
 ) -> Outcome:
     run_id = plan.run_id or registry.add_run(connection, options.name or plan.default_name)
+    registry.absorb_runs(connection, run_id, plan.absorbed)
     if plan.run_id and options.name and run_count == 1:
         registry.rename_run(connection, run_id, options.name)
     if options.tags:

@@ -1,5 +1,6 @@
 """How far each file has been read, and whether it is still the file that was read."""
 
+import io
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import BinaryIO
@@ -8,6 +9,7 @@ import pyarrow as pa
 import xxhash
 
 from tfdbg_sql.dump.file_sets import DumpFile, Identity
+from tfdbg_sql.dump.framing import begins_with_record
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.rows import insert
@@ -49,6 +51,11 @@ def head_of(file: BinaryIO) -> str:
     """Tells a file from all others, however far it has grown."""
     file.seek(0)
     return file.read(_HEAD_BYTES).hex()
+
+
+def is_telling(head: str) -> bool:
+    """A head that is cut short or zeroed could be that of any file."""
+    return len(head) == 2 * _HEAD_BYTES and begins_with_record(io.BytesIO(bytes.fromhex(head)))
 
 
 def fingerprint(file: BinaryIO, consumed: int) -> str:

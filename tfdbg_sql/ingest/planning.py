@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from tfdbg_sql.dump.discovery import is_gone
 from tfdbg_sql.dump.file_sets import FileSet, Identity
 from tfdbg_sql.ingest import ledger
 from tfdbg_sql.ingest.ledger import SetLedger
@@ -20,6 +20,7 @@ class RunPlan:
     reads: list[tuple[SetLedger, FileSet]] = field(default_factory=list)
     default_name: str = ""
     unfinished: bool = False
+    absorbed: list[int] = field(default_factory=list)  # Runs whose one set belongs here instead.
 
     def bytes_to_read(self) -> int:
         return sum(
@@ -53,6 +54,12 @@ class Planner:
         """Sets must be added earliest first."""
         heads = _heads(found) if identity is None or self._some_lack_metadata else []
         match = self._match(found, identity, heads)
+        if match and match[1].identity is None and _holds_all_read(found, match[1]):
+            # The metadata has come late, and may show that the set is no run of its own.
+            host, stray = self._run_to_join(found, identity), match[0].run_id
+            if host and stray:
+                host.absorbed.append(stray)
+                match = None
         if match:
             plan, known = match
             known.identity = known.identity or identity
@@ -72,8 +79,11 @@ class Planner:
             return self._by_identity[identity]
         candidates = [self._by_head[head] for head in heads if head in self._by_head]
         here = self._by_place.get((found.folder, found.prefix))
-        if here and not any(entry.bytes_consumed for entry in here[1].entries.values()):
-            candidates.append(here)
+        if here:
+            # With no first record intact, only the place can tell.
+            known_heads = [entry.head for entry in here[1].entries.values()]
+            if not any(map(ledger.is_telling, known_heads)):
+                candidates.append(here)
         # Two sets that both have metadata are the same only if that says so.
         return next((c for c in candidates if identity is None or c[1].identity is None), None)
 
@@ -88,7 +98,7 @@ class Planner:
 
     def _remember(self, plan: RunPlan, known: SetLedger, heads: list[str]) -> None:
         self._by_place[known.folder, known.prefix] = plan, known
-        self._by_head.update({head: (plan, known) for head in heads if head})
+        self._by_head.update({head: (plan, known) for head in heads if ledger.is_telling(head)})
         if known.identity is None:
             self._some_lack_metadata = True
         elif known.identity not in self._by_identity:
@@ -113,8 +123,14 @@ def _has_news(known: SetLedger, found: FileSet, unfinished: bool) -> bool:
     # A copy elsewhere counts if it has more, or if the files that we know have gone.
     if unfinished or any(f.size > (entries[k].size or 0) for k, f in found.files.items()):
         return True
-    is_whole = all(f.size >= entries[k].bytes_consumed for k, f in found.files.items())
-    return is_whole and not any(Path(entry.file).exists() for entry in entries.values())
+    return _holds_all_read(found, known) and all(is_gone(entry.file) for entry in entries.values())
+
+
+def _holds_all_read(found: FileSet, known: SetLedger) -> bool:
+    return all(
+        (found.files[kind].size if kind in found.files else 0) >= entry.bytes_consumed
+        for kind, entry in known.entries.items()
+    )
 
 
 def _queue(plan: RunPlan, known: SetLedger, found: FileSet) -> None:

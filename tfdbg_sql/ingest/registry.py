@@ -8,7 +8,7 @@ from tfdbg_sql.ingest.ledger import SetLedger
 from tfdbg_sql.ingest.report import IngestOptions
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.runs import change_tags, table_columns, tags_of
+from tfdbg_sql.store.runs import change_tags, remove_run, table_columns, tags_of
 
 _LAST_SECOND = 253402300799  # Of the year 9999; a later start is no date.
 
@@ -40,6 +40,18 @@ def rename_run(connection: Connection, run_id: int, name: str) -> None:
         f"UPDATE internal.runs SET name = ? WHERE run_id = {run_id}",
         [unique_name(connection, name, run_id)],
     )
+
+
+def absorb_runs(connection: Connection, run_id: int, others: list[int]) -> None:
+    """Remove runs whose sets proved to be part of this one. It gains their tags and oldest name."""
+    for other in sorted(others, reverse=True):
+        [(name,)] = connection.execute(
+            f"SELECT name FROM internal.runs WHERE run_id = {other}"
+        ).fetchall()
+        adopt_recorded_tags(connection, run_id, tags_of(connection, other))
+        remove_run(connection, other)
+        if other < run_id:
+            rename_run(connection, run_id, name)
 
 
 def set_code_patterns(connection: Connection, run_id: int, options: IngestOptions) -> bool:

@@ -1,9 +1,11 @@
 """Opens a warehouse file for as long as one piece of work takes."""
 
+import os
 import re
+import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,11 +52,17 @@ def connect(
     row_group_size: int | None = None,
 ) -> Iterator[Connection]:
     """The file as it is, whatever its version. A reader blocks a writer, and the reverse."""
-    connection = duckdb.connect(config={"temp_directory": f"{path}.tmp"})
+    # DuckDB makes this folder if it runs short of memory. Two readers must not share one.
+    spill = f"{path.name}.spill-"
+    connection = duckdb.connect(
+        config={"temp_directory": str(path.with_name(spill + os.urandom(4).hex()))}
+    )
     try:
         connection.execute("SET enable_progress_bar = false")
         statement = attach_statement(path, write=write, row_group_size=row_group_size)
-        _attach(connection, statement, path, patience or Patience())
+        attach(connection, statement, path, patience or Patience())
+        if write:  # No one else has the file open, so these are of processes that were killed.
+            remove_folders(path.parent, spill)
         yield connection
     finally:
         connection.close()
@@ -67,15 +75,23 @@ def transaction(connection: Connection) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        try:  # noqa: SIM105
+        # A failed commit has rolled back already, and its error is the one to report.
+        with suppress(duckdb.Error):
             connection.rollback()
-        except duckdb.Error:
-            pass  # A failed commit has rolled back already, and its error is the one to report.
         raise
     connection.commit()
 
 
-def _attach(connection: Connection, statement: str, path: Path, patience: Patience) -> None:
+def remove_folders(parent: Path, prefix: str) -> None:
+    """Clear away scratch folders, as far as that is allowed."""
+    with suppress(OSError):
+        for entry in parent.iterdir():
+            if entry.name.startswith(prefix):
+                shutil.rmtree(entry, ignore_errors=True)
+
+
+def attach(connection: Connection, statement: str, path: Path, patience: Patience) -> None:
+    """Run an `attach_statement`, and wait for whoever holds the file."""
     began = time.monotonic()
     told = False
     while True:

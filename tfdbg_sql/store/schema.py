@@ -3,18 +3,30 @@
 import os
 import tempfile
 from pathlib import Path
+from typing import cast
 
 import duckdb
 
 from tfdbg_sql.bundled import bundled
-from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.store.connection import Connection, Patience, attach_statement, connect
+from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.store.connection import (
+    Connection,
+    Patience,
+    attach,
+    attach_statement,
+    connect,
+    remove_folders,
+)
 
 VERSION_TABLE = "tfdbg_sql_version"
 
 
+class _MigrationError(Exception):
+    """Alembic failed, for the reason given."""
+
+
 def revisions() -> list[str]:
-    """The format versions, oldest first. A revision's file is named for it, which spares Alembic."""
+    """The format versions, oldest first. The files are named for them, which spares Alembic."""
     return sorted(file.name[:4] for file in (bundled("migrations") / "versions").glob("[0-9]*.py"))
 
 
@@ -44,14 +56,21 @@ def is_current(connection: Connection, path: Path) -> bool:
 
 def create(path: Path) -> None:
     """Make an empty warehouse. It appears whole or not at all."""
+    drafts = f".{path.name}.draft-"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".tfdbg-sql-", dir=path.parent) as scratch:
+        if not exists(path):
+            # The log of a killed writer, whose warehouse was then deleted.
+            path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory(prefix=drafts, dir=path.parent) as scratch:
             draft = Path(scratch) / "new.duckdb"
-            _run_alembic(draft)
+            _run_alembic(draft, Patience())
             _publish(draft, path)
-    except OSError as error:
-        raise TfdbgSqlError(f"cannot create {path}: {error.strerror}") from error
+    except (OSError, _MigrationError) as error:
+        if not exists(path):  # Otherwise a rival was quicker, and cleared our draft away.
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise TfdbgSqlError(f"cannot create {path}: {reason}") from error
+    remove_folders(path.parent, drafts)  # Also those of processes that were killed.
 
 
 def upgrade(path: Path, patience: Patience) -> None:
@@ -59,7 +78,13 @@ def upgrade(path: Path, patience: Patience) -> None:
     with connect(path, write=True, patience=patience) as connection:
         if is_current(connection, path):  # Another process was quicker.
             return
-    _run_alembic(path)
+    try:
+        _run_alembic(path, patience)
+    except _MigrationError as error:
+        raise TfdbgSqlError(
+            f"could not bring {path} to the current format: {error}; it is unchanged, "
+            "and the release that wrote it still reads it"
+        ) from error
 
 
 def _publish(draft: Path, path: Path) -> None:
@@ -70,7 +95,7 @@ def _publish(draft: Path, path: Path) -> None:
             draft.replace(path)
 
 
-def _run_alembic(path: Path) -> None:
+def _run_alembic(path: Path, patience: Patience) -> None:
     import sqlalchemy
     from alembic import command
     from alembic.config import Config
@@ -80,14 +105,16 @@ def _run_alembic(path: Path) -> None:
     engine = sqlalchemy.create_engine("duckdb:///:memory:", poolclass=sqlalchemy.NullPool)
     try:
         with engine.connect() as connection:
-            connection.exec_driver_sql(attach_statement(path, write=True))
-            connection.commit()
+            driver = cast(Connection, connection.connection.driver_connection)
+            attach(driver, attach_statement(path, write=True), path, patience)
             with connection.begin():
                 connection.exec_driver_sql("CREATE SCHEMA IF NOT EXISTS internal")
                 config.attributes.update(connection=connection, version_table=VERSION_TABLE)
                 command.upgrade(config, "head")
+    except WarehouseLockedError:
+        raise
     except Exception as error:
         reason = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise TfdbgSqlError(f"could not bring {path} to the current format: {reason}") from error
+        raise _MigrationError(reason) from error
     finally:
         engine.dispose()
