@@ -60,7 +60,8 @@ def set_code_patterns(connection: Connection, run_id: int, options: IngestOption
         return False
     [(changed,)] = connection.execute(
         "UPDATE internal.runs SET user_code = $1::VARCHAR[], library_code = $2::VARCHAR[] "
-        f"WHERE run_id = {run_id} AND (user_code <> $1::VARCHAR[] OR library_code <> $2::VARCHAR[])",
+        f"WHERE run_id = {run_id} "
+        "AND (user_code <> $1::VARCHAR[] OR library_code <> $2::VARCHAR[])",
         [list(options.user_code), list(options.library_code)],
     ).fetchall()
     return bool(changed)
@@ -115,5 +116,6 @@ def _move_set(connection: Connection, run_id: int, old: int, new: int) -> None:
         for name in set(columns).intersection(positions.POSITION_COLUMNS):
             connection.execute(
                 f"UPDATE internal.{table} SET {name} = {name} + {new - old} "
-                f"WHERE run_id = {run_id} AND {name} >= {old} AND {name} < {old + positions.SET_SPAN}"
+                f"WHERE run_id = {run_id} "
+                f"AND {name} >= {old} AND {name} < {old + positions.SET_SPAN}"
             )

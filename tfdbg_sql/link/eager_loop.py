@@ -60,7 +60,8 @@ def _call_beats(ops: list[EagerOp], times: list[Numbers]) -> list[Numbers]:
     sizes: dict[Hashable, int] = {}
     for op, at in zip(ops, times, strict=True):
         if op.called:
-            place = op.called, op.stack_id
+            # The first call, which traces, takes another way through TensorFlow than the rest.
+            place = op.called, tuple(f for f in op.stack.frames if not f.is_in("python/eager"))
             calls[place].append(at)
             sizes[place] = sum(len(graph.ops) for graph in op.graph.tree()) if op.graph else 0
     largest_first = sorted(calls, key=lambda place: -sizes[place])

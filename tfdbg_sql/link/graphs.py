@@ -84,13 +84,14 @@ class Graph:
                 yield from graph.tree()
 
     def _is_traced_by_tf_data(self) -> bool:
-        if self.outer is not None and self.outer.root.role == "data":
-            return False  # A function that the tf.data function calls.
-        return (self.name or "").startswith("Dataset_") or any(
-            frame.func in _DATA_WRAPPERS and frame.is_in("data/ops")
-            for op in self.ops
-            for frame in op.stack.frames
-        )
+        """A function that a tf.data function merely calls has no further wrapper on its stacks."""
+        around = self.outer._data_wrappers if self.outer else 0
+        return (self.name or "").startswith("Dataset_") or self._data_wrappers > around
+
+    @cached_property
+    def _data_wrappers(self) -> int:
+        frames = self.ops[0].stack.frames if self.ops else ()
+        return sum(frame.func in _DATA_WRAPPERS and frame.is_in("data/ops") for frame in frames)
 
 
 class Graphs:

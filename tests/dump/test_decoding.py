@@ -1,0 +1,141 @@
+"""The vectorised paths give what the plain ones give."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests import wire
+from tfdbg_sql.dump.decoding import decode
+from tfdbg_sql.dump.framing import read_chunks, verify
+from tfdbg_sql.dump.messages import DebugEvent
+from tfdbg_sql.dump.templates import match_templates
+
+SEEDED = settings(derandomize=True, max_examples=120, deadline=None, database=None)
+SUMMARY_LENGTHS = {2: 2, 3: 5, 4: 11, 5: 10, 6: 21, 8: 3}
+VALUE_TYPES = {1: 4, 2: 8, 3: 4, 10: 1, 14: 2, 19: 2, 8: 8, 7: 1, 20: 1}
+
+
+def chunks_of(data, **options):
+    return list(read_chunks(io.BytesIO(data), 0, len(data), **options))
+
+
+def comparable(decoded):
+    traces = decoded.traces
+    tensors = traces.tensors
+    return {
+        "offsets": traces.offsets.tolist(),
+        "times": traces.wall_times.tobytes(),
+        "heads": [traces.heads[code] for code in traces.head_codes],
+        "health": {name: repr(values.to_pylist()) for name, values in tensors.health.items()},
+        "blobs": {id_: b() if callable(b) else bytes(b) for id_, b in tensors.blobs.items()},
+        "raw": sorted(tensors.raw),
+        "events": [(event.offset, event.kind) for event in decoded.events],
+        "problems": decoded.problems,
+    }
+
+
+@st.composite
+def traces(draw):
+    mode = draw(st.integers(0, 9))
+    if mode in SUMMARY_LENGTHS:
+        dtype, shape = draw(st.sampled_from([1, 2])), [SUMMARY_LENGTHS[mode]]
+        numbers = st.one_of(st.integers(-1, 8), st.integers(0, 3), st.floats(width=32))
+        values = draw(st.lists(numbers, min_size=shape[0], max_size=shape[0]))
+        content = np.array(values, f"<f{4 * dtype}").tobytes()
+    else:
+        dtype = draw(st.sampled_from(list(VALUE_TYPES)))
+        shape = draw(st.lists(st.integers(0, 6), max_size=3))
+        size = int(np.prod(shape)) * VALUE_TYPES[dtype]
+        content = draw(st.binary(min_size=size, max_size=size))
+    event = DebugEvent(
+        wall_time=draw(st.floats(0, 2e9)),
+        step=draw(st.sampled_from([0, 0, 0, 7, -1])),
+        graph_execution_trace={
+            "tfdbg_context_id": draw(st.sampled_from([b"", b"g"])),
+            "op_name": draw(st.sampled_from([b"a", b"b" * 200, b"\xff", b""])),
+            "output_slot": draw(st.sampled_from([0, 1, 300, -1])),
+            "tensor_debug_mode": mode,
+            "device_name": draw(st.sampled_from([b"", b"/cpu:0"])),
+            "tensor_proto": {
+                "dtype": dtype,
+                "tensor_shape": {"dim": [{"size": size} for size in shape]},
+                "tensor_content": content,
+            },
+        },
+    )
+    return event.SerializeToString()
+
+
+@st.composite
+def mangled(draw):
+    payload = bytearray(draw(traces()))
+    for _ in range(draw(st.integers(1, 3))):
+        if payload:
+            payload[draw(st.integers(0, len(payload) - 1))] = draw(st.integers(0, 255))
+    return bytes(payload)
+
+
+# Two messages one after the other are one message, in which later fields replace earlier ones.
+merged = st.tuples(traces(), traces()).map(b"".join)
+any_payloads = st.lists(st.one_of(traces(), mangled(), merged, st.binary(max_size=20)), max_size=8)
+
+
+@SEEDED
+@given(any_payloads, st.integers(1, 9))
+def test_templates_give_what_protobuf_gives(payloads, repeats):
+    for chunk in chunks_of(b"".join(map(wire.record, payloads * repeats))):
+        assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
+
+
+@pytest.mark.parametrize("name", ["log_of_zero", "log_of_zero_full_tensor", "no_tensor"])
+def test_every_trace_that_tensorflow_writes_takes_the_fast_path(dumps, name):
+    [file] = (dumps / name).glob("*.graph_execution_traces")
+    [chunk] = chunks_of(file.read_bytes())
+    records, _ = verify(chunk)
+    assert len(match_templates(records).records) == len(records.starts) > 0
+    assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
+
+
+# A record inside a payload must not be taken for one of the file's own.
+nested = st.binary(max_size=12).map(lambda inner: b"\x09" + wire.record(b"\x09" + inner))
+timed = st.binary(max_size=30).map(lambda rest: b"\x09" + rest)
+record_payloads = st.lists(
+    st.one_of(timed, timed, timed, nested, st.binary(max_size=5)), max_size=12
+)
+
+
+def read_back(data, **options):
+    found, problems = [], []
+    for chunk in chunks_of(data, **options):
+        records, lost = verify(chunk)
+        found += [
+            bytes(records.data[a:b]) for a, b in zip(records.starts, records.ends, strict=True)
+        ]
+        problems += lost
+    return found, problems
+
+
+@SEEDED
+@given(record_payloads, st.integers(1, 20), st.sampled_from([16, 100, 3000, 1 << 20]))
+def test_framing_returns_the_payloads_at_any_chunk_size(payloads, repeats, chunk_bytes):
+    data = b"".join(map(wire.record, payloads * repeats))
+    assert read_back(data, chunk_bytes=chunk_bytes) == (payloads * repeats, [])
+
+
+@SEEDED
+@given(st.data())
+def test_one_flipped_bit_in_a_payload_or_its_checksum_costs_that_record(data):
+    payloads = [b"\x09" + struct.pack("<d", number) + b"x" * number for number in range(60)]
+    records = [bytearray(wire.record(payload)) for payload in payloads]
+    victim = data.draw(st.integers(0, 59))
+    byte = data.draw(st.integers(12, len(records[victim]) - 1))
+    records[victim][byte] ^= 1 << data.draw(st.integers(0, 7))
+    found, problems = read_back(b"".join(records))
+    assert found == payloads[:victim] + payloads[victim + 1 :]
+    assert [(p.kind, p.offset) for p in problems] == [
+        ("bad_payload", sum(map(len, records[:victim])))
+    ]
