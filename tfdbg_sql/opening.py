@@ -9,6 +9,7 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.link import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
+from tfdbg_sql.query.text import one_line
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection, Patience, connect, transaction
 
@@ -68,7 +69,7 @@ def plain_errors(path: Path) -> Iterator[None]:
 
 
 def _in_plain_words(error: duckdb.Error, path: Path) -> str:
-    reason = " ".join(str(error).partition("\n\n")[0].split())
+    reason = one_line(error)
     if any(sign in reason for sign in ("No space left", "quota exceeded", "File too large")):
         return f"no room is left on the disk for {path}; free some space and try again"
     if isinstance(error, duckdb.OutOfMemoryException):

@@ -86,7 +86,7 @@ def read_value(runner: Runner, tensor: Row) -> NDArray[Any]:
         run=tensor["run_id"],
         blob=tensor["blob_id"],
     )
-    return to_array(tensor["dtype"], tensor["shape"], blob["content"]).copy()
+    return to_array(tensor["dtype"], tensor["shape"], blob["content"])
 
 
 def _name_test(runner: Runner, tensors: str, op_name: str) -> str:

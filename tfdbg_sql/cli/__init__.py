@@ -1,5 +1,15 @@
 """The command line. It only presents what `Warehouse` answers."""
 
-from tfdbg_sql.cli.app import main
+import gc
 
-__all__ = ["main"]
+
+def main() -> None:
+    # Imports make many objects and no garbage: collecting during them, and again at exit, would
+    # be a large part of a short command.
+    gc.set_threshold(200_000)
+    from tfdbg_sql.cli.app import app
+
+    try:
+        app(prog_name="tfdbg-sql")
+    finally:
+        gc.freeze()

@@ -3,6 +3,7 @@
 import datetime
 import shutil
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
@@ -15,6 +16,26 @@ from tfdbg_sql.jsontext import plain
 _SAMPLE_ROWS = 1000
 _NARROWEST = 24
 _GAP = "  "
+
+
+@dataclass
+class _Column:
+    index: int
+    name: str
+    width: int
+    is_numeric: bool
+    is_null: bool
+    may_cut: bool = False
+    was_cut: bool = False
+
+    def fit(self, text: str) -> str:
+        if self.may_cut and cell_len(text) > self.width:
+            self.was_cut = True
+            if self.name.endswith(("path", "file")):  # A path's end says most.
+                return "…" + set_cell_size(text[::-1], self.width - 1)[::-1]
+            return set_cell_size(text, self.width - 1) + "…"
+        padding = " " * (self.width - cell_len(text))
+        return padding + text if self.is_numeric else text + padding
 
 
 def cell_text(value: Any) -> str:
@@ -34,49 +55,61 @@ def cell_text(value: Any) -> str:
     return safe(plain(value))
 
 
-def write_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[Any]) -> None:
-    """The first rows set the widths. Only on a terminal is long text cut, and numbers never."""
-    if not columns:
+def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[Any]) -> None:
+    """The first rows set the widths. Only on a terminal is anything left out, and that is said."""
+    if not names:
         return
     rest = iter(rows)
     sample = list(islice(rest, _SAMPLE_ROWS))
-    names = [safe(column) for column in columns]
-    numeric = [any(_is_number(row[i]) for row in sample) for i in range(len(names))]
-    widths = [
-        max([cell_len(name), *(cell_len(cell_text(row[i])) for row in sample)])
-        for i, name in enumerate(names)
-    ]
-    limit = _text_limit(widths) if file.isatty() else None
-    if limit:
-        widths = [min(width, limit) for width in widths]
-    was_cut = False
-
-    def write(cells: Iterable[str]) -> None:
-        nonlocal was_cut
-        padded = []
-        for text, width, right in zip(cells, widths, numeric, strict=True):
-            if limit and not right and cell_len(text) > limit:
-                text, was_cut = set_cell_size(text, limit - 1) + "…", True
-            padding = " " * (width - cell_len(text))
-            padded.append(padding + text if right else text + padding)
-        file.write(_GAP.join(padded).rstrip() + "\n")
-
-    write(names)
-    write("-" * width for width in widths)
-    for row in chain(sample, rest):
-        write(map(cell_text, row))
+    columns = [_measure(i, name, [row[i] for row in sample]) for i, name in enumerate(names)]
+    screen = shutil.get_terminal_size().columns
+    hidden = []
+    if file.isatty() and _total_width(columns) > screen:
+        if len(sample) == 1:
+            _write_upright(columns, sample[0], file)
+            return
+        if len(sample) < _SAMPLE_ROWS and not all(column.is_null for column in columns):
+            hidden = [column.name for column in columns if column.is_null]
+            columns = [column for column in columns if not column.is_null]
+        _narrow(columns, screen)
+    lines = chain(
+        [[c.fit(c.name) for c in columns], ["-" * c.width for c in columns]],
+        ([c.fit(cell_text(row[c.index])) for c in columns] for row in chain(sample, rest)),
+    )
+    file.writelines(_GAP.join(cells).rstrip() + "\n" for cells in lines)
     if not sample:
         file.write("(no rows)\n")
-    if was_cut:
-        say("Text that ends in … was cut to fit; a pipe or another --format shows it whole")
+    if hidden:
+        say(f"Not shown, being NULL in every row: {', '.join(hidden)}")
+    if any(column.was_cut for column in columns):
+        say("Text with … was cut to fit; a pipe or another --format shows it whole")
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+def _measure(index: int, name: str, values: list[Any]) -> _Column:
+    return _Column(
+        index,
+        safe(name),
+        width=max(map(cell_len, [safe(name), *map(cell_text, values)])),
+        is_numeric=any(type(value) in (int, float, Decimal) for value in values),
+        is_null=all(value is None for value in values),
+    )
 
 
-def _text_limit(widths: list[int]) -> int:
-    """The widest that a column may be for the table to fit the screen, within reason."""
-    room = shutil.get_terminal_size().columns - len(_GAP) * (len(widths) - 1)
-    fitting = (n for n in range(room, _NARROWEST, -1) if sum(min(w, n) for w in widths) <= room)
-    return next(fitting, _NARROWEST)
+def _total_width(columns: list[_Column]) -> int:
+    return sum(column.width + len(_GAP) for column in columns) - len(_GAP)
+
+
+def _narrow(columns: list[_Column], screen: int) -> None:
+    """Cut the widest text until the table fits, within reason. Numbers are never cut."""
+    text = [column for column in columns if not column.is_numeric]
+    for limit in range(screen, _NARROWEST - 1, -1):
+        for column in text:
+            if column.width > limit:
+                column.width, column.may_cut = limit, True
+        if _total_width(columns) <= screen:
+            return
+
+
+def _write_upright(columns: list[_Column], row: Sequence[Any], file: IO[Any]) -> None:
+    width = max(len(column.name) for column in columns)
+    file.writelines(f"{c.name:{width}}{_GAP}{cell_text(row[c.index])}\n" for c in columns)

@@ -10,7 +10,14 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library, bundled_queries, fingerprint
 from tfdbg_sql.query.saved import SavedQuery, Value
-from tfdbg_sql.query.text import find_in_code, identifier, literal, replace_in_code, substitute
+from tfdbg_sql.query.text import (
+    find_in_code,
+    identifier,
+    literal,
+    one_line,
+    replace_in_code,
+    substitute,
+)
 from tfdbg_sql.store.connection import Connection, quote, transaction
 
 _OBJECT = {"view": "VIEW", "scalar": "MACRO", "table": "MACRO TABLE"}
@@ -69,7 +76,7 @@ def _create(connection: Connection, query: SavedQuery) -> None:
     try:
         connection.execute(_definition(query))
     except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
-        reason = " ".join(str(error).partition("\n\n")[0].split())
+        reason = one_line(error)
         if "already exists" in reason:
             raise TfdbgSqlError(
                 f"{query.path.name} needs the name {query.qualified_name}, which is taken; "

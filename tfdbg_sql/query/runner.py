@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import duckdb
+
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
-from tfdbg_sql.query.text import literal, placeholders, substitute
+from tfdbg_sql.query.text import literal, one_line, placeholders, substitute
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.runs import find_run
 
@@ -28,11 +30,20 @@ class Runner:
     def query(self, name: str, /, **arguments: object) -> list[Row]:
         """The rows of a saved query, or of the private part `_name`."""
         query = self.library[name]
-        return self._fetch(statement(query, self.resolve(query, arguments)))
+        return _dicts(self.start(query, self.resolve(query, arguments)))
 
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         """The rows of a statement, with a value for each `$name`."""
         return self._fetch(substitute(sql, {k: literal(v) for k, v in arguments.items()}))
+
+    def start(self, query: SavedQuery, values: Mapping[str, Value]) -> Connection:
+        """Execute a query, and leave its rows to be fetched. A user's mistake names its file."""
+        try:
+            return self.connection.execute(statement(query, values))
+        except (duckdb.ProgrammingError, duckdb.DataError) as error:
+            if query.builtin:
+                raise
+            raise TfdbgSqlError(f"{query.path}: {one_line(error)}") from error
 
     def describe(self, query: SavedQuery) -> SavedQuery:
         """The query with its result's columns in order, `like` followed. It is not run."""
@@ -60,9 +71,12 @@ class Runner:
         return value
 
     def _fetch(self, sql: str) -> list[Row]:
-        cursor = self.connection.execute(sql)
-        columns = [column[0] for column in cursor.description]
-        return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+        return _dicts(self.connection.execute(sql))
+
+
+def _dicts(cursor: Connection) -> list[Row]:
+    columns = [column[0] for column in cursor.description]
+    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 def statement(query: SavedQuery, values: Mapping[str, Value]) -> str:

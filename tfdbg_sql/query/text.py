@@ -86,6 +86,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def one_line(error: duckdb.Error) -> str:
+    """DuckDB's message with its hints, and without its excerpt of the statement."""
+    return " ".join(str(error).partition("\n\n")[0].split())
+
+
 def _token_starts(sql: str) -> set[int]:
     # The tokenizer counts bytes, so it is given one for each character.
     tokens = duckdb.tokenize(re.sub(r"[^\x01-\x7f]", "_", sql))

@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.commands import answer, refusal, run
+from tfdbg_sql.cli.app import app
+
+
+@pytest.fixture
+def two_runs(warehouse, dumps):
+    warehouse.ingest(dumps / "log_of_zero_full_tensor", name="a")
+    warehouse.ingest(dumps / "loop_v2", name="b")
+    return warehouse
+
+
+def names(warehouse, *arguments):
+    return sorted(row["name"] for row in answer(warehouse, "runs", *arguments))
+
+
+def test_tags_are_set_removed_and_filtered_by(two_runs):
+    assert answer(two_runs, "tag", "a", "lr=0.1", "it's=x=y") == {"it's": "x=y", "lr": "0.1"}
+    assert answer(two_runs, "tag", "a", "seed=1", "--remove", "lr") == {"it's": "x=y", "seed": "1"}
+    assert run(two_runs, "tag", "a").stdout == "it's=x=y\nseed=1\n"
+    assert names(two_runs, "--tag", "it's=x=y") == ["a"]
+    assert names(two_runs, "--tag", "seed=2") == []
+    assert "it's=x=y, seed=1" in run(two_runs, "runs").stdout
+    assert "NAME=VALUE" in refusal(two_runs, "tag", "a", "bare")
+
+
+def test_rm_removes_all_of_a_run_and_nothing_else(two_runs):
+    kept = "FROM tensor_values WHERE run = 'b' ORDER BY tensor_id"
+    before = two_runs.sql(kept).tuples()
+    assert "no run is named 'c'" in refusal(two_runs, "rm", "a", "c")
+    assert names(two_runs) == ["a", "b"]
+    run(two_runs, "rm", "a")
+    assert (names(two_runs), two_runs.sql(kept).tuples()) == (["b"], before)
+    run(two_runs, "rm", "b")
+    tables = two_runs.sql("SELECT table_name FROM duckdb_tables()").tuples()
+    filled = " UNION ".join(f"SELECT '{table}' FROM internal.{table}" for (table,) in tables)
+    assert sorted(two_runs.sql(filled).tuples()) == [("settings",), ("tfdbg_sql_version",)]
+    assert "holds no runs" in refusal(two_runs, "query", "run_summary")
+
+
+def test_version():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"tfdbg-sql {version('tfdbg-sql')}\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("query nan_by_o", "nan_by_op_type"),
+        ("tensor log_of_z", "log_of_zero"),
+        ("rm l", "log_of_zero"),
+    ],
+)
+def test_completion(warehouse_of, typed, offered):
+    environment = os.environ | {
+        "TFDBG_SQL_DB": str(warehouse_of("log_of_zero").path),
+        "_TFDBG_SQL_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"tfdbg-sql {typed}",
+        "COMP_CWORD": "2",
+    }
+    output = subprocess.check_output(
+        [sys.executable, "-m", "tfdbg_sql"], env=environment, text=True
+    )
+    assert offered in output.split()
