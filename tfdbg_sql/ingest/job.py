@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal
 
-from tfdbg_sql.dump.discovery import find_file_sets
+from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets
 from tfdbg_sql.dump.file_sets import FileSet, Identity
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import registry
@@ -34,7 +34,7 @@ def ingest(
     failures: list[str] = []
     sets = _discover(paths, failures)
     if not sets:
-        raise TfdbgSqlError("; ".join(failures) or "no path was given")
+        raise NoDumpError("; ".join(failures) or "no path was given")
     with open_warehouse(None) as connection:
         connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
         planner = Planner(connection)
