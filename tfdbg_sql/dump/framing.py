@@ -61,11 +61,14 @@ def read_chunks(
         if len(data) < want:  # The file shrank as we read.
             size = offset + len(data)
         starts, used = _whole_records(data)
+        if used and not _ends_well(file, offset + used, size, data, int(starts[-1]), used):
+            starts, used = starts[:-1], int(starts[-1])
         length = _length_at(data, 0)
+        readable = min(MAX_RECORD_BYTES + FRAME_BYTES, size - offset)
         if used:
             chunk = Chunk(offset, offset + used, np.frombuffer(data, np.uint8, used), starts)
             want = min(2 * want, chunk_bytes)
-        elif length is not None and length <= min(MAX_RECORD_BYTES, size - offset - FRAME_BYTES):
+        elif length is not None and len(data) < length + FRAME_BYTES <= readable:
             want = length + FRAME_BYTES
             continue
         else:
@@ -121,6 +124,18 @@ def _whole_records(data: bytes) -> tuple[Indices, int]:
     return np.concatenate([np.array(first), guessed, np.array(rest, np.int64)]), used
 
 
+def _ends_well(
+    file: BinaryIO, following: int, size: int, data: bytes, start: int, end: int
+) -> bool:
+    """Whether a record is intact, or another follows it. If neither, bytes may be missing from it,
+    and then its length would lead us past the start of the next."""
+    payload = np.frombuffer(data, np.uint8)[start + HEADER_BYTES : end - 4]
+    if masked_crc(payload) == int.from_bytes(data[end - 4 : end], "little"):
+        return True
+    file.seek(following)
+    return following + HEADER_BYTES <= size and begins_with_record(file)
+
+
 def _follow_lengths(data: bytes, start: int, limit: int) -> tuple[list[int], int]:
     starts: list[int] = []
     while len(starts) < limit:
@@ -158,14 +173,17 @@ def _step_over(file: BinaryIO, offset: int, size: int, length: int | None) -> Ch
     if left < HEADER_BYTES or (length is not None and length + FRAME_BYTES > left):
         message = f"the file ends {left:,} bytes into a record: the program runs, or was killed"
         return skip(offset, Problem(offset, "torn_tail", "warning", message))
-    if length is not None:
+    if length is not None and length > MAX_RECORD_BYTES:
         message = f"a record of {length:,} bytes is over the limit of {MAX_RECORD_BYTES:,}"
         end = offset + FRAME_BYTES + length
         return skip(end, Problem(offset, "record_too_large", "error", message))
-    found = _next_header(file, offset + 1, size)
+    # Until what follows a bad record is there, we cannot tell where that record really ends.
+    too_early = length is not None and left < length + FRAME_BYTES + HEADER_BYTES
+    found = None if too_early else _next_header(file, offset + 1, size)
     lost = left if found is None else found - offset
-    message = f"a record's length fails its checksum; {lost:,} bytes are lost"
-    return skip(found or offset, Problem(offset, "bad_length", "error", message))
+    part = "length" if length is None else "payload"
+    message = f"a record's {part} fails its checksum; {lost:,} bytes are lost"
+    return skip(found or offset, Problem(offset, f"bad_{part}", "error", message))
 
 
 def _next_header(file: BinaryIO, offset: int, size: int) -> int | None:

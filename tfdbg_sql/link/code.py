@@ -67,9 +67,7 @@ class Code:
             FrameRecord(*row) for row in self._rows(", ".join(FrameRecord._fields), "frames")
         ]
         stacks = dict(self._rows("stack_id, frame_ids", "stacks", "stack_id"))
-        files = files_of_frames(
-            self._records, self._sources, stacks.values(), self._sources_are_whole()
-        )
+        files = files_of_frames(self._records, self._sources, stacks.values(), self._losses())
         texts = self._lines_of_frames(files)
         self._frames = {
             record.event_id: Frame(
@@ -126,15 +124,16 @@ class Code:
             f"SELECT {columns} FROM internal.{table} WHERE run_id = {self._run_id} ORDER BY {order}"
         ).fetchall()
 
-    def _sources_are_whole(self) -> bool:
+    def _losses(self) -> list[int]:
         kind = positions.FILE_KINDS.index("source_files")
-        return not self._connection.execute(
+        rows = self._connection.execute(
             f"""
-            SELECT 1 FROM internal.problems
+            SELECT event_id FROM internal.problems
             WHERE run_id = {self._run_id} AND severity = 'error'
                 AND internal.file_of(event_id) - internal.set_of(event_id) = {kind}
             """
         ).fetchall()
+        return [event_id for (event_id,) in rows]
 
     def _lines_of_frames(self, files: dict[int, SourceRecord]) -> dict[int, str]:
         """The text at each frame. Libraries' text is large, so it stays in the database."""

@@ -34,16 +34,29 @@ def files_of_frames(
     frames: Sequence[FrameRecord],
     sources: Sequence[SourceRecord],
     stacks: Iterable[Sequence[str]],
-    sources_are_whole: bool,
+    losses: Sequence[int],
 ) -> dict[int, SourceRecord]:
-    """The source record for each frame's event id. Frames whose file is lost are left out."""
+    """The source record for each frame's event id. Frames whose file is lost are left out.
+
+    `losses` are the positions of damage among the source records.
+    """
     one_counter = len({source.file_path for source in sources}) == len(sources)
     one_set = len({set_of(source.event_id) for source in sources}) <= 1
-    if sources_are_whole and one_counter and one_set:
-        return {
-            f.event_id: sources[f.file_index] for f in frames if 0 <= f.file_index < len(sources)
-        }
-    return _by_order_of_writing(frames, sources, _writers(stacks))
+    files = _by_position(frames, sources, losses) if one_counter and one_set else None
+    return _by_order_of_writing(frames, sources, _writers(stacks)) if files is None else files
+
+
+def _by_position(
+    frames: Sequence[FrameRecord], sources: Sequence[SourceRecord], losses: Sequence[int]
+) -> dict[int, SourceRecord] | None:
+    """Takes each loss for one record. None if there are signs that the count is off."""
+    by_id = {source.event_id: source for source in sources}
+    by_index = {i: by_id.get(id_) for i, id_ in enumerate(sorted([*by_id, *losses]))}
+    pairs = [(frame, source) for frame in frames if (source := by_index.get(frame.file_index))]
+    surplus = max((frame.file_index + 1 for frame in frames), default=0) - len(by_index)
+    in_order = all(source.wall_time <= frame.wall_time for frame, source in pairs)
+    is_sure = (in_order and surplus == 0) if losses else (in_order or surplus <= 0)
+    return {frame.event_id: source for frame, source in pairs} if is_sure else None
 
 
 def _writers(stacks: Iterable[Sequence[str]]) -> dict[str, str]:
