@@ -87,6 +87,15 @@ def test_another_releases_library_is_refreshed(original, copy):
     assert copy.query("op_counts").tuples() == original.query("op_counts").tuples()
 
 
+def test_a_file_that_cannot_be_refreshed_answers_with_a_warning(copy, monkeypatch):
+    tamper(copy.path, "UPDATE internal.settings SET value = 'old' WHERE key = 'library'")
+    before, remarks = copy.path.read_bytes(), []
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not bind root.
+    assert len(Warehouse(copy.path, notify=remarks.append).runs()) == 1
+    assert "cannot be written" in remarks[0]
+    assert copy.path.read_bytes() == before
+
+
 def test_older_links_are_rebuilt(original, copy):
     tamper(
         copy.path,

@@ -36,5 +36,5 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert Path(found.strip()).is_relative_to(site)
 
     assert "truediv" in python(site / "bin/tfdbg-sql", "demo")
-    runs = python(site / "bin/tfdbg-sql", "runs", "--db", "tfdbg-demo.duckdb", "--format", "json")
+    runs = python(site / "bin/tfdbg-sql", "runs", "--format", "json")
     assert [Path(run["path"]) for run in json.loads(runs)] == [site / "tfdbg_sql/demo"]

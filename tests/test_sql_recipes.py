@@ -21,7 +21,10 @@ def blocks(language):
 def folder(tmp_path_factory):
     """Where the page's commands have been run."""
     folder = tmp_path_factory.mktemp("recipes")
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    path = {
+        "TFDBG_SQL_DB": "",
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }
     subprocess.run(
         ["sh", "-ec", "".join(blocks("sh"))], cwd=folder, env=os.environ | path, check=True
     )
@@ -31,7 +34,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("sql", blocks("sql"), ids=lambda sql: sql[:30])
 def test_sql(folder, tmp_path, sql):
     (tmp_path / "recipe.sql").write_text(sql)
-    assert len(Warehouse(folder / "tfdbg-demo.duckdb", queries=tmp_path).query("recipe")) > 0
+    assert len(Warehouse(folder / "tfdbg.duckdb", queries=tmp_path).query("recipe")) > 0
 
 
 def test_python(folder, monkeypatch, capsys):

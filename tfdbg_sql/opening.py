@@ -1,5 +1,6 @@
 """Opens a warehouse, and first brings its format, library and links up to this release."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,13 @@ def open_warehouse(
         with connect(path, patience=patience) as connection:
             current = schema.is_current(connection, path)
             fresh = current and not _outdated_runs(connection, path) and is_installed(connection)
+            if current and not fresh and not write and not os.access(path, os.W_OK):
+                fresh = True
+                if patience.notify:
+                    patience.notify(
+                        f"warning: {path} cannot be written, so it answers with the queries and "
+                        "links of the release that made it; a copy would be brought up to date"
+                    )
             if fresh and not write:
                 yield connection
                 return

@@ -106,7 +106,7 @@ class Warehouse:
 
     def describe_query(self, name: str) -> SavedQuery:
         """A saved query or a relation. Once the file exists, it lists every result column."""
-        query = self._library[name]
+        query = self._library.public(name)
         if not (query.builtin and self.path.exists()):
             return query
         with self._ask() as runner:
@@ -120,7 +120,7 @@ class Warehouse:
     @contextmanager
     def stream_query(self, name: str, /, **params: object) -> Iterator[RowStream]:
         """Like `query`, for more rows than fit in memory."""
-        query = self._library[name]
+        query = self._library.public(name)
         with self._ask() as runner:
             values = runner.resolve(query, params)
             for param in query.params:

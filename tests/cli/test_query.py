@@ -47,6 +47,7 @@ def test_an_answer_in_doubt_comes_with_a_warning(shared, name, warning):
         (["nan_by_op_type", "-p", "run=log_of_zer"], "did you mean 'log_of_zero'"),
         (["nan_by_op_type", "-p", "top=many"], "top must be a whole number"),
         (["nan_by_op_type", "-p", "tpo=1"], "it takes run, top"),
+        (["_tensors_of"], "no saved query"),
         (["op_history"], "-p op=VALUE"),
         (["--queries", "absent"], "not a folder"),
     ],

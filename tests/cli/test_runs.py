@@ -45,6 +45,13 @@ def test_rm_removes_all_of_a_run_and_nothing_else(two_runs):
     assert "holds no runs" in refusal(two_runs, "query", "run_summary")
 
 
+def test_runs_keep_their_types_in_parquet(warehouse_of, tmp_path):
+    shared = warehouse_of("log_of_zero")
+    run(shared, "runs", "--out", tmp_path / "runs.parquet")
+    saved = shared.sql("FROM read_parquet($file)", {"file": str(tmp_path / "runs.parquet")})
+    assert saved.dicts() == shared.runs().dicts()
+
+
 def test_version():
     assert CliRunner().invoke(app, ["--version"]).stdout == f"tfdbg-sql {version('tfdbg-sql')}\n"
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -33,7 +34,7 @@ def test_json_spells_out_non_finite_numbers_at_any_depth(shared):
     row |= {"e": 1.5, "f": 2, "g": r"a\x00", "h": "2020-01-02"}
     assert answer(shared, "sql", sql) == [row]
     assert json.loads(run(shared, "sql", sql, "--format", "jsonl").stdout) == row
-    assert answer(shared, "sql", "SELECT 1 WHERE false") == []
+    assert answer(shared, "sql", "-- a=b\nSELECT 1 WHERE false") == []
 
 
 def test_csv_disarms_formulas_and_leaves_numbers_alone(shared):
@@ -41,6 +42,15 @@ def test_csv_disarms_formulas_and_leaves_numbers_alone(shared):
     header, row = csv.reader(io.StringIO(run(shared, "sql", sql, "--format", "csv").stdout))
     assert header[0] == "'@a"
     assert row == ["'=1+1", "-1.5", "-2e3", "'-2+3", "-Infinity", 'a,"b\n', ""]
+
+
+def test_piped_text_is_utf8_with_plain_line_ends(shared):
+    command = [sys.executable, "-m", "tfdbg_sql", "sql", "--db", shared.path, "--format", "csv"]
+    sql = "SELECT chr(233) AS a, 'x' || chr(13) AS b"
+    output = subprocess.check_output(
+        [*command, sql], env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert output == 'a,b\né,"x\r"\n'.encode()
 
 
 def test_markdown_and_tables_keep_text_as_text(shared):

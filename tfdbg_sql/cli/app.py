@@ -66,7 +66,8 @@ def _top(
 # In the order of the help page.
 app.command()(ingest.ingest)
 app.command()(doctor.doctor)
-app.command()(sql.sql)
+# SQL may begin with a comment, which looks like an option.
+app.command(context_settings={"ignore_unknown_options": True})(sql.sql)
 app.command()(query.query)
 app.command()(shell.shell)
 app.command()(tensor.tensor)

@@ -2,32 +2,29 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.ingest import describe
 from tfdbg_sql.cli.output import write_rows
-from tfdbg_sql.cli.terminal import say
+from tfdbg_sql.cli.terminal import safe, say
 
 _DUMP = Path(__file__).parent.parent / "demo"
 
 
-def demo(
-    db: Annotated[
-        Path,
-        typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse."),
-    ] = Path("tfdbg-demo.duckdb"),
-    wait: options.Wait = options.WAIT,
-) -> None:
-    """Ingest a bundled dump of a training run that goes NaN, and find out why."""
+def demo(db: options.Db = options.DB, wait: options.Wait = options.WAIT) -> None:
+    """Ingest a bundled dump that goes NaN, and find out why.
+
+    It adds a run named demo to the warehouse; `tfdbg-sql rm demo` removes it again.
+    """
+
+    def show(*words: str) -> None:
+        where = [] if db == options.DB else ["--db", str(db)]
+        say("")
+        say(f"$ {shlex.join(['tfdbg-sql', *words, *where])}")
+
     warehouse = options.warehouse(db, wait)
-    here = f"--db {shlex.quote(str(db))}"
-    say(f"$ tfdbg-sql ingest {shlex.quote(str(_DUMP))} {here}")
-    warehouse.ingest(_DUMP)
-    # Not always "demo": the warehouse may have had a run of that name.
-    [run] = (run["name"] for run in warehouse.runs() if Path(run["path"]) == _DUMP.resolve())
-    say("")
-    say(f"$ tfdbg-sql query nonfinite_by_step -p run={shlex.quote(run)} {here}")
-    with warehouse.stream_query("nonfinite_by_step", run=run) as rows:
-        write_rows(rows)
+    show("ingest", str(_DUMP))
+    [run] = warehouse.ingest(_DUMP).runs
+    print(safe(describe(run)))
+    show("query", "nonfinite_by_step", "-p", f"run={run.name}")
+    write_rows(warehouse.query("nonfinite_by_step", run=run.name))

@@ -3,9 +3,10 @@
 import csv
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from tfdbg_sql.cli.options import RowFormat
@@ -13,7 +14,7 @@ from tfdbg_sql.cli.table import write_table
 from tfdbg_sql.cli.terminal import safe
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.jsontext import plain, to_json
-from tfdbg_sql.query.results import RowStream
+from tfdbg_sql.query.results import Result, RowStream
 
 Rows = Iterable[Sequence[Any]]
 
@@ -35,11 +36,23 @@ def write_dicts(
     out: Path | None = None,
 ) -> None:
     """Rows that are already in memory."""
-    _write(columns, [[row.get(column) for column in columns] for row in rows], format, out)
+    cells = [[row.get(column) for column in columns] for row in rows]
+
+    def as_arrow() -> Any:
+        import pyarrow as pa
+
+        return pa.table({c: [row[i] for row in cells] for i, c in enumerate(columns)}).to_reader()
+
+    _write(columns, cells, format, out, as_arrow)
 
 
-def write_rows(rows: RowStream, format: RowFormat | None = None, out: Path | None = None) -> None:
-    _write(rows.columns, rows, format, out)
+def write_rows(
+    rows: RowStream | Result, format: RowFormat | None = None, out: Path | None = None
+) -> None:
+    if isinstance(rows, Result):
+        _write(rows.columns, rows.tuples(), format, out, lambda: rows.arrow().to_reader())
+    else:
+        _write(rows.columns, rows, format, out, rows.arrow)
 
 
 @contextmanager
@@ -74,16 +87,22 @@ def _is_database(path: Path) -> bool:
         return file.read(12)[8:] == b"DUCK"
 
 
-def _write(columns: Sequence[str], rows: Rows, format: RowFormat | None, out: Path | None) -> None:
+def _write(
+    columns: Sequence[str],
+    rows: Rows,
+    format: RowFormat | None,
+    out: Path | None,
+    as_arrow: Callable[[], Any],
+) -> None:
     format = format or _SUFFIXES.get(out.suffix.lower() if out else "", RowFormat.TABLE)
-    binary = format is RowFormat.PARQUET
-    if out:
-        with replacing(out, binary=binary) as file:
+    if format is not RowFormat.PARQUET:
+        with replacing(out) if out else nullcontext(sys.stdout) as file:
             _WRITERS[format](columns, rows, file)
-    elif binary and sys.stdout.isatty():
-        raise TfdbgSqlError("Parquet is not for a terminal; add --out FILE, or a pipe")
+    elif out or not sys.stdout.isatty():
+        with replacing(out, binary=True) if out else nullcontext(sys.stdout.buffer) as binary:
+            _parquet(as_arrow(), binary)
     else:
-        _WRITERS[format](columns, rows, sys.stdout.buffer if binary else sys.stdout)
+        raise TfdbgSqlError("Parquet is not for a terminal; add --out FILE, or a pipe")
 
 
 def _json(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
@@ -113,7 +132,8 @@ def _csv(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
             text = "'" + text  # A spreadsheet would run it.
         return safe(text) if on_terminal else text
 
-    writer = csv.writer(file)
+    # Lines end in LF, as pipelines expect. Told so itself, the writer would not quote a lone CR.
+    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")))
     writer.writerow(map(cell, columns))
     writer.writerows(map(cell, row) for row in rows)
 
@@ -127,17 +147,16 @@ def _markdown(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
     file.writelines(map(line, rows))
 
 
-def _parquet(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
+def _parquet(batches: Any, file: IO[Any]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    if isinstance(rows, RowStream):
-        reader = rows.arrow()
-    else:
-        reader = pa.table({c: [row[i] for row in rows] for i, c in enumerate(columns)}).to_reader()
-    with pq.ParquetWriter(file, reader.schema, compression="zstd") as writer:
-        for batch in reader:
-            writer.write_batch(batch)
+    try:
+        with pq.ParquetWriter(file, batches.schema, compression="zstd") as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+    except pa.ArrowException as error:
+        raise TfdbgSqlError(f"cannot write these rows as Parquet: {error}") from error
 
 
 _WRITERS = {
@@ -146,5 +165,4 @@ _WRITERS = {
     RowFormat.JSONL: _jsonl,
     RowFormat.CSV: _csv,
     RowFormat.MARKDOWN: _markdown,
-    RowFormat.PARQUET: _parquet,
 }

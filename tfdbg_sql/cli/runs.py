@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.output import print_json, write_dicts
+from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
 from tfdbg_sql.cli.terminal import safe, say
 
 _AT_A_GLANCE = ("name", "started_at", "mode", "trace_count", "execution_count", "status", "tags")
@@ -25,8 +25,10 @@ def runs(
 ) -> None:
     """List the runs, oldest first. Formats other than the table give every column."""
     result = options.warehouse(db, wait).runs(options.pairs(tag, "--tag"))
-    brief = format is options.RowFormat.TABLE or not (format or out)
-    write_dicts(_AT_A_GLANCE if brief else result.columns, result, format, out)
+    if format is options.RowFormat.TABLE or not (format or out):
+        write_dicts(_AT_A_GLANCE, result, format, out)
+    else:
+        write_rows(result, format, out)
 
 
 def tag(

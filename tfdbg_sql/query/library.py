@@ -45,9 +45,18 @@ class Library:
             return read_query(own[name], builtin=False)
         if name in _bundled_files():
             return bundled_query(name)
+        raise self._unknown(name)
+
+    def public(self, name: str) -> SavedQuery:
+        """Like indexing, for a name that a user gave: private parts are not to be had."""
+        if (query := self[name]).private:
+            raise self._unknown(name)
+        return query
+
+    def _unknown(self, name: str) -> TfdbgSqlError:
         close = difflib.get_close_matches(name, self.names(), n=1)
         hint = f"did you mean {close[0]!r}?" if close else "`tfdbg-sql query` lists them"
-        raise TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
+        return TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
 
     def queries(self) -> list[SavedQuery]:
         """The saved queries proper, without the relations."""
