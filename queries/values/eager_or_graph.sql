@@ -7,8 +7,9 @@
 -- column: tensor_count | Tensors that they made.
 
 SELECT t.file_path, t.line,
-       if(t.kind = 'eager' AND t.graph_id IS NOT NULL, 'call', t.kind) AS ran_as, t.function_name,
-       count(DISTINCT t.op_id) AS op_count, count(*) AS tensor_count, any_value(t.code) AS code
+       if(t.kind = 'eager' AND t.function_name IS NOT NULL, 'call', t.kind) AS ran_as,
+       t.function_name, count(DISTINCT t.op_id) AS op_count, count(*) AS tensor_count,
+       any_value(t.code) AS code
 FROM internal.tensors_of($run) AS t
 GROUP BY ALL
 ORDER BY t.file_path, t.line, ran_as, t.function_name;

@@ -3,7 +3,7 @@
 -- like: executions
 -- param: run RUN | The run to inspect.
 -- param: function VARCHAR = NULL | The function's name. Default: all.
--- column: trace_count | Tensors traced during the call.
+-- column: trace_count | Its traces in the dump; none if the circular buffer dropped them.
 -- column: nonfinite_count | Those of them that hold a NaN or an infinity.
 
 WITH traced AS (

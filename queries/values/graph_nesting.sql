@@ -2,16 +2,22 @@
 -- use: To see the functions, loop bodies and branches that tracing made of the program.
 -- like: graphs
 -- param: run RUN | The run to inspect.
--- column: depth | How many graphs lie around it.
+-- column: depth | How many graphs are recorded as lying around it.
 -- column: path | Their names and its own, outermost first.
 -- column: op_count | Ops recorded in this graph itself.
 -- column: trace_count | Tensors traced in it.
 
-WITH RECURSIVE known AS (
-    SELECT DISTINCT ON (g.graph_id) g.graph_id, g.graph_name, g.outer_graph_id, g.role, g.wall_time
-    FROM main.graphs AS g
-    WHERE g.run_id = internal.run_named($run)
-    ORDER BY g.graph_id, g.wall_time
+WITH RECURSIVE mentions AS (
+    SELECT run_id, graph_id, graph_name, outer_graph_id, role, wall_time, 0 AS rank FROM main.graphs
+    UNION ALL
+    -- TensorFlow 2.1 writes no graphs, so that only their ops tell of them.
+    SELECT run_id, graph_id, graph_name, NULL, NULL, wall_time, 1 FROM internal.ops
+),
+known AS (
+    SELECT DISTINCT ON (m.graph_id) m.*
+    FROM mentions AS m
+    WHERE m.run_id = internal.run_named($run)
+    ORDER BY m.graph_id, m.rank, m.wall_time
 ),
 tree AS (
     SELECT k.*, [k.graph_name] AS path, [(k.wall_time, k.graph_id)] AS place

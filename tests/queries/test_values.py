@@ -6,7 +6,7 @@ import pytest
 
 RUNS = (
     *("log_of_zero", "log_of_zero_full_tensor", "eager_reciprocal", "towers_eager"),
-    *("loop_v1", "loop_v2", "nan_in_while", "dtypes_graph", "dtypes_eager"),
+    *("loop_v1", "loop_v2", "nan_in_while", "dtypes_graph", "dtypes_eager", "tf21_full_tensor"),
 )
 
 
@@ -70,6 +70,7 @@ def test_loop_values_of_an_eager_loop_over_two_kernels(ask):
 def test_eager_or_graph(ask):
     lines = dict(ask("eager_or_graph", "log_of_zero", "line ran_as"))
     assert (lines[13], lines[20], lines[40]) == ("eager", "graph", "call")
+    assert "call" in ask("eager_or_graph", "tf21_full_tensor", "ran_as")
     assert set(ask("eager_or_graph", "eager_reciprocal", "ran_as")) == {"eager"}
 
 
@@ -115,6 +116,7 @@ def test_graph_nesting(ask):
         (3, "while_body", "loop"),
     ]
     assert sum(ask("graph_nesting", "nan_in_while", "trace_count")) == 762
+    assert sum(ask("graph_nesting", "tf21_full_tensor", "trace_count")) == 32
     assert ask("graph_nesting", "towers_eager", "depth") == []
 
 
