@@ -34,5 +34,5 @@ $(DEV)/.ready: pyproject.toml
 
 $(OLD_DUCKDB)/.ready: | $(DEV)/.ready
 	$(DEV)/bin/python -m pip install --quiet --disable-pip-version-check --upgrade \
-		--target $(OLD_DUCKDB) 'duckdb==1.4.*'
+		--no-warn-conflicts --target $(OLD_DUCKDB) 'duckdb==1.4.*'
 	touch $@
