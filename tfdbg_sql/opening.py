@@ -33,7 +33,7 @@ def open_warehouse(
                     f"there is no warehouse at {path}; make one with `tfdbg-sql ingest DUMP`, "
                     "or name another with --db"
                 )
-            schema.create(path)
+            _create(path)
         # Read-only first: merely opening a file for writing can change it.
         with connect(path, patience=patience) as connection:
             current = schema.is_current(connection, path)
@@ -107,3 +107,13 @@ def _refresh(connection: Connection, path: Path) -> None:
 
         with transaction(connection):
             link_run(connection, run_id)
+
+
+def _create(path: Path) -> None:
+    from tfdbg_sql.blank import blank_file
+
+    try:
+        blank = blank_file()
+    except (OSError, duckdb.IOException, TfdbgSqlError):
+        blank = None  # The cache is only a shortcut. If the fault lies elsewhere, it comes again.
+    schema.create(path, blank)

@@ -4,11 +4,11 @@ import gc
 import io
 import sys
 
+from tfdbg_sql.startup import prepare_process
+
 
 def main() -> None:
-    # Imports make many objects and no garbage: collecting during them, and again at exit, would
-    # be a large part of a short command.
-    gc.set_threshold(200_000)
+    prepare_process()
     from tfdbg_sql.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -22,6 +22,7 @@ MAX_RECORD_BYTES = 1 << 30
 WALL_TIME_TAG = 0x09  # The first byte of every payload that TensorFlow writes.
 _MAX_PROTOBUF_BYTES = 1 << 31
 _SEARCH_BYTES = 1 << 16
+_SCAN_BYTES = 1 << 19
 _HEADER = struct.Struct("<QI")
 
 
@@ -150,12 +151,18 @@ def _follow_lengths(data: bytes, start: int, limit: int) -> tuple[list[int], int
 def _guess_starts(data: bytes, start: int) -> tuple[Indices, int]:
     """`_follow_lengths` without a Python loop: find all headers, keep them while they chain."""
     array = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero(array[start + HEADER_BYTES :] == WALL_TIME_TAG) + start
+    # A block at a time, so that the comparison's result stays in the processor's cache.
+    blocks = range(start, len(array), _SCAN_BYTES)
+    starts = np.concatenate([_tags_in(array, at) for at in blocks] or [np.empty(0, np.int64)])
     starts = starts[headers_hold(array, starts)]
     ends = starts + FRAME_BYTES + at_every_byte(array, "<u4")[starts]
     chained = (starts == np.append(start, ends)[:-1]) & (ends <= len(data))
     count = int(np.argmin(np.append(chained, False)))
     return starts[:count], int(ends[count - 1]) if count else start
+
+
+def _tags_in(array: Bytes, start: int) -> Indices:
+    return np.flatnonzero(array[start + HEADER_BYTES :][:_SCAN_BYTES] == WALL_TIME_TAG) + start
 
 
 def _step_over(file: BinaryIO, offset: int, size: int, length: int | None) -> Chunk:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfdbg_sql.dump import dtypes
+from tfdbg_sql.dump.messages import Shape
 from tfdbg_sql.errors import TfdbgSqlError
 
 # A short typed field repeats its last value, so a few bytes can declare any number of elements.
@@ -38,13 +40,18 @@ class Form(NamedTuple):
 
 
 def form_of(proto: Any) -> Form:
-    declared = proto.tensor_shape
+    return _form(proto.dtype, proto.tensor_shape.SerializeToString())
+
+
+@lru_cache(maxsize=4096)
+def _form(dtype_code: int, serialised_shape: bytes) -> Form:
+    declared = Shape.FromString(serialised_shape)
     shape = tuple([dim.size for dim in declared.dim])
     if declared.unknown_rank or len(shape) > MAX_RANK or (shape and min(shape) < 0):
         raise UnreadableTensorError("its shape is not fully known")
     if math.prod(filter(None, shape)) > MAX_ELEMENTS:
         raise TensorTooLargeError(f"its shape is over the limit of {MAX_ELEMENTS:,} elements")
-    return Form(proto.dtype, shape)
+    return Form(dtype_code, shape)
 
 
 def content_of(proto: Any, form: Form) -> bytes:

@@ -15,6 +15,7 @@ from tfdbg_sql.dump.tensor_batch import Blob
 from tfdbg_sql.ingest.batches import Batch
 from tfdbg_sql.ingest.event_rows import Row, optional_text
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.memory import spaced
 from tfdbg_sql.store.rows import insert, insert_dicts
 
 _BLOB_BATCH_BYTES = 16 << 20
@@ -50,11 +51,8 @@ class Interner:
             stacks = _unseen(self._stack_ids, batch.stacks)
             insert_dicts(connection, "stacks", run_id, [_stack_row(*stack) for stack in stacks])
         if batch.texts:
-            texts = [
-                {"text_id": text_id, "lines": [text(line) for line in lines]}
-                for text_id, lines in _unseen(self._text_ids, batch.texts)
-            ]
-            insert_dicts(connection, "source_texts", None, texts)
+            texts = _unseen(self._text_ids, batch.texts)
+            insert(connection, "source_texts", None, _text_rows(texts))
         if batch.blobs:
             for rows in _blob_rows(_unseen(self._blob_ids, batch.blobs)):
                 insert(connection, "blobs", run_id, rows)
@@ -96,6 +94,15 @@ def _stack_row(stack_id: int, code_location: bytes) -> Row:
     }
 
 
+def _text_rows(texts: list[tuple[int, Any]]) -> pa.Table:
+    files = [lines[:] for _, lines in texts]
+    try:
+        lines = pa.array(files, pa.list_(pa.string()))
+    except pa.ArrowInvalid:  # Not UTF-8.
+        lines = pa.array([[text(line) for line in file] for file in files])
+    return pa.table({"text_id": pa.array([id_ for id_, _ in texts], pa.int64()), "lines": lines})
+
+
 def _blob_rows(blobs: list[tuple[int, Blob]]) -> Iterator[pa.Table]:
     contents: dict[int, Bytes] = {}
     size = 0
@@ -110,9 +117,10 @@ def _blob_rows(blobs: list[tuple[int, Blob]]) -> Iterator[pa.Table]:
 def _blob_table(contents: dict[int, Bytes]) -> pa.Table:
     offsets = np.cumsum([0, *map(len, contents.values())], dtype=np.int64)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.concatenate(list(contents.values())))]
-    return pa.table(
+    blobs = pa.table(
         {
             "blob_id": column(np.fromiter(contents, np.int64)),
             "content": pa.Array.from_buffers(pa.large_binary(), len(contents), buffers),
         }
     )
+    return spaced(blobs, np.diff(offsets))

@@ -1,27 +1,29 @@
 """One ingest from start to end: find the dumps, plan, read each run, report."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal
 
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets
 from tfdbg_sql.dump.file_sets import FileSet, Identity
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.ingest import registry
+from tfdbg_sql.ingest import groups, registry, tuning
 from tfdbg_sql.ingest.failures import noting_failure
 from tfdbg_sql.ingest.planning import Planner, RunPlan
-from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport, Progress
+from tfdbg_sql.ingest.report import (
+    IngestedRun,
+    IngestError,
+    IngestOptions,
+    IngestReport,
+    Outcome,
+    Progress,
+)
 from tfdbg_sql.ingest.run import RunIngest
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.runs import change_tags
 
 # Opens the warehouse for writing, with row groups of the given size or DuckDB's own.
 Opener = Callable[[int | None], AbstractContextManager[Connection]]
-Change = Literal["new", "updated", "unchanged"]
-Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
-
-_MEMORY_LIMIT = "256MB"
 
 
 def ingest(
@@ -32,23 +34,23 @@ def ingest(
 ) -> IngestReport:
     """One unreadable dump does not stop the others. If none can be read, nothing is created."""
     failures: list[str] = []
-    sets = _discover(paths, failures)
+    sets = discover(paths, failures)
     if not sets:
         raise NoDumpError("; ".join(failures) or "no path was given")
-    with open_warehouse(None) as connection:
-        connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
+    with open_warehouse(tuning.row_group_size(found for found, _ in sets)) as connection:
+        tuning.configure(connection)
         planner = Planner(connection)
         for found, identity in sets:
             with noting_failure(found.folder, failures):
                 planner.add(found, identity)
-        plans = planner.plans
-        advance = _meter(sum(plan.bytes_to_read() for plan in plans), progress)
-        outcomes = []
-        for plan in plans:
-            with noting_failure(plan.sets[0].folder, failures), transaction(connection):
-                outcomes.append(_ingest_run(connection, plan, options, len(plans), advance))
-        report = IngestReport(_describe(connection, outcomes), failures)
-    complaints = failures + [
+        outcomes = list(_carry_out(connection, planner.plans, options, progress, failures))
+        report = IngestReport(describe_runs(connection, outcomes), failures)
+    return conclude(report, options)
+
+
+def conclude(report: IngestReport, options: IngestOptions) -> IngestReport:
+    """The report, or an error that holds it if something failed."""
+    complaints = report.failures + [
         f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
         for run in report.runs
         if options.strict and run.losses
@@ -59,7 +61,7 @@ def ingest(
     return report
 
 
-def _discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, Identity | None]]:
+def discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, Identity | None]]:
     """The sets under all paths, earliest first."""
     sets = []
     for path in paths:
@@ -74,6 +76,26 @@ def _discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, 
     return sorted(sets, key=lambda pair: pair[1].started if pair[1] else math.inf)
 
 
+def _carry_out(
+    connection: Connection,
+    plans: list[RunPlan],
+    options: IngestOptions,
+    progress: Progress | None,
+    failures: list[str],
+) -> Iterator[Outcome]:
+    advance = _meter(sum(plan.bytes_to_read() for plan in plans), progress)
+    for plan, outcome in groups.ingest_what_suits(connection, plans, options):
+        if outcome:
+            advance(plan.bytes_to_read())
+        else:
+            with noting_failure(plan.sets[0].folder, failures), transaction(connection):
+                if plan.run_id and options.name and len(plans) == 1:
+                    registry.rename_run(connection, plan.run_id, options.name)
+                outcome = ingest_run(connection, plan, options, advance)
+        if outcome:
+            yield outcome
+
+
 def _meter(total: int, progress: Progress | None) -> Callable[[int], None]:
     done = 0
 
@@ -86,17 +108,15 @@ def _meter(total: int, progress: Progress | None) -> Callable[[int], None]:
     return advance
 
 
-def _ingest_run(
+def ingest_run(
     connection: Connection,
     plan: RunPlan,
     options: IngestOptions,
-    run_count: int,
-    advance: Callable[[int], None],
+    advance: Callable[[int], None] = lambda _: None,
 ) -> Outcome:
+    """Call it within a transaction."""
     run_id = plan.run_id or registry.add_run(connection, options.name or plan.default_name)
     registry.absorb_runs(connection, run_id, plan.absorbed)
-    if plan.run_id and options.name and run_count == 1:
-        registry.rename_run(connection, run_id, options.name)
     if options.tags:
         change_tags(connection, run_id, options.tags)
     relink = registry.set_code_patterns(connection, run_id, options)
@@ -109,7 +129,7 @@ def _ingest_run(
     return run_id, "updated" if reading.new_records or relink else "unchanged", reading.new_records
 
 
-def _describe(connection: Connection, outcomes: list[Outcome]) -> list[IngestedRun]:
+def describe_runs(connection: Connection, outcomes: list[Outcome]) -> list[IngestedRun]:
     facts = {
         run_id: rest
         for run_id, *rest in connection.execute(

@@ -1,25 +1,36 @@
-"""Decodes the chunks ahead on other threads while the caller writes."""
+"""Reads and decodes the chunks ahead on other threads while the caller writes."""
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from tfdbg_sql.dump.framing import CHUNK_BYTES, Chunk
+from tfdbg_sql.dump.file_sets import DumpFile
+from tfdbg_sql.dump.framing import CHUNK_BYTES, read_chunks
 from tfdbg_sql.ingest.batches import Batch, make_batch
 
-# numpy, Arrow and DuckDB let go of the interpreter, so threads serve; more than this only contend.
-_THREADS = min(os.cpu_count() or 1, 4)
-_BYTES_AHEAD = (_THREADS + 1) * CHUNK_BYTES
+# numpy, Arrow and DuckDB let go of the interpreter, so threads serve; more only contend.
+_DECODERS = min(max((os.cpu_count() or 1) - 1, 1), 4)
 
 
-def batches_of(file_id: int, chunks: Iterator[Chunk]) -> Iterator[Batch]:
+def batches_of(
+    source: DumpFile, file_id: int, start: int, end: int
+) -> Generator[Batch, None, None]:
     """In file order, and never far ahead, so that memory does not grow with the file."""
-    ahead: deque[tuple[int, Future[Batch]]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for chunk in chunks:
-            ahead.append((chunk.offset, pool.submit(make_batch, file_id, chunk)))
-            while ahead and (chunk.end - ahead[0][0] >= _BYTES_AHEAD or len(ahead) > 2 * _THREADS):
-                yield ahead.popleft()[1].result()
-        while ahead:
-            yield ahead.popleft()[1].result()
+    with source.open() as file:
+        chunks = read_chunks(file, start, end)
+        if end - start <= CHUNK_BYTES:
+            yield from (make_batch(file_id, chunk) for chunk in chunks)
+            return
+        ahead: deque[Future[Batch]] = deque()
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_DECODERS) as decoders:
+            reading = reader.submit(next, chunks, None)
+            while chunk := reading.result():
+                ahead.append(decoders.submit(make_batch, file_id, chunk))
+                while len(chunk.data) > CHUNK_BYTES and ahead:  # One huge record at a time.
+                    yield ahead.popleft().result()
+                reading = reader.submit(next, chunks, None)
+                if len(ahead) > _DECODERS + 2:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()

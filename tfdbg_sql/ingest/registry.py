@@ -19,20 +19,41 @@ def unique_name(connection: Connection, wanted: str, run_id: int) -> str:
         [wanted],
     ).fetchall()
     taken = {name for (name,) in rows}
+    return _first_free(wanted, taken)
+
+
+def _first_free(wanted: str, taken: set[str]) -> str:
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
 
 
+def name_runs(connection: Connection, first_id: int, wanted: list[str]) -> None:
+    """Name the runs from `first_id` on, as if each had been added in turn."""
+    earlier = connection.execute(f"SELECT name FROM internal.runs WHERE run_id < {first_id}")
+    taken, names = {name for (name,) in earlier.fetchall()}, []
+    for name in wanted:
+        names.append(_first_free(name, taken))
+        taken.add(names[-1])
+    connection.execute(
+        f"UPDATE internal.runs SET name = (?::VARCHAR[])[run_id - {first_id} + 1] "
+        f"WHERE run_id >= {first_id}",
+        [names],
+    )
+
+
+def next_run_id(connection: Connection) -> int:
+    [(highest,)] = connection.execute("SELECT max(run_id) FROM internal.runs").fetchall()
+    return int(highest or 0) + 1
+
+
 def add_run(connection: Connection, name: str) -> int:
-    [(run_id,)] = connection.execute(
-        "SELECT coalesce(max(run_id), 0) + 1 FROM internal.runs"
-    ).fetchall()
+    run_id = next_run_id(connection)
     connection.execute(
         "INSERT INTO internal.runs (run_id, name, tags, status, user_code, library_code) "
         f"VALUES ({run_id}, ?, MAP {{}}, 'partial', [], [])",
         [unique_name(connection, name, run_id)],
     )
-    return int(run_id)
+    return run_id
 
 
 def rename_run(connection: Connection, run_id: int, name: str) -> None:

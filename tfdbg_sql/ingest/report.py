@@ -6,6 +6,9 @@ from typing import Literal
 
 from tfdbg_sql.errors import TfdbgSqlError
 
+Change = Literal["new", "updated", "unchanged"]
+Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
+
 
 @dataclass(frozen=True)
 class IngestOptions:
@@ -23,7 +26,7 @@ class IngestedRun:
     name: str
     run_id: int
     path: str
-    change: Literal["new", "updated", "unchanged"]
+    change: Change
     new_records: int
     mode: str | None
     trace_count: int

@@ -1,10 +1,10 @@
 """Reads what is new in one run. Rows and ledger commit together, so any death can be resumed."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import BinaryIO
 
 from tfdbg_sql.dump.file_sets import KINDS, DumpFile, FileSet
-from tfdbg_sql.dump.framing import read_chunks
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.ingest import ledger, registry
 from tfdbg_sql.ingest.batches import Batch
@@ -78,27 +78,31 @@ class RunIngest:
             return
         with source.open() as file:
             change = _change_since_read(file, source, entry)
-            if change:
-                self._note(file_id, change)
-            else:
-                self._consume(file, file_id, entry, min(source.size, positions.MAX_FILE_BYTES))
+        if change:
+            self._note(file_id, change)
+        elif source.size > entry.bytes_consumed:
+            self._consume(source, file_id, entry)
 
-    def _consume(self, file: BinaryIO, file_id: int, entry: Entry, size: int) -> None:
-        traces: TraceWriter | None = None
-        for batch in batches_of(file_id, read_chunks(file, entry.bytes_consumed, size)):
-            self._write(batch)
-            if len(batch.traces.offsets):
-                traces = traces or TraceWriter(self._connection, self._run_id, file_id)
-                traces.write(batch.traces, self._linker)
-            self._advance(batch.end - entry.bytes_consumed)
-            self._uncommitted_bytes += batch.end - entry.bytes_consumed
-            self.new_records += batch.record_count
-            entry.bytes_consumed = batch.end
-            entry.records_consumed += batch.record_count
-            if self._uncommitted_bytes >= COMMIT_BYTES and size - batch.end > COMMIT_BYTES // 4:
-                entry.fingerprint = ledger.fingerprint(file, entry.bytes_consumed)
-                self._commit()
-        entry.fingerprint = ledger.fingerprint(file, entry.bytes_consumed)
+    def _consume(self, source: DumpFile, file_id: int, entry: Entry) -> None:
+        size = min(source.size, positions.MAX_FILE_BYTES)
+        traces = TraceWriter(self._connection, self._run_id, file_id)
+        with closing(batches_of(source, file_id, entry.bytes_consumed, size)) as batches:
+            for batch in batches:
+                self._write(batch)
+                if len(batch.traces.offsets):
+                    traces.write(batch.traces, self._linker)
+                self._count(batch, entry)
+                if self._uncommitted_bytes >= COMMIT_BYTES and size - batch.end > COMMIT_BYTES // 4:
+                    _take_fingerprint(source, entry)
+                    self._commit()
+        _take_fingerprint(source, entry)
+
+    def _count(self, batch: Batch, entry: Entry) -> None:
+        self._advance(batch.end - entry.bytes_consumed)
+        self._uncommitted_bytes += batch.end - entry.bytes_consumed
+        self.new_records += batch.record_count
+        entry.bytes_consumed = batch.end
+        entry.records_consumed += batch.record_count
 
     def _write(self, batch: Batch) -> None:
         connection, run_id = self._connection, self._run_id
@@ -150,6 +154,11 @@ class RunIngest:
         self._connection.commit()
         self._connection.begin()
         self._uncommitted_bytes = 0
+
+
+def _take_fingerprint(source: DumpFile, entry: Entry) -> None:
+    with source.open() as file:
+        entry.fingerprint = ledger.fingerprint(file, entry.bytes_consumed)
 
 
 def _change_since_read(file: BinaryIO, source: DumpFile, entry: Entry) -> Problem | None:

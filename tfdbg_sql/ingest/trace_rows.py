@@ -1,5 +1,7 @@
 """Writes traces, with what repeats among them interned as sites."""
 
+from functools import cached_property
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,10 +24,12 @@ class TraceWriter:
         self._connection = connection
         self._run_id = run_id
         self._file_id = file_id
-        self._site_ids = {
-            site: site_id
-            for site_id, site in load_sites(connection, run_id).items()
-            if positions.file_of(site_id) == file_id
+
+    @cached_property
+    def _site_ids(self) -> dict[Site, int]:
+        stored = load_sites(self._connection, self._run_id)
+        return {
+            site: id_ for id_, site in stored.items() if positions.file_of(id_) == self._file_id
         }
 
     def write(self, traces: Traces, linker: RunLinker | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.memory import make_room
 
 
 @contextmanager
@@ -22,9 +23,13 @@ def insert(connection: Connection, table: str, run_id: int | None, rows: pa.Tabl
     """Append to a table of the schema `internal`. Columns left out are NULL."""
     if not rows.num_rows:
         return
+    make_room(connection, rows.nbytes)
     run = "" if run_id is None else f"{run_id} AS run_id, "
-    with staged(connection, rows):
-        connection.execute(f"INSERT INTO internal.{table} BY NAME SELECT {run}* FROM staged")
+    # DuckDB finds the local variable by its name, in half the time that registering it takes.
+    tfdbg_sql_new_rows = rows  # noqa: F841
+    connection.execute(
+        f"INSERT INTO internal.{table} BY NAME SELECT {run}* FROM tfdbg_sql_new_rows"
+    )
 
 
 def insert_dicts(

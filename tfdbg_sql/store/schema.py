@@ -1,6 +1,7 @@
 """Creates a warehouse, tells its format version, and upgrades it."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import cast
@@ -54,8 +55,8 @@ def is_current(connection: Connection, path: Path) -> bool:
     return bool(found == known[-1])
 
 
-def create(path: Path) -> None:
-    """Make an empty warehouse. It appears whole or not at all."""
+def create(path: Path, blank: Path | None = None) -> None:
+    """Make an empty warehouse, or copy a `blank` one. It appears whole or not at all."""
     drafts = f".{path.name}.draft-"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +65,10 @@ def create(path: Path) -> None:
             path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
         with tempfile.TemporaryDirectory(prefix=drafts, dir=path.parent) as scratch:
             draft = Path(scratch) / "new.duckdb"
-            _run_alembic(draft, Patience())
+            if blank:
+                shutil.copyfile(blank, draft)
+            else:
+                _run_alembic(draft, Patience())
             _publish(draft, path)
     except (OSError, _MigrationError) as error:
         if not exists(path):  # Otherwise a rival was quicker, and cleared our draft away.

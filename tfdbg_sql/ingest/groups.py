@@ -1,0 +1,119 @@
+"""Spreads a tree of many small runs over the cores.
+
+A small run costs Python work and a hundred short statements, which threads cannot share out. So
+other processes each ingest a group of runs into a scratch warehouse, and the caller copies those
+in, in order. That also keeps a run's cost the same however large the warehouse has grown.
+"""
+
+import itertools
+import os
+import pickle
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from tfdbg_sql.blank import scratch_warehouse
+from tfdbg_sql.ingest import registry
+from tfdbg_sql.ingest.planning import RunPlan
+from tfdbg_sql.ingest.report import IngestOptions, Outcome
+from tfdbg_sql.store.connection import Connection, quote, transaction
+from tfdbg_sql.store.runs import table_columns
+
+MIN_RUNS = 16  # Fewer are read sooner than two processes start.
+MAX_GROUP = 50
+_SMALL_RUN_BYTES = 32 << 20
+_WORKERS = min(os.cpu_count() or 1, 8)
+
+
+class Group(NamedTuple):
+    plans: list[RunPlan]
+    warehouse: Path
+    worker: subprocess.Popen[bytes]
+    cleanup: ExitStack
+
+
+def ingest_what_suits(
+    connection: Connection, plans: list[RunPlan], options: IngestOptions
+) -> Iterator[tuple[RunPlan, Outcome | None]]:
+    """Each plan in turn, with its outcome; or with None, if the caller is to carry it out.
+
+    So whatever goes wrong in a worker goes wrong again in the caller, where it can be reported.
+    """
+    for suits, neighbours in itertools.groupby(plans, _suits_a_group):
+        stretch = list(neighbours)
+        if suits and len(stretch) >= MIN_RUNS:
+            yield from _ingest_in_groups(connection, stretch, options)
+        else:
+            yield from ((plan, None) for plan in stretch)
+
+
+def _suits_a_group(plan: RunPlan) -> bool:
+    is_new = plan.run_id is None and not plan.absorbed
+    if _WORKERS == 1 or not is_new or plan.bytes_to_read() > _SMALL_RUN_BYTES:
+        return False
+    return all(Path(found.folder).is_dir() for _, found in plan.reads)  # No archive, no URL.
+
+
+def _ingest_in_groups(
+    connection: Connection, plans: list[RunPlan], options: IngestOptions
+) -> Iterator[tuple[RunPlan, Outcome | None]]:
+    size = min(-(-len(plans) // _WORKERS), MAX_GROUP)
+    waiting = (plans[start : start + size] for start in range(0, len(plans), size))
+    with ExitStack() as everything:
+        started = (_start(group, options, everything) for group in waiting)
+        running = deque(itertools.islice(started, _WORKERS))
+        while running:
+            group = running.popleft()
+            succeeded = group.worker.wait() == 0
+            running.extend(itertools.islice(started, 1))
+            outcomes = _copy_in(connection, group, options) if succeeded else []
+            group.cleanup.close()
+            yield from itertools.zip_longest(group.plans, outcomes)
+
+
+def _start(plans: list[RunPlan], options: IngestOptions, everything: ExitStack) -> Group:
+    cleanup = everything.enter_context(ExitStack())
+    warehouse = cleanup.enter_context(scratch_warehouse())
+    task = warehouse.with_name("task.pickle")
+    task.write_bytes(pickle.dumps((warehouse, plans, options)))
+    # Not multiprocessing, which would run the script of a Python caller again in each worker.
+    command = [sys.executable, "-P", "-m", "tfdbg_sql.ingest.worker", str(task)]
+    quiet = subprocess.DEVNULL
+    worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+    cleanup.enter_context(worker)
+    cleanup.callback(worker.kill)
+    return Group(plans, warehouse, worker, cleanup)
+
+
+def _copy_in(connection: Connection, group: Group, options: IngestOptions) -> list[Outcome]:
+    connection.execute(f"ATTACH {quote(str(group.warehouse))} AS scratch (READ_ONLY)")
+    with transaction(connection):
+        first = registry.next_run_id(connection)
+        for table, columns in table_columns(connection).items():
+            if "run_id" in columns:
+                connection.execute(
+                    f"INSERT INTO internal.{table} BY NAME SELECT * REPLACE "
+                    f"(run_id + {first - 1} AS run_id) FROM scratch.internal.{table}"
+                )
+        _copy_new_texts(connection)
+        registry.name_runs(connection, first, [options.name or p.default_name for p in group.plans])
+        counts = connection.execute(
+            "SELECT run_id, sum(records_consumed) FROM internal.ledger "
+            f"WHERE run_id >= {first} GROUP BY run_id ORDER BY run_id"
+        ).fetchall()
+    connection.execute("DETACH scratch")
+    return [(run_id, "new", records) for run_id, records in counts]
+
+
+def _copy_new_texts(connection: Connection) -> None:
+    ids = "SELECT text_id FROM {}internal.source_texts"
+    new = connection.execute(f"{ids.format('scratch.')} EXCEPT {ids.format('')}").fetchall()
+    if new:
+        connection.execute(
+            "INSERT INTO internal.source_texts BY NAME FROM scratch.internal.source_texts "
+            f"WHERE text_id IN ({', '.join(str(text_id) for (text_id,) in new)})"
+        )
