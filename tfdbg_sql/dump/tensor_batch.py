@@ -97,7 +97,7 @@ class TensorBatch:
 
     def _add_summaries(self, mode: int, form: Form, rows: Indices, contents: Bytes) -> None:
         with np.errstate(invalid="ignore"):
-            matrix = contents.view(dtypes.numpy_type(form.dtype)).astype(np.float64, copy=False)
+            matrix = contents.view(f"<f{form.dtype.width}").astype(np.float64, copy=False)
         summaries = Summaries(mode, matrix)
         readable = summaries.readable()
         for index in np.flatnonzero(~readable):

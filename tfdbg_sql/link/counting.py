@@ -41,7 +41,7 @@ class RepeatCounter:
         counts = index - beginning + carried[beginning]
         last = np.append(first_of_key[1:], True)
         self._counts[keys[last]], self._periods[keys[last]] = counts[last] + 1, periods[last]
-        in_order = np.empty_like(counts)
+        in_order = np.empty(len(counts), np.int64)
         in_order[order] = counts
         return in_order
 

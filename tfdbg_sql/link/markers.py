@@ -47,7 +47,7 @@ def _ops_in_v1_loops(graph: Graph) -> set[Op]:
     if not scopes:
         return set()
     depths: dict[str, int] = defaultdict(int)
-    inside = set()
+    inside: set[Op] = set()
     for op in graph.ops:
         producers = [name.partition(":")[0] for name in op.input_names]
         depth = max((depths[name] for name in producers), default=0)
