@@ -82,6 +82,9 @@ class RunIngest:
             self._note(file_id, change)
         elif source.size > entry.bytes_consumed:
             self._consume(source, file_id, entry)
+        if source.size > positions.MAX_FILE_BYTES:
+            message = f"only the first {positions.MAX_FILE_BYTES:,} bytes of a file are read"
+            self._note(file_id, Problem(entry.bytes_consumed, "file_too_large", "error", message))
 
     def _consume(self, source: DumpFile, file_id: int, entry: Entry) -> None:
         size = min(source.size, positions.MAX_FILE_BYTES)
