@@ -82,6 +82,8 @@ def _traces(records: Records, matches: Matches, parsed: list[Event]) -> Traces:
     parsed_rows = np.arange(len(parsed)) + matched_offsets.searchsorted(parsed_offsets)
 
     def merged(of_matched: NDArray[Any], of_parsed: Any) -> NDArray[Any]:
+        if not parsed:
+            return of_matched
         values = np.empty(len(matched_rows) + len(parsed_rows), of_matched.dtype)
         values[matched_rows], values[parsed_rows] = of_matched, of_parsed
         return values

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from tfdbg_sql.arrow import column
 from tfdbg_sql.store.connection import Connection
 
-WRITER_BYTES = 256_000_000
-HUGE_BYTES = 48 << 20  # A value up to this size fits within that limit.
+WRITER_BYTES = 192_000_000
+HUGE_BYTES = 32 << 20  # A value up to this size fits within that limit.
 _COPIES = 4  # Of a huge value, that DuckDB may hold at once.
 _BYTES_A_ROW = 32 << 10
 _LARGEST = "SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings WHERE key = 'huge_value'"
