@@ -30,7 +30,7 @@ MAX_MEMBERS = 200_000
 MAX_HEADER_BYTES = 1 << 20
 
 SUFFIX = re.compile(r"\.(zip|tar(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz)(?=$|[/\\])", re.IGNORECASE)
-_COPY_BYTES = 1 << 16
+_COPY_BYTES = 1 << 14  # A read that meets damage gives nothing, so little is read at once.
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,

@@ -43,6 +43,15 @@ def attach_statement(path: Path, *, write: bool, row_group_size: int | None = No
     return f"ATTACH {quote(str(path))} AS {CATALOG} (TYPE duckdb, {options}); USE {CATALOG}"
 
 
+def check_path(path: Path) -> None:
+    """DuckDB takes a ? for the start of a URL's query, and then cannot write its log."""
+    if re.search("[?\ud800-\udfff]", str(path)):
+        raise TfdbgSqlError(
+            f"DuckDB cannot use {path}, a path that holds a ? or is not UTF-8; "
+            "name another file with --db"
+        )
+
+
 @contextmanager
 def connect(
     path: Path,
@@ -52,6 +61,7 @@ def connect(
     row_group_size: int | None = None,
 ) -> Iterator[Connection]:
     """The file as it is, whatever its version. A reader blocks a writer, and the reverse."""
+    check_path(path)
     # DuckDB makes this folder if it runs short of memory. Two readers must not share one.
     spill = f"{path.name}.spill-"
     connection = duckdb.connect(
@@ -96,8 +106,13 @@ def attach(connection: Connection, statement: str, path: Path, patience: Patienc
     told = False
     while True:
         try:
+            file = _inode(path)
             connection.execute(statement)
-            return
+            if file in (None, _inode(path)):
+                return
+            # `compact` put a new file in its place between our opening and our locking it.
+            connection.execute(f"USE memory; DETACH {CATALOG}")
+            continue
         except duckdb.Error as error:
             if not _LOCKED.search(str(error)):
                 raise _unopenable(path, error) from error
@@ -112,6 +127,12 @@ def attach(connection: Connection, statement: str, path: Path, patience: Patienc
             patience.notify(f"Waiting for {path}, which is held by {holder}")
             told = True
         time.sleep(0.05)
+
+
+def _inode(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ino
+    return None
 
 
 def _holder(error: duckdb.Error) -> str:

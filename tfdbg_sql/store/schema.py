@@ -15,6 +15,7 @@ from tfdbg_sql.store.connection import (
     Patience,
     attach,
     attach_statement,
+    check_path,
     connect,
     remove_folders,
 )
@@ -57,6 +58,7 @@ def is_current(connection: Connection, path: Path) -> bool:
 
 def create(path: Path, blank: Path | None = None) -> None:
     """Make an empty warehouse, or copy a `blank` one. It appears whole or not at all."""
+    check_path(path)
     drafts = f".{path.name}.draft-"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

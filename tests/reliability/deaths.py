@@ -1,0 +1,74 @@
+"""Ends a real `tfdbg-sql ingest` process early, and checks what it leaves behind."""
+
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+from tests.reliability.rows import differences, digest
+
+# The command, but with small chunks and commits, and with a dot on a pipe after each chunk.
+_PROGRAM = """
+import contextlib, os
+from tfdbg_sql.dump import framing
+framing.CHUNK_BYTES = 256 << 10
+framing.read_chunks.__defaults__ = (framing.CHUNK_BYTES,)
+from tfdbg_sql.ingest import run
+run.COMMIT_BYTES = 2 * framing.CHUNK_BYTES
+from tfdbg_sql.cli import ingest, main
+ingest._progress_bar = lambda: contextlib.nullcontext(lambda *_: os.write(1, b"."))
+main()
+"""
+
+
+def start(warehouse, dump, room=None):
+    """With `room`, no file can grow past that many bytes, as on a full disk."""
+
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if room:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    return subprocess.Popen(
+        [sys.executable, "-c", _PROGRAM, "ingest", dump, "--db", warehouse.path],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        preexec_fn=prepare,
+    )
+
+
+def interrupt(warehouse, dump, how, chunks, delay=0.0):
+    """Send a signal once so many chunks are written. Returns the exit status and standard error."""
+    with start(warehouse, dump) as process:
+        for _ in range(chunks):
+            process.stdout.read(1)
+        time.sleep(delay)
+        process.send_signal(how)
+        _, said = process.communicate(timeout=120)
+    return process.returncode, said.decode()
+
+
+def fill_disk(warehouse, dump, room):
+    with start(warehouse, dump, room) as process:
+        _, said = process.communicate(timeout=120)
+    return process.returncode, said.decode()
+
+
+def recover(warehouse, dump, earlier, expected):
+    """Check and finish. Returns the state in which the dump's run was, and the records then read.
+
+    `earlier` is the digest of each run that was there before, and `expected` that of the end.
+    """
+    states = dict(warehouse.sql("SELECT name, status FROM runs").tuples())
+    for name, rows in earlier.items():
+        assert differences(digest(warehouse, name), rows) == {}
+    state = states.get(dump.name, "absent")
+    if state == "complete":
+        assert differences(digest(warehouse), expected) == {}
+    [run] = warehouse.ingest(dump).runs
+    assert differences(digest(warehouse), expected) == {}
+    beside = [p.name for p in warehouse.path.parent.glob(f"*{warehouse.path.name}?*")]
+    assert beside == []
+    return state, run.new_records
