@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 
 __all__ = [
+    "Compaction",
+    "FollowUpdate",
+    "Explanation",
     "IngestError",
     "IngestReport",
     "IngestedRun",
+    "Place",
     "Result",
     "RowStream",
     "SavedQuery",
@@ -16,13 +20,18 @@ __all__ = [
     "Warehouse",
     "WarehouseLockedError",
     "mark_step",
+    "record",
 ]
 
 # Imported on first use: a program that is being recorded must not load DuckDB.
 _MODULE_OF = {
+    "Compaction": "tfdbg_sql.store.compaction",
+    "FollowUpdate": "tfdbg_sql.ingest.follow",
+    "Explanation": "tfdbg_sql.explain.report",
     "IngestError": "tfdbg_sql.ingest.report",
     "IngestReport": "tfdbg_sql.ingest.report",
     "IngestedRun": "tfdbg_sql.ingest.report",
+    "Place": "tfdbg_sql.explain.report",
     "Result": "tfdbg_sql.query.results",
     "RowStream": "tfdbg_sql.query.results",
     "SavedQuery": "tfdbg_sql.query.saved",
@@ -31,10 +40,14 @@ _MODULE_OF = {
 }
 
 if TYPE_CHECKING:
+    from tfdbg_sql.explain.report import Explanation, Place
+    from tfdbg_sql.ingest.follow import FollowUpdate
     from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
     from tfdbg_sql.query.results import Result, RowStream
     from tfdbg_sql.query.saved import SavedQuery
+    from tfdbg_sql.record.block import record
     from tfdbg_sql.record.steps import mark_step
+    from tfdbg_sql.store.compaction import Compaction
     from tfdbg_sql.warehouse import Warehouse
 else:
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
+from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
 from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
 from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
 from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.store.compaction import Compaction, compact
 from tfdbg_sql.store.connection import Connection, Patience, transaction
 from tfdbg_sql.store.runs import change_tags, find_run, remove_run
 from tfdbg_sql.values import Choice, find_tensor, read_value
@@ -23,6 +25,9 @@ from tfdbg_sql.values import Choice, find_tensor, read_value
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from sqlalchemy import Engine
+
+    from tfdbg_sql.explain.report import Explanation
+    from tfdbg_sql.ingest.follow import FollowUpdate
 
 StrPath = str | os.PathLike[str]
 
@@ -33,7 +38,7 @@ class Warehouse:
     """A DuckDB file of runs. It is open only during a call, so others can use it in between.
 
     Args:
-        path: The file. `ingest` makes it.
+        path: The file, which `ingest` makes; or a lake's folder or URL.
         queries: A folder of your own saved queries, or several.
         wait: Seconds to wait for a process that holds the file.
         notify: Is given each remark that is no part of an answer, such as which run was taken.
@@ -48,7 +53,7 @@ class Warehouse:
         wait: float = 60.0,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = as_path(path)
         folders = [queries] if isinstance(queries, str | os.PathLike) else queries
         self._library = Library(Path(folder).expanduser().absolute() for folder in folders)
         self._patience = Patience(wait, notify)
@@ -68,7 +73,7 @@ class Warehouse:
         strict: bool = False,
         progress: Progress | None = None,
     ) -> IngestReport:
-        """Add what is new in these dumps, files of dumps, or trees of dumps.
+        """Add what is new in these dumps, files of dumps, trees of dumps, or lakes.
 
         `user_code` and `library_code` are globs or parts of paths that overrule whose code a file
         is taken to be. `progress` is called with the bytes read and the bytes to read in all.
@@ -78,12 +83,44 @@ class Warehouse:
         from tfdbg_sql.ingest.job import ingest
 
         options = IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict)
-        return ingest(
-            lambda size: self._open(write=True, create=True, row_group_size=size),
+        locations = [os.fspath(path) for path in paths]
+
+        def open_to_write(size: int | None) -> AbstractContextManager[Connection]:
+            return self._open(write=True, create=True, row_group_size=size)
+
+        if lakes := list(filter(holds_a_lake, locations)):
+            from tfdbg_sql.lake.importing import ingest_with_lakes
+
+            dumps = [location for location in locations if location not in lakes]
+            return ingest_with_lakes(open_to_write, lakes, dumps, options, progress)
+        return ingest(open_to_write, locations, options, progress)
+
+    def follow(
+        self,
+        *paths: StrPath,
+        name: str | None = None,
+        tags: Mapping[str, str] | None = None,
+        user_code: Iterable[str] = (),
+        library_code: Iterable[str] = (),
+        strict: bool = False,
+        interval: float = 1.0,
+    ) -> Iterator[FollowUpdate]:
+        """Like `ingest`, every `interval` seconds, for as long as you take updates.
+
+        It waits without limit for a dump to appear, and for whoever holds the warehouse.
+        With `strict`, damage is an error; that a dump is unfinished is not.
+        """
+        from tfdbg_sql.ingest.follow import follow, with_explanations
+
+        patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
+        reports = follow(
+            lambda size: patient._open(write=True, create=True, row_group_size=size),
             [os.fspath(path) for path in paths],
-            options,
-            progress,
+            IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict),
+            interval,
+            self._notify,
         )
+        return with_explanations(reports, patient._open, patient.explain)
 
     def sql(
         self, sql: str, params: Mapping[str, object] | None = None, *, write: bool = False
@@ -107,7 +144,7 @@ class Warehouse:
     def describe_query(self, name: str) -> SavedQuery:
         """A saved query or a relation. Once the file exists, it lists every result column."""
         query = self._library.public(name)
-        if not (query.builtin and self.path.exists()):
+        if not (query.builtin and (self.path.exists() or names_a_lake(self.path))):
             return query
         with self._ask() as runner:
             return runner.describe(query)
@@ -150,6 +187,71 @@ class Warehouse:
             for run_id in {find_run(connection, run)[0] for run in runs}:
                 remove_run(connection, run_id)
 
+    def compact(self) -> Compaction:
+        """Give the space of removed runs back to the disk. It needs room for a copy of the rest."""
+        with self._open(write=True) as connection:
+            return compact(connection, self.path)
+
+    def export(self, lake: StrPath, *runs: str, progress: Progress | None = None) -> IngestReport:
+        """Write these runs, or all, to the Parquet lake in a folder or at a URL, which it may make.
+
+        The report has the lake's names and ids. `progress` is called with the runs done, of all.
+        """
+        from tfdbg_sql.lake.exporting import export
+
+        with self._open() as connection:
+            return export(connection, os.fspath(lake), runs, progress)
+
+    def lake_ingest(
+        self,
+        *paths: StrPath,
+        scheduler: str | None = None,
+        workers: int | None = None,
+        name: str | None = None,
+        tags: Mapping[str, str] | None = None,
+        user_code: Iterable[str] = (),
+        library_code: Iterable[str] = (),
+        strict: bool = False,
+        progress: Progress | None = None,
+    ) -> IngestReport:
+        """Like `ingest`, into the lake at this path, which it may make, on Dask Distributed.
+
+        Without the address of a `scheduler`, it starts `workers` processes on this machine, so a
+        script must call it under `if __name__ == "__main__"`. `progress` counts runs.
+        """
+        from tfdbg_sql.lake.cluster import Cluster
+        from tfdbg_sql.lake.ingesting import ingest_on_cluster
+
+        options = IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict)
+        cluster = Cluster(scheduler, workers, self._notify)
+        locations = [os.fspath(path) for path in paths]
+        return ingest_on_cluster(str(self.path), locations, options, cluster, progress)
+
+    def lake_query(
+        self,
+        name: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        runs: Iterable[str] = (),
+        tags: Mapping[str, str] | None = None,
+        scheduler: str | None = None,
+        workers: int | None = None,
+    ) -> Result:
+        """Run a saved query on Dask for each run of this lake that `runs` and `tags` choose."""
+        from tfdbg_sql.lake.cluster import Cluster
+        from tfdbg_sql.lake.querying import plan_query, query_on_cluster
+
+        cluster = Cluster(scheduler, workers, self._notify)
+        with self._ask() as runner:
+            tasks = plan_query(runner, self.path, name, params or {}, _texts(runs), tags or {})
+        return query_on_cluster(tasks, cluster, self._warn)
+
+    def lake_rm(self, *runs: str) -> None:
+        """Remove runs from this lake. If a name is wrong, none is removed."""
+        from tfdbg_sql.lake.removing import remove_runs
+
+        remove_runs(str(self.path), runs)
+
     def tensor(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
     ) -> NDArray[Any]:
@@ -167,6 +269,13 @@ class Warehouse:
         """The row of `tensors` for the tensor that `tensor` would return, in any mode."""
         with self._ask() as runner:
             return find_tensor(runner, self._run(runner, run), op_name, choice)
+
+    def explain(self, run: str | None = None) -> Explanation:
+        """Where a harmful NaN or infinity was born, how sure that is, and what was set aside."""
+        from tfdbg_sql.explain.report import explain
+
+        with self._ask() as runner:
+            return explain(runner, self._run(runner, run))
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""

@@ -611,3 +611,123 @@ COMMENT ON COLUMN internal.problem_links.event_id IS 'Where in the dump the prob
 COMMENT ON COLUMN internal.problem_links.kind IS 'What sort of problem it is.';
 COMMENT ON COLUMN internal.problem_links.severity IS 'info, warning or error.';
 COMMENT ON COLUMN internal.problem_links.message IS 'The problem in words.';
+
+CREATE TABLE internal.edge_links (
+    "run_id" INTEGER,
+    "op_id" BIGINT,
+    "position" INTEGER,
+    "output_slot" INTEGER,
+    "source_op_id" BIGINT,
+    "source_slot" INTEGER,
+    "kind" VARCHAR,
+    "basis" VARCHAR
+);
+COMMENT ON TABLE internal.edge_links IS 'One hop of a value from op to op.';
+COMMENT ON COLUMN internal.edge_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.edge_links.op_id IS 'The op that takes the value.';
+COMMENT ON COLUMN internal.edge_links.position IS 'Which of its inputs it is, from 0.';
+COMMENT ON COLUMN internal.edge_links.output_slot IS 'The output of the op that the value bears on; NULL for all.';
+COMMENT ON COLUMN internal.edge_links.source_op_id IS 'The op that gives the value.';
+COMMENT ON COLUMN internal.edge_links.source_slot IS 'Which of that op''s outputs it is.';
+COMMENT ON COLUMN internal.edge_links.kind IS 'input, argument, result, loop, branch, saved or element.';
+COMMENT ON COLUMN internal.edge_links.basis IS 'recorded, or inferred and by what.';
+
+CREATE TABLE internal.feed_links (
+    "run_id" INTEGER,
+    "op_id" BIGINT,
+    "position" INTEGER,
+    "output_slot" INTEGER,
+    "source_op_id" BIGINT,
+    "source_slot" INTEGER,
+    "kind" VARCHAR,
+    "basis" VARCHAR,
+    "argument" INTEGER,
+    "choice" VARCHAR,
+    "nth_call" INTEGER,
+    "call_count" INTEGER
+);
+COMMENT ON TABLE internal.feed_links IS 'The nearest traced tensor behind a traced op, a write in a graph, or the result of a call.';
+COMMENT ON COLUMN internal.feed_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.feed_links.op_id IS 'The op that takes the value.';
+COMMENT ON COLUMN internal.feed_links.position IS 'Which of its inputs it is, from 0.';
+COMMENT ON COLUMN internal.feed_links.output_slot IS 'The output of the op that the value bears on; NULL for all.';
+COMMENT ON COLUMN internal.feed_links.source_op_id IS 'The op that gives the value.';
+COMMENT ON COLUMN internal.feed_links.source_slot IS 'Which of that op''s outputs it is.';
+COMMENT ON COLUMN internal.feed_links.kind IS 'input, argument, result, loop, branch, saved or element.';
+COMMENT ON COLUMN internal.feed_links.basis IS 'recorded, or inferred and by what.';
+COMMENT ON COLUMN internal.feed_links.argument IS 'If the value comes from Python, which input of the call it is.';
+COMMENT ON COLUMN internal.feed_links.choice IS 'Which tensors: the latest of all sources, of each source, or all.';
+COMMENT ON COLUMN internal.feed_links.nth_call IS 'Where a graph calls the source''s function several times, which call.';
+COMMENT ON COLUMN internal.feed_links.call_count IS 'How many such calls there are.';
+
+CREATE TABLE internal.variable_links (
+    "run_id" INTEGER,
+    "variable_id" BIGINT,
+    "op_id" BIGINT,
+    "access" VARCHAR,
+    "call_op_id" BIGINT,
+    "argument" INTEGER
+);
+COMMENT ON TABLE internal.variable_links IS 'An op that makes, reads or writes a variable.';
+COMMENT ON COLUMN internal.variable_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.variable_links.variable_id IS 'TensorFlow''s id of its eager handle, or else minus an op''s id.';
+COMMENT ON COLUMN internal.variable_links.op_id IS 'The op.';
+COMMENT ON COLUMN internal.variable_links.access IS 'create, read or write.';
+COMMENT ON COLUMN internal.variable_links.call_op_id IS 'For an op in a function, the call that passes the variable.';
+COMMENT ON COLUMN internal.variable_links.argument IS 'Which input of that call, or of the eager op, the variable is.';
+
+CREATE TABLE internal.verdict_links (
+    "run_id" INTEGER,
+    "verdict" VARCHAR,
+    "cause" VARCHAR,
+    "reason" VARCHAR,
+    "harm" VARCHAR,
+    "advice" VARCHAR,
+    "caveats" VARCHAR[]
+);
+COMMENT ON TABLE internal.verdict_links IS 'Whether a NaN or an infinity did harm in a run.';
+COMMENT ON COLUMN internal.verdict_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.verdict_links.verdict IS 'found, suspected, clean or unknown.';
+COMMENT ON COLUMN internal.verdict_links.cause IS 'The sort of fault.';
+COMMENT ON COLUMN internal.verdict_links.reason IS 'Why, in words.';
+COMMENT ON COLUMN internal.verdict_links.harm IS 'What the value reached, in words.';
+COMMENT ON COLUMN internal.verdict_links.advice IS 'How to record so as to be sure.';
+COMMENT ON COLUMN internal.verdict_links.caveats IS 'What the verdict assumes.';
+
+CREATE TABLE internal.place_links (
+    "run_id" INTEGER,
+    "role" VARCHAR,
+    "position" INTEGER,
+    "tensor_id" BIGINT,
+    "op_id" BIGINT,
+    "op_type" VARCHAR,
+    "op_name" VARCHAR,
+    "step" BIGINT,
+    "iteration" BIGINT,
+    "device_name" VARCHAR,
+    "function_name" VARCHAR,
+    "file_path" VARCHAR,
+    "line" INTEGER,
+    "code" VARCHAR,
+    "is_gradient" BOOLEAN,
+    "health" VARCHAR,
+    "note" VARCHAR
+);
+COMMENT ON TABLE internal.place_links IS 'A place in the story of a run''s verdict.';
+COMMENT ON COLUMN internal.place_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.place_links.role IS 'origin, input, path or harmless.';
+COMMENT ON COLUMN internal.place_links.position IS 'Its order within the role.';
+COMMENT ON COLUMN internal.place_links.tensor_id IS 'The tensor; NULL for an op that left none.';
+COMMENT ON COLUMN internal.place_links.op_id IS 'The op.';
+COMMENT ON COLUMN internal.place_links.op_type IS 'The op''s type.';
+COMMENT ON COLUMN internal.place_links.op_name IS 'The op''s name.';
+COMMENT ON COLUMN internal.place_links.step IS 'The step, from 0.';
+COMMENT ON COLUMN internal.place_links.iteration IS 'Earlier runs of the op within the step.';
+COMMENT ON COLUMN internal.place_links.device_name IS 'The device that ran it.';
+COMMENT ON COLUMN internal.place_links.function_name IS 'The outermost function around the op.';
+COMMENT ON COLUMN internal.place_links.file_path IS 'The user''s file; for a gradient, that of the forward op.';
+COMMENT ON COLUMN internal.place_links.line IS 'The line in it.';
+COMMENT ON COLUMN internal.place_links.code IS 'Its text.';
+COMMENT ON COLUMN internal.place_links.is_gradient IS 'Whether automatic differentiation made the op.';
+COMMENT ON COLUMN internal.place_links.health IS 'What the tensor held, in words.';
+COMMENT ON COLUMN internal.place_links.note IS 'Why it was set aside, or is not known.';

@@ -7,7 +7,19 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfdbg_sql.cli import demo, doctor, ingest, query, runs, shell, sql, tensor
+from tfdbg_sql.cli import (
+    demo,
+    doctor,
+    explain,
+    ingest,
+    lake,
+    query,
+    record,
+    runs,
+    shell,
+    sql,
+    tensor,
+)
 from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import TfdbgSqlError
 
@@ -64,7 +76,9 @@ def _top(
 
 
 # In the order of the help page.
+app.command(context_settings=record.CONTEXT_SETTINGS)(record.record)
 app.command()(ingest.ingest)
+app.command()(explain.explain)
 app.command()(doctor.doctor)
 # SQL may begin with a comment, which looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(sql.sql)
@@ -74,4 +88,7 @@ app.command()(tensor.tensor)
 app.command()(runs.runs)
 app.command()(runs.tag)
 app.command()(runs.rm)
+app.command()(runs.compact)
+app.command()(lake.export)
+app.add_typer(lake.commands)
 app.command()(demo.demo)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.rows import insert_dicts, staged
 
 _DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
+_DISPATCHER = "_gradient_function"
 
 
 class Frame(NamedTuple):
@@ -47,6 +49,29 @@ class Stack:
             if frame.func in _DIFFERENTIATORS and frame.is_in("python") and not frame.is_user_code:
                 return depth
         return None
+
+    @cached_property
+    def is_users_gradient(self) -> bool:
+        """Whether the user wrote the gradient that is being computed, as in a custom gradient."""
+        depth = self.gradient_depth
+        return depth is not None and any(frame.is_user_code for frame in self.frames[depth:])
+
+    @cached_property
+    def gradient_rule(self) -> str | None:
+        """The function of TensorFlow's that a tape called for an op's gradient: `_SqrtGrad`."""
+        if self.gradient_depth is None or self.is_users_gradient:
+            return None
+        names = [frame.func for frame in self.frames[self.gradient_depth :]]
+        return next((name for caller, name in pairwise(names) if caller == _DISPATCHER), None)
+
+    def is_within(self, *functions: str) -> bool:
+        """Whether one of these made the op itself, rather than some function that was traced."""
+        for frame in reversed(self.frames):
+            if frame.func in functions:
+                return True
+            if frame.func == "func_graph_from_py_func" or frame.is_user_code:
+                break
+        return False
 
 
 NO_STACK = Stack()

@@ -1,12 +1,13 @@
 """A run's executions as arrays, and the eager ops that they are executions of."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from tfdbg_sql.link.code import Code, Stack
+from tfdbg_sql.link.counting import Numbers
 from tfdbg_sql.link.graphs import Graph, Graphs
 from tfdbg_sql.store.connection import Connection
 
@@ -15,13 +16,18 @@ _CALL = re.compile(r"__(?:inference|forward|backward)_(.*)_\d+", re.DOTALL)
 
 @dataclass(eq=False)
 class EagerOp:
-    """The executions of one type from one stack."""
+    """The executions of one type from one stack; of a gradient, those for one forward op."""
 
     op_id: int  # The first of them.
     type: str
     graph: Graph | None  # Of the function that it calls.
     stack_id: int | None
     stack: Stack
+    forward: "EagerOp | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.type
 
     @property
     def is_gradient(self) -> bool:
@@ -65,6 +71,20 @@ class Executions:
         order = np.argsort(op_keys)
         # For each execution, its index in `ops`.
         self.op_codes = order[op_keys[order].searchsorted(keys)].astype(np.int64)
+
+    def split_by(self, forward_codes: Numbers) -> None:
+        """Tell apart the executions of an op that have different forward ops; -1 is none."""
+        keys = self.op_codes * (len(self.ops) + 1) + forward_codes + 1
+        _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        ops = []
+        for row in firsts[order].tolist():
+            op, forward = self.ops[self.op_codes[row]], forward_codes[row]
+            if op.is_gradient:
+                forward_op = self.ops[forward] if forward >= 0 else None
+                op = replace(op, op_id=int(self.ids[row]), forward=forward_op)
+            ops.append(op)
+        self.ops, self.op_codes = ops, np.argsort(order)[codes].astype(np.int64)
 
     def __len__(self) -> int:
         return len(self.ids)

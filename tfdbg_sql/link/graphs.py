@@ -18,6 +18,11 @@ _BRANCH = re.compile(r"(^|_)(true|false|branch\d+)_\d+(_rewritten)?(_grad_\d+)*(
 _DATA_WRAPPERS = {"wrapped_fn", "wrapper_fn"}  # Through which tf.data traces a user's function.
 
 
+def split_tensor_name(tensor_name: str) -> tuple[str, int]:
+    name, colon, slot = tensor_name.rpartition(":")
+    return (name, int(slot)) if colon and slot.isdecimal() and len(slot) < 9 else (tensor_name, 0)
+
+
 @dataclass(eq=False)
 class Op:
     op_id: int
@@ -28,6 +33,15 @@ class Op:
     output_tensor_ids: list[int]
     stack_id: int | None
     stack: Stack
+    wall_time: float
+    forward: "Op | None" = None  # The op that it differentiates.
+
+    @cached_property
+    def inputs(self) -> "list[tuple[Op, int] | None]":
+        """The op and output behind each input name; None where that op has no record."""
+        named = map(split_tensor_name, self.input_names)
+        sources = ((self.graph.op_named(name, before=self), slot) for name, slot in named)
+        return [(op, slot) if op else None for op, slot in sources]
 
     @property
     def is_gradient(self) -> bool:
@@ -49,6 +63,18 @@ class Graph:
         for op in self.ops:
             by_name[op.name].append(op)
         return dict(by_name)
+
+    def op_named(self, name: str, before: Op) -> Op | None:
+        """The last op of this name that was made before another."""
+        for op in reversed(self.by_name.get(name, ())):
+            if op.op_id < before.op_id:
+                return op
+        return None
+
+    @property
+    def began(self) -> int:
+        """The id of its first op, which orders graphs."""
+        return self.ops[0].op_id if self.ops else 0
 
     @cached_property
     def role(self) -> Role:
@@ -75,6 +101,12 @@ class Graph:
     def is_in_loop(self) -> bool:
         inherited = self.root is not self and self.outer is not None and self.outer.is_in_loop
         return self.role == "loop" or inherited
+
+    def with_outer_graphs(self) -> Iterator["Graph"]:
+        """Itself, and the graphs around it as far as its root."""
+        yield self
+        if self.outer is not None and self.root is not self:
+            yield from self.outer.with_outer_graphs()
 
     def tree(self) -> Iterator["Graph"]:
         """Itself, and the graphs within it that share its root."""
@@ -110,16 +142,24 @@ class Graphs:
                 if outer_id and not self._nest(graph, self[outer_id]):
                     self.too_deep.append(event_id)
         self.ops: list[Op] = []
-        for op_id, graph_id, graph_name, *fields, stack_id in connection.execute(
+        for op_id, graph_id, graph_name, *fields, stack_id, wall_time in connection.execute(
             "SELECT op_id, graph_id, graph_name, op_name, op_type, input_names, output_tensor_ids, "
-            f"stack_id FROM internal.ops WHERE run_id = {run_id} ORDER BY op_id"
+            f"stack_id, wall_time FROM internal.ops WHERE run_id = {run_id} ORDER BY op_id"
         ).fetchall():
             graph = self[graph_id]
             graph.name = graph.name or graph_name
             name, op_type, inputs, outputs = fields
-            op = Op(op_id, graph, name, op_type, inputs, outputs, stack_id, code.stack(stack_id))
+            stack = code.stack(stack_id)
+            op = Op(op_id, graph, name, op_type, inputs, outputs, stack_id, stack, wall_time)
             graph.ops.append(op)
             self.ops.append(op)
+
+    @cached_property
+    def by_name(self) -> dict[str | None, list[Graph]]:
+        by_name = defaultdict(list)
+        for graph in self.by_id.values():
+            by_name[graph.name].append(graph)
+        return dict(by_name)
 
     def __getitem__(self, graph_id: str) -> Graph:
         if graph_id not in self.by_id:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfdbg_sql.link.code import LOST_FRAME
 from tfdbg_sql.link.executions import EagerOp
 from tfdbg_sql.link.graphs import Graph, Op
 
@@ -20,14 +21,19 @@ def graph_row(graph: Graph) -> Row:
 
 def op_row(op: Op | EagerOp) -> Row:
     frame = op.stack.user_frame
+    forward = op.forward.stack.user_frame if op.forward else LOST_FRAME
     return {
         "op_id": op.op_id,
         "op_type": op.type,
-        "op_name": op.name if isinstance(op, Op) else op.type,
+        "op_name": op.name,
         "graph_id": op.graph.graph_id if op.graph else None,
         "stack_id": op.stack_id,
         "file_path": frame.file_path,
         "line": frame.line,
         "code": frame.code,
         "is_gradient": op.is_gradient,
+        "forward_op_id": op.forward.op_id if op.forward else None,
+        "forward_file_path": forward.file_path,
+        "forward_line": forward.line,
+        "forward_code": forward.code,
     }

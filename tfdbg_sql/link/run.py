@@ -9,9 +9,14 @@ from tfdbg_sql.link.code import Code
 from tfdbg_sql.link.counting import Numbers
 from tfdbg_sql.link.dangling import dangling_references
 from tfdbg_sql.link.executions import Executions
-from tfdbg_sql.link.graphs import Graph, Graphs
+from tfdbg_sql.link.flow.dataflow import Dataflow
+from tfdbg_sql.link.flow.eager import EagerFlow
+from tfdbg_sql.link.flow.gradients import link_eager_gradients, link_graph_gradients
+from tfdbg_sql.link.graphs import Graph, Graphs, Op
 from tfdbg_sql.link.markers import Markers
 from tfdbg_sql.link.op_rows import Row, graph_row, op_row
+from tfdbg_sql.link.origin.history import History
+from tfdbg_sql.link.origin.verdict import explain
 from tfdbg_sql.link.sites import Site, load_sites, op_of
 from tfdbg_sql.link.steps import Counters, ExecutionSteps
 from tfdbg_sql.link.stored_traces import as_columns, relink_stored_traces
@@ -37,11 +42,16 @@ class RunLinker:
         self._code = Code(connection, run_id)
         self._graphs = Graphs(connection, run_id, self._code)
         self._executions = Executions(connection, run_id, self._code, self._graphs)
+        self._eager = EagerFlow(connection, run_id, self._executions)
+        link_graph_gradients(self._graphs)
+        link_eager_gradients(self._eager)
         self._counters = Counters()
         self._written_counters: set[int] = set()
         self._sets_with_trace_steps = self._sets_with_steps("traces", "tensor_id")
         steps = ExecutionSteps(self._executions, self._code, self._counters, self._stepped_sets())
+        self._steps = steps.steps
         self._calls = Calls(steps)
+        self._sites: dict[int, tuple[Site, Op | None]] = {}
         self._clocks: dict[int, TraceClock] = {}
         self._markers = Markers()
         self._orphans: dict[int, Site] = {}
@@ -66,6 +76,7 @@ class RunLinker:
         linked, orphaned = [], []
         for site_id, site in sites.items():
             graph, op = self._graphs[site.graph_id], op_of(site, self._graphs)
+            self._sites[site_id] = site, op
             by_set[set_of(site_id)].append((site_id, graph.root, self._markers.includes(graph, op)))
             row = {
                 "site_id": site_id,
@@ -96,7 +107,15 @@ class RunLinker:
             return
         problems = dangling_references(self._code, self._graphs, self._orphans)
         self._write("problem_links", list(problems))
+        self._link_provenance()
         self._summarise()
+
+    def _link_provenance(self) -> None:
+        traced = {(op, site.output_slot) for site, op in self._sites.values() if op}
+        flow = Dataflow(self._graphs, self._eager, traced)
+        history = History(self._connection, self._run_id, flow, self._sites, self._steps)
+        for table, rows in (flow.tables() | explain(history)).items():
+            self._write(table, rows)
 
     def _link(self, site_ids: Numbers, times: Times, event_steps: Numbers) -> TraceLinks:
         clock = self._clocks[set_of(int(site_ids[0]))]

@@ -1,0 +1,47 @@
+-- title: How the values grew in the steps before the origin
+-- use: After an overflow, to find the step and the op at which the values left their usual range.
+-- needs: max_value
+-- like: origins
+-- param: run RUN | The run to inspect.
+-- param: steps INTEGER = 8 | How many steps to look back.
+-- column: magnitude | The largest finite absolute value among the step's tensors that grew at least
+--   a hundredfold over these steps. In the origin's step, only those before it count.
+-- column: leap | If an op's values jumped a thousandfold since the step before, by what factor.
+-- column: op_name | The first op that leapt, or else the one that holds the largest value.
+-- column: tensor_id | That op's tensor.
+
+WITH origin AS (
+    SELECT o.run_id, o.step, t.wall_time
+    FROM main.origins AS o LEFT JOIN internal.tensors_of($run) AS t USING (tensor_id)
+    WHERE o.run_id = internal.run_named($run)
+),
+recent AS (
+    SELECT t.*, greatest(abs(t.min_value), abs(t.max_value)) AS size
+    FROM internal.placed_tensors($run) AS t
+    WHERE t.max_value IS NOT NULL
+      AND t.step BETWEEN (SELECT step - $steps FROM origin) AND (SELECT step FROM origin)
+      AND t.wall_time < (SELECT coalesce(wall_time, 'inf') FROM origin)
+),
+by_step AS (
+    SELECT op_id, output_slot, step, max(size) AS size, arg_max(tensor_id, size) AS tensor_id,
+           min(wall_time) AS wall_time
+    FROM recent GROUP BY ALL
+),
+growing AS (
+    -- Sizes below 1 count as 1: leaving zero is no leap.
+    SELECT *, size / greatest(lag(size, 1, size) OVER steps, 1) AS factor
+    FROM by_step
+    WINDOW steps AS (PARTITION BY op_id, output_slot ORDER BY step)
+    QUALIFY max(size) OVER (PARTITION BY op_id, output_slot)
+            >= 100 * greatest(first_value(size) OVER steps, 1)
+),
+peaks AS (
+    SELECT step, max(size) AS magnitude,
+           arg_min(factor, wall_time) FILTER (factor >= 1000) AS leap,
+           coalesce(arg_min(tensor_id, wall_time) FILTER (factor >= 1000),
+                    arg_max(tensor_id, (size, -wall_time))) AS tensor_id
+    FROM growing GROUP BY step
+)
+SELECT p.step, p.magnitude, p.leap, t.op_type, t.op_name, t.file_path, t.line, t.code, p.tensor_id
+FROM peaks AS p JOIN recent AS t USING (tensor_id)
+ORDER BY p.step;

@@ -1,0 +1,22 @@
+-- title: A run's verdict, and where its harmful NaN or infinity was born
+-- kind: view
+-- like: tensors
+-- column: verdict | found, suspected, clean or unknown.
+-- column: cause | domain, division, overflow, infinity (an op failed on a mask), input, variable or
+--   unobserved. NULL without an origin.
+-- column: reason | Why, in a sentence or two.
+-- column: harm | What the value reached.
+-- column: advice | How to record so as to be sure; NULL if there is no need.
+-- column: caveats | What the verdict assumes.
+-- column: tensor_id | The first bad tensor; NULL if the origin left none.
+-- column: file_path | The user's file; for a gradient op, that of its forward op.
+
+SELECT r.name AS run, r.run_id, coalesce(v.verdict, 'unknown') AS verdict, v.cause,
+       coalesce(v.reason, 'The run is only partly ingested.') AS reason, v.harm,
+       if(v.verdict IS NULL, 'Ingest its dump again to finish.', v.advice) AS advice,
+       coalesce(v.caveats, []) AS caveats,
+       p.op_type, p.op_name, p.step, p.iteration, p.device_name, p.file_path, p.line, p.code,
+       p.function_name, p.is_gradient, p.tensor_id, p.op_id
+FROM internal.runs AS r
+LEFT JOIN internal.verdict_links AS v USING (run_id)
+LEFT JOIN (FROM internal.place_links WHERE role = 'origin') AS p USING (run_id);

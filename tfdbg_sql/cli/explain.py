@@ -1,0 +1,31 @@
+"""`tfdbg-sql explain`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.output import print_json
+
+if TYPE_CHECKING:
+    from tfdbg_sql.explain.report import Explanation
+
+
+def explain(
+    run: options.Run = None,
+    format: options.ReportAs = options.ReportFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Name the op, line and step where a harmful NaN or infinity was born."""
+    report = options.warehouse(db, wait).explain(run)
+    if format == options.ReportFormat.JSON:
+        print_json(report)
+    else:
+        print_explanation(report)
+
+
+def print_explanation(report: Explanation) -> None:
+    from tfdbg_sql.cli.explanation import show
+
+    show(report)

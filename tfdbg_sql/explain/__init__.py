@@ -1,0 +1,1 @@
+"""The answer to where a NaN was born, read from the links."""

@@ -1,0 +1,110 @@
+"""Gathers a run's explanation. The verdict itself was reached when the run was linked."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from tfdbg_sql.query.runner import Runner
+
+_CONTEXT_LINES = 2
+# What else `doctor` finds has no bearing on the verdict.
+_LIMITS = ("op_filter", "no_user_code", "stopped_at_harm")
+
+
+@dataclass(frozen=True)
+class Place:
+    """An op at one moment. A gradient op stands at the line of its forward op."""
+
+    op_type: str | None
+    op_name: str | None
+    step: int | None
+    iteration: int | None
+    device_name: str | None
+    file_path: str | None
+    line: int | None
+    code: str | None
+    tensor_id: int | None
+    function_name: str | None
+    is_gradient: bool | None
+    position: int  # Which input it is, or how far along the path.
+    health: str | None  # What the tensor held, in words.
+    note: str | None  # Why it was set aside, or is not known.
+
+
+@dataclass(frozen=True)
+class Explanation:
+    run: str
+    verdict: Literal["found", "suspected", "clean", "unknown"]
+    origin: Place | None
+    path: list[Place]  # From the origin to the harm. A very long one has only its two ends.
+    harmless: list[Place]
+    caveats: list[str]
+    cause: str | None
+    reason: str
+    harm: str | None
+    advice: str | None  # How to record so as to be sure.
+    inputs: list[Place]  # Of the origin.
+    source: list[dict[str, Any]]  # The `line` and `text` around the origin's.
+    growth: list[dict[str, Any]]  # Rows of `growth_before_nan`, before an overflow.
+
+
+def explain(runner: Runner, run: str) -> Explanation:
+    [facts] = runner.sql(
+        "SELECT o.*, r.mode FROM main.origins AS o JOIN main.runs AS r USING (run_id) "
+        "WHERE r.name = $run",
+        run=run,
+    )
+    places: dict[str, list[Place]] = {"origin": [], "input": [], "path": [], "harmless": []}
+    for row in runner.query("explain_nan", run=run):
+        places[row["role"]].append(Place(**{f.name: row[f.name] for f in fields(Place)}))
+    origin = places["origin"][0] if facts["cause"] else None
+    may_have_grown = facts["cause"] in ("overflow", "variable")
+    has_sizes = facts["mode"] in ("FULL_NUMERICS", "FULL_TENSOR")
+    advice = facts["advice"]
+    if facts["cause"] == "overflow" and not has_sizes and not advice:
+        advice = (
+            "Record the run with `tfdbg-sql record SCRIPT` to see when the values began to grow."
+        )
+    return Explanation(
+        run=run,
+        verdict=facts["verdict"],
+        origin=origin,
+        path=places["path"],
+        harmless=places["harmless"],
+        caveats=facts["caveats"] + _limits(runner, run),
+        cause=facts["cause"],
+        reason=facts["reason"],
+        harm=facts["harm"],
+        advice=advice,
+        inputs=places["input"],
+        source=_source(runner, facts["run_id"], origin) if origin else [],
+        growth=runner.query("growth_before_nan", run=run) if may_have_grown and has_sizes else [],
+    )
+
+
+def _limits(runner: Runner, run: str) -> list[str]:
+    return [
+        finding["message"]
+        for finding in runner.query("doctor", run=run)
+        if finding["severity"] != "info" or finding["kind"] in _LIMITS
+    ]
+
+
+def _source(runner: Runner, run_id: int, origin: Place) -> list[dict[str, Any]]:
+    if origin.line is None or origin.line < 1:
+        return []
+    first = max(origin.line - _CONTEXT_LINES, 1)
+    found = runner.sql(
+        """
+        SELECT list_slice(lines, $first, $last) AS lines FROM main.source_files
+        WHERE run_id = $run_id AND file_path = $path AND lines IS NOT NULL
+        ORDER BY trim(lines[$line]) = $code DESC, wall_time LIMIT 1
+        """,
+        run_id=run_id,
+        path=origin.file_path,
+        code=origin.code,
+        line=origin.line,
+        first=first,
+        last=origin.line + _CONTEXT_LINES,
+    )
+    lines = found[0]["lines"] if found else []
+    return [{"line": number, "text": text} for number, text in enumerate(lines, first)]

@@ -1,0 +1,111 @@
+"""The nearest traced tensors behind an op's inputs, past all the ops that have no traces."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tfdbg_sql.link.flow.op_types import ALIASES, READS, SHAPE_READERS, passes_values
+from tfdbg_sql.link.flow.wires import BY_ORDER, RECORDED, Kind, Output, Wire
+from tfdbg_sql.link.flow.wiring import Wiring
+from tfdbg_sql.link.graphs import Op
+
+# Which of a source's earlier tensors, within the call, an op took.
+Choice = Literal[
+    "latest",  # The last of all the input's sources of this choice: they are alternatives.
+    "each",  # The last of this source. An untraced op on the way combined it with others.
+    "all",  # Any of them: they were collected in a list.
+]
+
+_MAX_VISITS = 500  # An op filter can leave most of a graph untraced.
+
+
+class Feed(NamedTuple):
+    position: int
+    source: Op | None  # Traced, or else where the records end. None if even that is unknown.
+    slot: int = 0
+    choice: Choice = "latest"
+    kind: Kind = "input"
+    basis: str = RECORDED
+    call: tuple[int, int] = (0, 1)
+    passes_values: bool = True  # False if only a condition, an index or a shape depends on it.
+    via: tuple[Op, ...] = ()  # The untraced ops that computed on the way.
+
+    def along(self, wire: Wire | None) -> "Feed":
+        if wire is None:
+            return self._replace(source=None)
+        keeps_basis = wire.basis == RECORDED or self.basis == BY_ORDER
+        is_collected = wire.kind == "saved" and wire.source.graph.is_in_loop
+        return self._replace(
+            source=wire.source,
+            slot=wire.slot,
+            choice="all" if is_collected else self.choice,
+            kind=wire.kind if self.kind == "input" else self.kind,
+            basis=self.basis if keeps_basis else wire.basis,
+            call=wire.call if wire.call[1] > 1 else self.call,
+        )
+
+
+class Feeds:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self.of = cache(self._of)
+
+    def behind(self, op: Op) -> list[Feed]:
+        """What an op's first output is, or is made from: for results, which are never traced."""
+        return list(self._search([Feed(0, op)]))
+
+    def _of(self, op: Op, slot: int = 0) -> list[Feed]:
+        wiring = self._wiring
+        if crossings := wiring.crossings.get((op, slot)):
+            return list(self._search([Feed(0, op).along(wire) for wire in crossings]))
+        feeds = []
+        for position, wire in enumerate(wiring.inputs(op)):
+            if op.type == "IdentityN" and position != slot:
+                continue
+            passes = passes_values(op.type, position)
+            if wire and wire.basis == RECORDED and wire[:2] in wiring.traced:
+                feeds.append(Feed(position, wire.source, wire.slot, passes_values=passes))
+            else:
+                feeds += self._search([Feed(position, op, passes_values=passes).along(wire)])
+        return feeds
+
+    def _search(self, starts: list[Feed]) -> Iterator[Feed]:
+        queue = deque(starts)
+        visited: set[tuple[Op | None, int, bool]] = set()
+        while queue and len(visited) < _MAX_VISITS:
+            feed = queue.popleft()
+            op = feed.source
+            if (op, feed.slot, feed.passes_values) in visited:
+                continue
+            visited.add((op, feed.slot, feed.passes_values))
+            if op is None or (op, feed.slot) in self._wiring.traced:
+                yield feed
+            elif self._wiring.is_skipped(op.graph) or op.type in SHAPE_READERS:
+                continue
+            elif further := self._through(feed, (op, feed.slot)):
+                queue += further
+            elif op.type == "Placeholder" or op.type in READS:
+                yield feed
+
+    def _through(self, feed: Feed, output: Output) -> list[Feed]:
+        op, slot = output
+        if crossings := self._wiring.crossings.get(output):
+            return [feed.along(wire) for wire in crossings]
+        inputs = self._wiring.inputs(op) if op.type not in READS else []
+        if op.type in ALIASES:
+            return [feed.along(wire) for wire in inputs[:1]]
+        if op.type == "IdentityN":
+            return [feed.along(wire) for wire in inputs[slot : slot + 1]]
+        is_list = op.type.startswith(("TensorList", "TensorArray", "Stack"))
+        return [
+            feed._replace(
+                choice="all" if is_list or feed.choice == "all" else "each",
+                # Where floats are traced, an untraced Cast makes integers.
+                passes_values=feed.passes_values
+                and passes_values(op.type, position)
+                and op.type != "Cast",
+                via=(*feed.via, op),
+            ).along(wire)
+            for position, wire in enumerate(inputs)
+        ]

@@ -1,0 +1,235 @@
+"""The moments at which a non-finite value first reached something that the program keeps."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tfdbg_sql.link.executions import EagerOp
+from tfdbg_sql.link.flow.eager import distinct_rows, fetch_numbers
+from tfdbg_sql.link.flow.feeds import Feed
+from tfdbg_sql.link.flow.op_types import (
+    COMPARISONS,
+    READS,
+    SHAPE_READERS,
+    TESTS,
+    types,
+    variables_written,
+)
+from tfdbg_sql.link.graphs import Op
+from tfdbg_sql.link.origin.history import History
+from tfdbg_sql.link.origin.seen import BAD_SQL, Seen
+
+# What took the value.
+Keeper = Literal[
+    "variable",
+    "read",  # A variable holds it, though no write was seen to take it.
+    "result",  # A function returned it, or a Session fetched it, and no op used it up.
+    "left over",  # The same of an eager op: a result, or else dead code.
+    "check",  # An op that stops the program.
+    "end",  # The dump ends in the middle of the call.
+]
+
+_CHECKS = types("CheckNumerics CheckNumericsV2")
+_ONLY_LOOK = SHAPE_READERS | TESTS | types("WriteScalarSummary WriteSummary StringFormat")
+# A loss stays a result when it is compared with the best so far.
+_ONLY_COMPARE = COMPARISONS | types("Minimum Maximum")
+_ONSETS_KEPT = 4  # For each output of an eager op.
+
+
+class Harm(NamedTuple):
+    wall_time: float
+    keeper: Keeper
+    trace_id: int | None = None
+    output_index: int | None = None
+    op: Op | None = None  # In a graph, the op that took it.
+    row: int | None = None  # Or the execution that did.
+
+    def tensor(self, history: History) -> Seen:
+        if self.trace_id is not None:
+            return history.trace(self.trace_id)
+        return history.output(self.output_index or 0)
+
+
+class Onset(NamedTuple):
+    wall_time: float
+    tensor_id: int
+
+
+class BadSite(NamedTuple):
+    bad_count: int
+    total_count: int
+    last_time: float
+    onsets: list[Onset]  # The first trace of each kind, and the first to follow a finite one.
+
+
+def bad_sites(history: History) -> dict[int, BadSite]:
+    traces = f"internal.traces WHERE run_id = {history.run_id}"
+    firsts = history.rows(
+        f"""
+        SELECT site_id, {BAD_SQL} AS bad, count(*), min(wall_time), min(tensor_id), max(wall_time)
+        FROM {traces} AND has_nonfinite IS NOT NULL GROUP BY ALL ORDER BY min(tensor_id)
+        """
+    )
+    by_site = defaultdict(list)
+    for site_id, *row in firsts:
+        by_site[site_id].append(row)
+    sites, recovered = {}, []
+    for site_id, rows in by_site.items():
+        if bad := [row for row in rows if row[0]]:
+            onsets = [Onset(time, tensor_id) for _, _, time, tensor_id, _ in bad]
+            counts = (sum(row[1] for row in these) for these in (bad, rows))
+            sites[site_id] = BadSite(next(counts), next(counts), max(r[4] for r in bad), onsets)
+            recovered += [(site_id, row[3]) for row in rows[1:] if not row[0]]
+    if recovered:
+        for site_id, *onset in history.rows(
+            f"""
+            SELECT site_id, min(wall_time), min(tensor_id)
+            FROM (FROM {traces} AND has_nonfinite)
+            JOIN (VALUES {", ".join(map(str, recovered))}) AS finite(site_id, since) USING (site_id)
+            WHERE tensor_id > since GROUP BY site_id
+            """
+        ):
+            sites[site_id].onsets.append(Onset(*onset))
+    return sites
+
+
+class BadOutputs:
+    """The non-finite eager tensors, and what became of each."""
+
+    def __init__(self, history: History) -> None:
+        eager = history.flow.eager
+        ops, codes = eager.executions.ops, eager.executions.op_codes
+        ids, self.kinds, sizes = fetch_numbers(
+            history.connection,
+            f"""
+            SELECT tensor_id, {BAD_SQL} AS bad, coalesce(element_count, -1) AS size
+            FROM internal.outputs WHERE run_id = {history.run_id} AND has_nonfinite ORDER BY 1
+            """,
+        )
+        self.indices = eager.out_ids.searchsorted(ids)
+        self.rows = eager.out_rows[self.indices]
+        self.codes = codes[self.rows]
+        is_total = np.array([op.type in ("Mean", "Sum") for op in ops], bool)[self.codes]
+        is_call = np.array([op.called is not None for op in ops], bool)[self.codes]
+        self.is_scalar = np.where(sizes < 0, is_total, sizes == 1)
+
+        def is_taken(ignored: frozenset[str]) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+            taken = eager.in_sources[eager.per_input([op.type not in ignored for op in ops]) > 0]
+            taken = taken[taken >= 0]
+            by_row = np.isin(self.rows, eager.out_rows[taken])
+            return np.where(eager.out_slots[self.indices] < 0, by_row, np.isin(self.indices, taken))
+
+        self.is_left_over = ~is_taken(_ONLY_LOOK)
+        self.is_left_over |= self.is_scalar & ~is_taken(_ONLY_LOOK | COMPARISONS)
+        self.is_left_over |= self.is_scalar & is_call & ~is_taken(_ONLY_LOOK | _ONLY_COMPARE)
+
+
+def harms(history: History, sites: dict[int, BadSite], outputs: BadOutputs) -> list[Harm]:
+    """Oldest first. `blame` decides which of them count."""
+    found = [*_in_graphs(history, sites), *_in_eager_code(history, outputs)]
+    return sorted(found, key=lambda harm: harm.wall_time)
+
+
+def _in_graphs(history: History, sites: dict[int, BadSite]) -> Iterator[Harm]:
+    flow = history.flow
+    wiring = flow.wiring
+
+    def onsets(op: Op | None, slot: int) -> Iterator[Onset]:
+        for site_id in history.sites_of(op, slot) if op else ():
+            yield from sites[site_id].onsets if site_id in sites else ()
+
+    def feeding(feeds: list[Feed], keeper: Keeper, op: Op) -> Iterator[Harm]:
+        for feed in feeds:
+            if feed.passes_values:
+                for time, tensor_id in onsets(feed.source, feed.slot):
+                    yield Harm(time, keeper, tensor_id, op=op)
+
+    for op in flow.graphs.ops if sites else ():
+        if not wiring.has_run(op.graph):
+            continue
+        if variables_written(op.type) and not _initializes(op):
+            yield from feeding(flow.feeds.of(op), "variable", op)
+        elif op.type in _CHECKS:
+            yield from feeding(flow.feeds.of(op), "check", op)
+        elif op.type in READS:
+            yield from (Harm(time, "read", tensor_id) for time, tensor_id in onsets(op, 0))
+        elif op.graph.role == "top" and _is_fetched(op, history):
+            yield from feeding(flow.feeds.behind(op), "result", op)
+
+
+def _initializes(write: Op) -> bool:
+    return any(source and write.name == f"{source[0].name}/Assign" for source in write.inputs[:1])
+
+
+def _is_fetched(op: Op, history: History) -> bool:
+    """A Session runs only what it needs, so a tensor that ran for no op's sake was fetched."""
+    wiring = history.flow.wiring
+    consumers = wiring.signature(op.graph).consumers
+    takers = (t for slot in range(len(op.output_tensor_ids)) for t in consumers.get((op, slot), ()))
+    is_last = all(t.is_gradient or t.type in _ONLY_LOOK or "Summary" in t.type for t in takers)
+    has_run = (op, 0) in wiring.traced or op.type in ("Identity", "Exit", "Merge")
+    return is_last and has_run and not op.is_gradient and bool(op.inputs)
+
+
+def _in_eager_code(history: History, outputs: BadOutputs) -> Iterator[Harm]:
+    eager = history.flow.eager
+    executions = eager.executions
+    ops, codes, times = executions.ops, executions.op_codes, executions.wall_times
+    if not len(outputs.indices):
+        return
+
+    is_write = eager.per_input([variables_written(op.type) for op in ops]) > 0
+    is_creation = np.array([op.type == "VarHandleOp" for op in ops], bool)[codes]
+    is_write &= ~is_creation[eager.in_rows - 1]  # A variable's first value harms nothing yet.
+    taken = np.flatnonzero(is_write & np.isin(eager.in_sources, outputs.indices))
+    bad = outputs.indices.searchsorted(eager.in_sources[taken])
+    rows = eager.in_rows[taken]
+    for at in distinct_rows(codes[rows], outputs.codes[bad], outputs.kinds[bad]).tolist():
+        row, index = int(rows[at]), int(outputs.indices[bad[at]])
+        yield Harm(times[row], "variable", output_index=index, row=row)
+
+    gradients_are_results = not _uses_gradients(history)
+    for at in _onsets(history, outputs):
+        op = ops[outputs.codes[at]]
+        keeper = _keeper(op, bool(outputs.is_scalar[at]), gradients_are_results)
+        if keeper == "read" or (keeper and outputs.is_left_over[at]):
+            yield Harm(times[outputs.rows[at]], keeper, output_index=int(outputs.indices[at]))
+
+
+def _onsets(history: History, outputs: BadOutputs) -> Iterator[int]:
+    """The bad outputs that differ from the one before of their op, up to a few for each."""
+    eager = history.flow.eager
+    keys = eager.executions.op_codes[eager.out_rows] * 4096 + eager.out_slots
+    states = np.zeros(len(keys), np.int64)
+    states[outputs.indices] = outputs.kinds * 2 + outputs.is_left_over
+    order = np.argsort(keys, kind="stable")
+    changes = np.append(True, (np.diff(keys[order]) != 0) | (np.diff(states[order]) != 0))
+    onsets = order[changes & (states[order] > 0)]
+    keys = keys[onsets] * 32 + states[onsets]
+    by_key = np.argsort(keys, kind="stable")
+    rank = np.arange(len(keys)) - keys[by_key].searchsorted(keys[by_key])
+    yield from outputs.indices.searchsorted(np.sort(onsets[by_key[rank < _ONSETS_KEPT]])).tolist()
+
+
+def _keeper(op: EagerOp, is_scalar: bool, gradients_are_results: bool) -> Keeper | None:
+    if op.type in READS:
+        return "read"
+    if op.type == "_EagerConst":
+        return None
+    if op.is_gradient:  # A tape also computes gradients that nobody asked for.
+        return "left over" if gradients_are_results else None
+    if op.type.startswith("__forward_") and not is_scalar:
+        return "left over"  # It also returns all that its gradient may need.
+    return "result" if op.called or is_scalar else "left over"
+
+
+def _uses_gradients(history: History) -> bool:
+    """Whether the program goes on to compute with its eager gradients."""
+    eager = history.flow.eager
+    ops = eager.executions.ops
+    is_gradient = np.array([op.is_gradient for op in ops], bool)[eager.executions.op_codes]
+    first = int(is_gradient.argmax())
+    writes = np.array([variables_written(op.type) or bool(op.called) for op in ops], bool)
+    return bool((writes[eager.executions.op_codes] & ~is_gradient)[first:].any())
