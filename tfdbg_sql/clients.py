@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.lake.locations import is_url, names_a_lake
 from tfdbg_sql.store.connection import Connection, attach_statement
 
 if TYPE_CHECKING:
@@ -16,6 +18,13 @@ if TYPE_CHECKING:
 
 
 def run_shell(path: Path, arguments: Sequence[str], *, write: bool) -> int:
+    if is_url(path):
+        raise TfdbgSqlError("the shell cannot read a lake at a URL; use `tfdbg-sql sql`, or a copy")
+    if names_a_lake(path):
+        from tfdbg_sql.lake.catalog import catalog_file
+        from tfdbg_sql.lake.layout import Lake
+
+        path = catalog_file(Lake(str(path)))
     attach = attach_statement(path, write=write)
     # -P keeps a duckdb_cli.py of the current folder from standing in for the shell.
     command = [sys.executable, "-P", "-m", "duckdb_cli", "-cmd", attach, ":memory:", *arguments]

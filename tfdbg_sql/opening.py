@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.lake.locations import names_a_lake
 from tfdbg_sql.link import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
 from tfdbg_sql.query.text import one_line
@@ -27,6 +28,12 @@ def open_warehouse(
     """A connection for one piece of work. DuckDB's errors leave the block as `TfdbgSqlError`."""
     patience = patience or Patience()
     with plain_errors(path):
+        if names_a_lake(path):
+            from tfdbg_sql.lake.catalog import open_lake
+
+            with open_lake(str(path), write=write, notify=patience.notify) as connection:
+                yield connection
+            return
         if not schema.exists(path):
             if not create:
                 raise TfdbgSqlError(

@@ -40,7 +40,7 @@ def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
 
 
 Db = Annotated[
-    Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse.")
+    Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse, or a lake.")
 ]
 Wait = Annotated[
     float,

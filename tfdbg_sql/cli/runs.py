@@ -1,4 +1,4 @@
-"""`tfdbg-sql runs`, `tag` and `rm`."""
+"""`tfdbg-sql runs`, `tag`, `rm` and `compact`."""
 
 from typing import Annotated
 
@@ -65,3 +65,18 @@ def rm(
     """Remove runs from the warehouse. Their dumps are not touched."""
     options.warehouse(db, wait).rm(*runs)
     say(f"Removed {', '.join(dict.fromkeys(runs))}")
+    say("The file keeps its size until `tfdbg-sql compact` gives the space back")
+
+
+def compact(
+    format: options.ReportAs = options.ReportFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Give the space of removed runs back to the disk. It needs room for a copy of the rest."""
+    sizes = options.warehouse(db, wait).compact()
+    if format is options.ReportFormat.JSON:
+        print_json(sizes)
+    else:
+        before, after = sizes.bytes_before / 1e6, sizes.bytes_after / 1e6
+        print(safe(f"{db}: from {before:,.1f} MB to {after:,.1f} MB"))

@@ -35,7 +35,7 @@ class Remote:
     def __init__(self, url: str) -> None:
         self.url = without_secrets(url).rstrip("/")
         with self._plain_errors():
-            self._store, self._path = _store_of(url)
+            self._store, self._path = store_of(url)
             self._store.invalidate_cache()
 
     def is_file(self) -> bool:
@@ -96,14 +96,14 @@ class Remote:
             raise OSError(errno.EIO, without_secrets(reason), self.url) from error
 
 
-def _store_of(url: str) -> tuple[Any, str]:
+def store_of(url: str, **options: Any) -> tuple[Any, str]:
     scheme = url.partition("://")[0].rpartition("::")[2].lower()
     try:
         import fsspec
 
         if scheme not in fsspec.available_protocols() and scheme not in fsspec.registry:
             raise TfdbgSqlError(f"fsspec knows no {scheme}:// URLs; copy the dump to this machine")
-        store, path = fsspec.core.url_to_fs(url)
+        store, path = fsspec.core.url_to_fs(url, **options)
     except ImportError as error:
         extra = _EXTRAS.get(scheme, "remote")
         raise TfdbgSqlError(

@@ -28,12 +28,12 @@ class RowStream:
         while self.columns and (rows := self._cursor.fetchmany(_BATCH_ROWS)):
             yield from rows
 
-    def arrow(self) -> pa.RecordBatchReader:
+    def arrow(self, batch_rows: int = 32 * _BATCH_ROWS) -> pa.RecordBatchReader:
         import pyarrow as pa
 
         # DuckDB advises a relation instead, but those cannot also stream plain rows.
         with warnings.catch_warnings(action="ignore"):
-            reader = self._cursor.to_arrow_reader(32 * _BATCH_ROWS) if self.columns else None
+            reader = self._cursor.to_arrow_reader(batch_rows) if self.columns else None
         if reader is None:
             return pa.table({}).to_reader()
         schema = pa.schema(map(pa.Field.with_name, reader.schema, self.columns))

@@ -1,0 +1,1 @@
+"""Runs as Parquet files in a folder or an object store, which many machines can write at once."""

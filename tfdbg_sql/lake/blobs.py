@@ -1,0 +1,59 @@
+"""Moves tensor values in pieces of a few megabytes. DuckDB's own Parquet goes by 2,048 rows."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from tfdbg_sql.query.results import RowStream
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.memory import make_room, spaced
+from tfdbg_sql.store.rows import insert
+
+_ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
+_FETCHED_ROWS = 16
+_LARGE_FILE = 32 << 20
+_LARGE_VALUE = 4096
+
+
+def write_blobs(connection: Connection, rows: str, file: Path) -> None:
+    """Write the rows of a query of `internal.blobs`. Floats hardly compress, so they are not."""
+    reader = RowStream(connection.execute(f"{rows} AND blob_id IS NOT NULL")).arrow(_FETCHED_ROWS)
+    with pq.ParquetWriter(
+        file, reader.schema, compression="none", use_dictionary=False, write_statistics=["blob_id"]
+    ) as writer:
+        for group in _row_groups(reader):
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    group, size = [], 0
+    for batch in batches:
+        step = 1 if batch.nbytes > _ROW_GROUP_BYTES else len(batch)
+        for start in range(0, len(batch), max(step, 1)):
+            group.append(batch.slice(start, step))
+            size += group[-1].nbytes
+            if size >= _ROW_GROUP_BYTES:
+                yield group
+                group, size = [], 0
+    if group:
+        yield group
+
+
+def load_blobs(connection: Connection, file: BinaryIO, run_id: int) -> None:
+    parquet = pq.ParquetFile(file)
+    for number in range(parquet.num_row_groups):
+        rows = parquet.read_row_group(number)
+        sizes = np.asarray(pc.binary_length(rows["content"]).fill_null(0), np.int64)
+        make_room(connection, int(sizes.sum()))
+        insert(connection, "blobs", run_id, spaced(rows, sizes))
+
+
+def are_large(file: BinaryIO) -> bool:
+    """Whether a warehouse needs small row groups to take these values in."""
+    size = file.seek(0, 2)
+    return size > _LARGE_FILE and size > _LARGE_VALUE * int(pq.read_metadata(file).num_rows)

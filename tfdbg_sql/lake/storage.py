@@ -1,0 +1,172 @@
+"""The few things that a lake asks of a disk or an object store. A file appears whole, or not."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Protocol, cast
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.lake.locations import is_url
+from tfdbg_sql.store.connection import Connection
+
+
+class Storage(Protocol):
+    """Names are relative to `root`, with slashes."""
+
+    root: str
+
+    def files(self, folder: str) -> list[str]:
+        """All files below a folder."""
+
+    def read(self, name: str) -> bytes | None:
+        """None if there is no such file."""
+
+    def open(self, name: str) -> BinaryIO:
+        """For a file too large to read at once."""
+
+    def create(self, name: str, content: bytes) -> None:
+        """Write a small file unless it exists. Of several rivals, one wins."""
+
+    def put(self, source: Path, name: str) -> None:
+        """Store a local file, which may be gone afterwards."""
+
+    def remove(self, name: str) -> None:
+        """Remove a file if it exists."""
+
+    def serve(self, connection: Connection) -> None:
+        """Let DuckDB read the files."""
+
+
+def storage_at(location: str) -> Storage:
+    return ObjectStore(location) if is_url(location) else Disk(location)
+
+
+class Disk:
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def files(self, folder: str) -> list[str]:
+        def fail(error: OSError) -> None:
+            if not isinstance(error, FileNotFoundError):  # An unreadable run must not go unseen.
+                raise error
+
+        start = len(self.root.rstrip("/")) + 1
+        with self._plain_errors():
+            walk = os.walk(Path(self.root, folder), onerror=fail)
+            return [f"{parent}/{name}"[start:] for parent, _, names in walk for name in names]
+
+    def read(self, name: str) -> bytes | None:
+        with self._plain_errors(), suppress(FileNotFoundError, NotADirectoryError):
+            return Path(self.root, name).read_bytes()
+        return None
+
+    def open(self, name: str) -> BinaryIO:
+        with self._plain_errors():
+            return Path(self.root, name).open("rb")
+
+    def create(self, name: str, content: bytes) -> None:
+        with self._draft(name) as (draft, target):
+            draft.write_bytes(content)
+            _flush(draft)
+            try:
+                os.link(draft, target)  # Unlike a rename, never replaces a rival's file.
+            except OSError:
+                if not target.exists():  # A file system without hard links.
+                    draft.replace(target)
+
+    def put(self, source: Path, name: str) -> None:
+        with self._draft(name) as (draft, target):
+            shutil.move(source, draft, copy_function=shutil.copyfile)
+            _flush(draft)
+            draft.replace(target)
+
+    def remove(self, name: str) -> None:
+        with self._plain_errors():
+            Path(self.root, name).unlink(missing_ok=True)
+
+    def serve(self, connection: Connection) -> None:
+        pass
+
+    @contextmanager
+    def _draft(self, name: str) -> Iterator[tuple[Path, Path]]:
+        """Spark skips a name that begins with a dot, and `*.parquet` does not match it."""
+        target = Path(self.root, name)
+        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+        with self._plain_errors():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                yield draft, target
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            reason = error.strerror or error
+            raise TfdbgSqlError(f"cannot use the lake at {self.root}: {reason}") from error
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+class ObjectStore:
+    """Needs no rename: an object store shows an object only once its upload has ended."""
+
+    def __init__(self, root: str) -> None:
+        from tfdbg_sql.dump.urls import store_of
+
+        self.root = root
+        with self._plain_errors():
+            # Other writers change the lake, so no listing may be remembered.
+            self._store, self._prefix = store_of(root, use_listings_cache=False)
+
+    def files(self, folder: str) -> list[str]:
+        with self._plain_errors(), suppress(FileNotFoundError):
+            found = self._store.find(self._key(folder).rstrip("/"))
+            return [key[len(self._key("")) :] for key in found if not key.endswith("/")]
+        return []
+
+    def read(self, name: str) -> bytes | None:
+        with self._plain_errors(), suppress(FileNotFoundError):
+            return bytes(self._store.cat_file(self._key(name)))
+        return None
+
+    def open(self, name: str) -> BinaryIO:
+        with self._plain_errors():
+            return cast(BinaryIO, self._store.open(self._key(name), "rb"))
+
+    def create(self, name: str, content: bytes) -> None:
+        with self._plain_errors(), suppress(FileExistsError):
+            self._store.pipe_file(self._key(name), content, mode="create")
+
+    def put(self, source: Path, name: str) -> None:
+        with self._plain_errors():
+            self._store.put_file(str(source), self._key(name))
+
+    def remove(self, name: str) -> None:
+        with self._plain_errors(), suppress(FileNotFoundError):
+            self._store.rm_file(self._key(name))
+
+    def serve(self, connection: Connection) -> None:
+        if not connection.filesystem_is_registered(self.root.partition(":")[0]):
+            connection.register_filesystem(self._store)
+
+    def _key(self, name: str) -> str:
+        return f"{self._prefix.rstrip('/')}/{name}"
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TfdbgSqlError:
+            raise
+        except Exception as error:  # Each store's library has errors of its own.
+            reason = str(error).partition("\n")[0] or type(error).__name__
+            raise TfdbgSqlError(f"cannot use the lake at {self.root}: {reason}") from error

@@ -1,0 +1,122 @@
+"""Writes one run of a warehouse into a lake, so that it appears whole or not at all."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.lake.blobs import write_blobs
+from tfdbg_sql.lake.layout import BEGUN, COMMITTED, Lake, run_file, text_file
+from tfdbg_sql.lake.tables import folder_of, public_relations, run_folders, run_tables, text_ids_of
+from tfdbg_sql.query.text import identifier, literal
+from tfdbg_sql.store import schema
+from tfdbg_sql.store.connection import Connection, quote
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a run goes by in the lake."""
+
+    run_id: int
+    name: str
+    tags: Mapping[str, str]
+
+
+class Writer:
+    def __init__(self, lake: Lake, scratch: Path | None = None) -> None:
+        self._lake = lake
+        self._scratch = scratch
+
+    def write(self, connection: Connection, run_id: int, label: Label) -> None:
+        """Write the warehouse's run `run_id` as a new revision, and remove the earlier ones."""
+        lake = self._lake
+        with tempfile.TemporaryDirectory(prefix="tfdbg-sql-", dir=self._scratch) as scratch:
+            self._put_texts(connection, run_id, Path(scratch))
+            files = write_tables(connection, run_id, label, Path(scratch))
+            files.update(_write_relations(connection, run_id, label, Path(scratch)))
+            revision = lake.next_revision(label.run_id)
+            try:
+                for folder in sorted(files, key=lambda name: (name == COMMITTED, name != BEGUN)):
+                    lake.storage.put(files[folder], run_file(folder, label.run_id, revision))
+            except BaseException:
+                self._give_up(label.run_id, revision)
+                raise
+        lake.sweep(run_folders(), label.run_id)
+
+    def _give_up(self, run_id: int, revision: str) -> None:
+        """What cannot be removed now goes when the run is next written."""
+        with suppress(TfdbgSqlError):
+            # Once committed it must stay: a rival may already have removed the one before.
+            if self._lake.storage.read(run_file(COMMITTED, run_id, revision)) is None:
+                self._lake.discard(run_folders(), run_id, range_=(revision, revision + "~"))
+
+    @cached_property
+    def _stored_texts(self) -> set[int]:
+        return self._lake.text_ids()
+
+    def _put_texts(self, connection: Connection, run_id: int, scratch: Path) -> None:
+        for text_id in text_ids_of(connection, run_id) - self._stored_texts:
+            rows = f"SELECT lines FROM internal.source_texts WHERE text_id = {text_id}"
+            _copy(connection, rows, scratch / "text.parquet")
+            self._lake.storage.put(scratch / "text.parquet", text_file(text_id))
+            self._stored_texts.add(text_id)
+
+
+def write_tables(connection: Connection, run_id: int, label: Label, into: Path) -> dict[str, Path]:
+    """The run's internal tables as local files, by their folder in a lake."""
+    tables = run_tables()
+    probes = " UNION ALL ".join(
+        f"(SELECT '{table}' FROM internal.{table} WHERE run_id = {run_id} LIMIT 1)"
+        for table in tables
+    )
+    filled = sorted(table for (table,) in connection.execute(probes).fetchall())
+    description = {
+        "lake_schema": schema.revisions()[-1],
+        "lake_layout": hashlib.sha256(repr(tables).encode()).hexdigest()[:16],
+        "lake_tables": filled,
+    }
+    files = {}
+    for table in {*filled, "blobs"}:
+        columns = _columns(list(tables[table]), table, label)
+        if table == "runs":
+            columns += "".join(f", {literal(v)} AS {name}" for name, v in description.items())
+        files[folder_of(table)] = file = into / f"internal.{table}.parquet"
+        rows = f"SELECT {columns} FROM internal.{table} WHERE run_id = {run_id}"
+        (write_blobs if table == "blobs" else _copy)(connection, rows, file)
+    return files
+
+
+def _write_relations(
+    connection: Connection, run_id: int, label: Label, into: Path
+) -> Iterator[tuple[str, Path]]:
+    """Even an empty relation gets a file, from which other programs learn its columns."""
+    for relation in public_relations():
+        names = connection.sql(f"FROM main.{relation}").columns
+        if "run_id" in names:
+            columns = _columns(names, relation, label)
+            rows = f"SELECT {columns} FROM main.{relation} WHERE run_id = {run_id}"
+            _copy(connection, rows, into / f"{relation}.parquet")
+            yield relation, into / f"{relation}.parquet"
+
+
+def _columns(names: list[str], relation: str, label: Label) -> str:
+    """All but `run_id`, which the folder's name holds, and with the lake's name for the run."""
+    values = {"run": literal(label.name)}
+    if relation == "runs":
+        keys = sorted(label.tags)
+        texts = [label.tags[key] for key in keys]
+        tags = f"map({literal(keys)}::VARCHAR[], {literal(texts)}::VARCHAR[])"
+        values = {"name": literal(label.name), "tags": tags}
+    return ", ".join(
+        f"{values.get(name, identifier(name))} AS {identifier(name)}"
+        for name in names
+        if name != "run_id"
+    )
+
+
+def _copy(connection: Connection, rows: str, file: Path) -> None:
+    connection.execute(f"COPY ({rows}) TO {quote(str(file))} (FORMAT parquet, COMPRESSION zstd)")
