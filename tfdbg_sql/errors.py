@@ -7,3 +7,7 @@ class TfdbgSqlError(Exception):
 
 class WarehouseLockedError(TfdbgSqlError):
     """Another process held the warehouse for longer than we were willing to wait."""
+
+
+class NoWarehouseError(TfdbgSqlError):
+    """Nothing has been ingested at this path yet."""

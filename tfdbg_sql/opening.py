@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.lake.locations import names_a_lake
 from tfdbg_sql.link import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
@@ -36,7 +36,7 @@ def open_warehouse(
             return
         if not schema.exists(path):
             if not create:
-                raise TfdbgSqlError(
+                raise NoWarehouseError(
                     f"there is no warehouse at {path}; make one with `tfdbg-sql ingest DUMP`, "
                     "or name another with --db"
                 )

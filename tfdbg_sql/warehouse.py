@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
-from tfdbg_sql.opening import open_warehouse
+from tfdbg_sql.opening import open_warehouse, plain_errors
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
@@ -59,6 +60,7 @@ class Warehouse:
         self._patience = Patience(wait, notify)
         self._notify = notify or (lambda _: None)
         self._warn = notify or (lambda text: warnings.warn(text, stacklevel=5))
+        self._runner: Runner | None = None
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
@@ -311,8 +313,19 @@ class Warehouse:
 
     @contextmanager
     def _ask(self) -> Iterator[Runner]:
+        if self._runner:
+            yield self._runner
+            return
         with self._open() as connection:
             yield Runner(connection, self._library)
+
+    @contextmanager
+    def _held(self, closing: ExitStack) -> Iterator[tuple[Warehouse, Runner]]:
+        """A copy that asks all its questions on one connection, which `closing` closes."""
+        held = copy.copy(self)
+        held._runner = closing.enter_context(self._ask())
+        with plain_errors(self.path):
+            yield held, held._runner
 
     def _run(self, runner: Runner, name: str | None) -> str:
         """The name of a run that exists. Says so when it takes the newest."""

@@ -1,26 +1,23 @@
 """Writes answers to standard output or a file, row by row."""
 
-import csv
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any
 
 from tfdbg_sql.cli.options import RowFormat
 from tfdbg_sql.cli.table import write_table
 from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.csvtext import as_text, write_csv
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.jsontext import plain, to_json
+from tfdbg_sql.jsontext import to_json
 from tfdbg_sql.query.results import Result, RowStream
 
 Rows = Iterable[Sequence[Any]]
 
 _SUFFIXES = {f".{format}": format for format in RowFormat} | {".md": RowFormat.MARKDOWN}
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -118,29 +115,13 @@ def _jsonl(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
         file.write(to_json(dict(zip(columns, row, strict=True))) + "\n")
 
 
-def _text(value: Any) -> str:
-    simple = plain(value)
-    return "" if simple is None else simple if isinstance(simple, str) else to_json(simple)
-
-
 def _csv(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
-    on_terminal = file.isatty()
-
-    def cell(value: Any) -> str:
-        text = _text(value)
-        if isinstance(value, str | bytes) and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-            text = "'" + text  # A spreadsheet would run it.
-        return safe(text) if on_terminal else text
-
-    # Lines end in LF, as pipelines expect. Told so itself, the writer would not quote a lone CR.
-    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")))
-    writer.writerow(map(cell, columns))
-    writer.writerows(map(cell, row) for row in rows)
+    write_csv(columns, rows, file, safe if file.isatty() else str)
 
 
 def _markdown(columns: Sequence[str], rows: Rows, file: IO[Any]) -> None:
     def line(cells: Iterable[Any]) -> str:
-        escaped = (_MARKUP.sub(r"\\\g<0>", safe(_text(cell))) for cell in cells)
+        escaped = (_MARKUP.sub(r"\\\g<0>", safe(as_text(cell))) for cell in cells)
         return f"| {' | '.join(escaped)} |\n"
 
     file.write(line(columns) + line("---" for _ in columns))

@@ -20,12 +20,13 @@ _BATCH_ROWS = 2048
 class RowStream:
     """Rows that are fetched as they are read, once, while the warehouse is open."""
 
-    def __init__(self, cursor: Connection) -> None:
+    def __init__(self, cursor: Connection, batch_rows: int = _BATCH_ROWS) -> None:
         self._cursor = cursor
+        self._batch_rows = batch_rows
         self.columns = _distinct([column[0] for column in cursor.description or []])
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        while self.columns and (rows := self._cursor.fetchmany(_BATCH_ROWS)):
+        while self.columns and (rows := self._cursor.fetchmany(self._batch_rows)):
             yield from rows
 
     def arrow(self, batch_rows: int = 32 * _BATCH_ROWS) -> pa.RecordBatchReader:
