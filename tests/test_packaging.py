@@ -35,6 +35,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     found = python("-c", "from tfdbg_sql.bundled import bundled; print(bundled('queries'))")
     assert Path(found.strip()).is_relative_to(site)
 
-    assert "truediv" in python(site / "bin/tfdbg-sql", "demo")
+    assert "nan_in_training.py:26" in python(site / "bin/tfdbg-sql", "demo")
     runs = python(site / "bin/tfdbg-sql", "runs", "--format", "json")
     assert [Path(run["path"]) for run in json.loads(runs)] == [site / "tfdbg_sql/demo"]

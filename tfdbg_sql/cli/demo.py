@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.explain import explain
 from tfdbg_sql.cli.ingest import describe
 from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.cli.terminal import safe, say
@@ -28,3 +29,5 @@ def demo(db: options.Db = options.DB, wait: options.Wait = options.WAIT) -> None
     print(safe(describe(run)))
     show("query", "nonfinite_by_step", "-p", f"run={run.name}")
     write_rows(warehouse.query("nonfinite_by_step", run=run.name))
+    show("explain", run.name)
+    explain(run=run.name, db=db, wait=wait)
