@@ -7,7 +7,6 @@ three times the CPU time of one under TensorFlow's own recorder in FULL_HEALTH.
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,7 +23,7 @@ WORKLOADS = {
     "eager": (False, 16, 8, 2),
 }
 DEPTH = 12
-ROUNDS = 5
+ROUNDS = 9  # The fastest counts: other work on the machine only ever adds time.
 OFF, BASELINE = "no recording", "FULL_HEALTH, TensorFlow's recorder"
 LIMIT = 3
 
@@ -65,7 +64,7 @@ def measure(workload: str, mode: str, folder: Path) -> dict[str, float]:
 
     first_step = cpu_seconds_a_step(1)
     bytes_before = dump_bytes()
-    later_step = statistics.median(cpu_seconds_a_step(steps) for _ in range(ROUNDS))
+    later_step = min(cpu_seconds_a_step(steps) for _ in range(ROUNDS))
     growth = (dump_bytes() - bytes_before) / (steps * ROUNDS)
     return {"first": first_step, "step": later_step, "bytes": growth}
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 
 __all__ = [
+    "DiffReport",
     "Compaction",
     "FollowUpdate",
     "Explanation",
@@ -25,6 +26,7 @@ __all__ = [
 
 # Imported on first use: a program that is being recorded must not load DuckDB.
 _MODULE_OF = {
+    "DiffReport": "tfdbg_sql.compare.report",
     "Compaction": "tfdbg_sql.store.compaction",
     "FollowUpdate": "tfdbg_sql.ingest.follow",
     "Explanation": "tfdbg_sql.explain.report",
@@ -40,6 +42,7 @@ _MODULE_OF = {
 }
 
 if TYPE_CHECKING:
+    from tfdbg_sql.compare.report import DiffReport
     from tfdbg_sql.explain.report import Explanation, Place
     from tfdbg_sql.ingest.follow import FollowUpdate
     from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport

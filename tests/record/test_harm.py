@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from tests.record.dumps import Dump, recording
-from tfdbg_sql.record.harm import StoppedAtHarm
+from tfdbg_sql.record.settings import StoppedAtHarm
 
 
 @pytest.mark.parametrize("compiled", [tf.function, lambda f: f], ids=["graph", "eager"])

@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 
 from tfdbg_sql.cli import (
     demo,
+    diff,
     doctor,
     explain,
     ingest,
@@ -79,6 +80,7 @@ def _top(
 app.command(context_settings=record.CONTEXT_SETTINGS)(record.record)
 app.command()(ingest.ingest)
 app.command()(explain.explain)
+app.command()(diff.diff)
 app.command()(doctor.doctor)
 # SQL may begin with a comment, which looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(sql.sql)

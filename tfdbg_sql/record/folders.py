@@ -1,8 +1,10 @@
 """Gives each recording process a folder of its own, so that no dump overwrites another."""
 
+import contextlib
 import itertools
 import json
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -12,22 +14,30 @@ from tfdbg_sql.record.settings import Settings
 _CLAIM = ".tfdbg-sql-claim"
 
 
-def prepare(dump: str | os.PathLike[str] | None, label: str) -> Path:
-    """The absolute dump folder, made now so that a bad path is refused before the program runs."""
+def choose(dump: str | os.PathLike[str] | None, label: str) -> str:
     if dump is None:
         dump = Path("tfdbg-dumps", f"{label}-{time.strftime('%Y%m%d-%H%M%S')}")
     if "://" in os.fspath(dump):
-        raise TfdbgSqlError(f"Cannot record into {dump}: choose a local folder.")
-    folder = Path(dump).expanduser().absolute()
+        raise TfdbgSqlError(f"cannot record into {dump}; choose a local folder")
+    return str(Path(dump).expanduser().resolve())
+
+
+def prepare(settings: Settings) -> None:
+    """Makes the dump folder, so that a bad path is refused before the program has run."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
+        settings.dump.encode()  # TensorFlow's writer takes only UTF-8.
+        Path(settings.dump).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=settings.dump).close()
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", "its name is not UTF-8")
         raise TfdbgSqlError(
-            f"Cannot record into {folder}: {error.strerror}. Choose another folder."
+            f"cannot record into {settings.dump} ({reason}); choose another folder"
         ) from None
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise TfdbgSqlError(f"Cannot record into {folder}: it is read-only. Choose another folder.")
-    return folder
+
+
+def remove_if_empty(settings: Settings) -> None:
+    with contextlib.suppress(OSError):
+        Path(settings.dump).rmdir()
 
 
 def claim(settings: Settings) -> Path:
@@ -44,6 +54,11 @@ def claim(settings: Settings) -> Path:
 def claimed(folder_list: Path) -> list[Path]:
     """The folders that the processes of one recording took, in the order in which they began."""
     return [Path(json.loads(line)) for line in folder_list.read_text().splitlines()]
+
+
+def outermost(folders: list[Path]) -> list[Path]:
+    """Enough to name them all to `ingest`, which also looks inside."""
+    return [folder for folder in folders if folder.parent not in folders]
 
 
 def _take(folder: Path) -> bool:

@@ -15,10 +15,6 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.eager_ops import is_call
 
 
-class StoppedAtHarm(SystemExit):
-    """Ends the program as `sys.exit` would: past `except Exception`, through `finally`."""
-
-
 @dataclass
 class _Variable:
     name: str

@@ -27,14 +27,20 @@ class Outcome:
         """As a shell reports it."""
         return self.returncode if self.returncode >= 0 else 128 - self.returncode
 
+    @property
+    def ending(self) -> str:
+        if self.returncode >= 0:
+            return f"exited with status {self.returncode}"
+        return f"was ended by signal {-self.returncode} ({signal.strsignal(-self.returncode)})"
+
 
 def require_tensorflow() -> None:
     for module in ("tensorflow", "wrapt"):
         if importlib.util.find_spec(module) is None:
             raise TfdbgSqlError(
-                f"Recording needs TensorFlow, and {sys.executable} has no {module}. Install "
+                f"recording needs TensorFlow, and {sys.executable} has no {module}; install "
                 "tfdbg-sql into your program's environment, or with its extra: "
-                "pip install 'PATH/TO/tfdbg-sql[record]'."
+                "pip install 'PATH/TO/tfdbg-sql[record]'"
             )
 
 

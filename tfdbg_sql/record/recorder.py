@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.metadata
+import multiprocessing.util
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 from tfdbg_sql.record import folders, internals
 from tfdbg_sql.record.eager_ops import EagerOps
 from tfdbg_sql.record.graph_ops import GraphOps
-from tfdbg_sql.record.harm import HarmWatch, StoppedAtHarm
-from tfdbg_sql.record.settings import Settings, notify
+from tfdbg_sql.record.harm import HarmWatch
+from tfdbg_sql.record.settings import Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.tags import command_tag
 from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
@@ -25,7 +26,6 @@ class _Dump:
         self.writer = DumpWriter(folders.claim(settings))
         self.graph_ops = GraphOps(settings, self.writer)
         self.eager_ops = EagerOps(settings, self.writer)
-        self.named_variables: set[int] = set()
         self._notes: dict[str, object] = {}
         for key, value in (command_tag() | settings.tags).items():
             self.writer.annotate("tag", key, value)
@@ -68,10 +68,11 @@ class Recorder:
         """Leaves the dump, if there is one, to the process from which this one was forked."""
         self.is_on = True
         self.tracing_key = object()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._opened: _Dump | None = None
         self._watch = HarmWatch() if self._settings.stop_at_harm else None
         self._harm: str | None = None
+        self._variable_names: dict[int, str] = {}  # By the id of the handle.
 
     @property
     def folder(self) -> Path | None:
@@ -80,7 +81,12 @@ class Recorder:
     @property
     def _dump(self) -> _Dump:
         with self._lock:
-            self._opened = self._opened or _Dump(self._settings)
+            if self._opened is None:
+                self._opened = _Dump(self._settings)
+                for handle_id, name in list(self._variable_names.items()):
+                    self._opened.writer.annotate("variable", handle_id, name)
+                if multiprocessing.parent_process():  # A forked worker ends without `atexit`.
+                    multiprocessing.util.Finalize(None, self.finish, exitpriority=-1)
             return self._opened
 
     @_spares_the_program
@@ -113,11 +119,12 @@ class Recorder:
     @_spares_the_program
     def variable_made(self, variable: Any) -> None:
         handle = internals.eager_handle(variable)
-        if handle is None or internals.tensor_id(handle) in self._dump.named_variables:
+        if handle is None or internals.tensor_id(handle) in self._variable_names:
             return  # Each assignment returns a new variable on the old handle.
         name = variable.name.removesuffix(":0")
-        self._dump.named_variables.add(internals.tensor_id(handle))
-        self._dump.writer.annotate("variable", internals.tensor_id(handle), name)
+        self._variable_names[internals.tensor_id(handle)] = name
+        if self._opened:
+            self._opened.writer.annotate("variable", internals.tensor_id(handle), name)
         if self._watch:
             self._watch.watch(variable, handle, name)
 

@@ -23,10 +23,17 @@ class Mode(IntEnum):
     FULL_TENSOR = 7
 
 
+DEFAULT_MODE = Mode.FULL_NUMERICS.name
+
+
+class StoppedAtHarm(SystemExit):
+    """Ends the program as `sys.exit` would: past `except Exception`, through `finally`."""
+
+
 @dataclass(frozen=True)
 class Settings:
     dump: str  # Absolute, because the program may change its working directory.
-    mode: str = Mode.FULL_NUMERICS.name
+    mode: str = DEFAULT_MODE
     op_regex: str | None = None
     stop_at_harm: bool = False
     tags: dict[str, str] = field(default_factory=dict)
@@ -35,12 +42,12 @@ class Settings:
     def __post_init__(self) -> None:
         if self.mode not in Mode.__members__:
             modes = ", ".join(Mode.__members__)
-            raise TfdbgSqlError(f"There is no mode {self.mode!r}. Choose one of {modes}.")
+            raise TfdbgSqlError(f"there is no mode {self.mode!r}; choose one of {modes}")
         try:
             re.compile(self.op_regex or "")
         except re.error as error:
             raise TfdbgSqlError(
-                f"The op filter {self.op_regex!r} is not a regular expression: {error}."
+                f"the op filter {self.op_regex!r} is not a regular expression: {error}"
             ) from None
 
     def keeps(self, op_type: str) -> bool:

@@ -71,6 +71,6 @@ def mark_step(step: SupportsIndex) -> None:
         number = -1
     if not 0 <= number < 2**63:
         raise TfdbgSqlError(
-            f"mark_step needs a whole number from 0 up, outside any tf.function, not {step!r}."
+            f"mark_step needs a whole number from 0 up, outside any tf.function, not {step!r}"
         )
     clock.mark(number)

@@ -29,7 +29,7 @@ class DumpWriter:
         self.root = str(folder) + "/." * _times_opened[folder]
         _times_opened[folder] += 1
         self._host = _utf8(socket.gethostname())
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[tuple[str, int, str], str] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)

@@ -1,0 +1,98 @@
+"""`tfdbg-sql record`."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.explain import explain
+from tfdbg_sql.cli.ingest import describe
+from tfdbg_sql.cli.terminal import say
+from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings
+from tfdbg_sql.warehouse import Warehouse
+
+# What follows the script is the script's, options included.
+CONTEXT_SETTINGS = {"allow_interspersed_args": False}
+
+
+def record(
+    script: Annotated[str, typer.Argument(metavar="SCRIPT", help="The Python program to run.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="ARG", help="Its arguments.")
+    ] = None,
+    is_module: Annotated[
+        bool, typer.Option("-m", help="SCRIPT is the name of a module, as in python -m.")
+    ] = False,
+    dump: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Where to record. Default: a new folder in tfdbg-dumps."),
+    ] = None,
+    mode: Annotated[
+        str,
+        typer.Option(
+            "--mode",
+            metavar="MODE",
+            help=f"What to keep of tensors: {', '.join(Mode.__members__)}.",
+        ),
+    ] = DEFAULT_MODE,
+    op_regex: Annotated[
+        str | None,
+        typer.Option(metavar="REGEX", help="Keep only the outputs of op types that begin so."),
+    ] = None,
+    stop_at_harm: Annotated[
+        bool,
+        typer.Option("--stop-at-harm", help="End the script at the first harmful NaN or infinity."),
+    ] = False,
+    name: Annotated[
+        str | None, typer.Option(help="The run's name. Default: that of its folder.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag. May be repeated.")
+    ] = None,
+    format: options.ReportAs = options.ReportFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Run a TensorFlow script, record it, and explain the recording.
+
+    The script needs no change. The exit status is the script's.
+    """
+    from tfdbg_sql.record import folders, launch
+    from tfdbg_sql.record.tags import git_tags
+
+    launch.require_tensorflow()
+    if not is_module and not Path(script).exists():
+        raise TfdbgSqlError(f"there is no script {script}; for a module, use -m")
+    home = Path.cwd() if is_module else Path(script).resolve().parent
+    settings = Settings(
+        dump=folders.choose(dump, script if is_module else Path(script).resolve().stem),
+        mode=mode.upper(),
+        op_regex=op_regex,
+        stop_at_harm=stop_at_harm,
+        tags=git_tags(home) | options.pairs(tag, "--tag"),
+    )
+    if db.exists():  # Better to hear now than after the run that it is no warehouse.
+        with suppress(WarehouseLockedError):
+            Warehouse(db, wait=0).runs()
+    folders.prepare(settings)
+    outcome = launch.run([*(["-m"] if is_module else []), script, *(arguments or ())], settings)
+
+    if outcome.returncode:
+        say(f"The script {outcome.ending}.")
+    if not outcome.folders:
+        folders.remove_if_empty(settings)
+        say("Nothing was recorded: the script ran no TensorFlow op.")
+        raise typer.Exit(outcome.exit_status)
+    try:
+        warehouse = options.warehouse(db, wait)
+        for run in warehouse.ingest(*folders.outermost(outcome.folders), name=name).runs:
+            say(f"Recorded in {run.path}. {describe(run)}")
+            explain(run=run.name, format=format, db=db, wait=wait)
+    except TfdbgSqlError as error:
+        say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(settings.dump)}")
+        raise typer.Exit(outcome.exit_status or 2) from None
+    raise typer.Exit(outcome.exit_status)

@@ -1,0 +1,91 @@
+"""`with tfdbg_sql.record():`, for a program or a notebook."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.record import folders, launch
+from tfdbg_sql.record.settings import DEFAULT_MODE, Settings, StoppedAtHarm, notify
+from tfdbg_sql.record.tags import git_tags
+
+if TYPE_CHECKING:
+    from tfdbg_sql.explain.report import Explanation
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass
+class Recording:
+    """Filled in when the block ends. All stays None if no TensorFlow op ran in it."""
+
+    dump: Path | None = None
+    run: str | None = None
+    explanation: "Explanation | None" = None
+
+
+@contextlib.contextmanager
+def record(
+    dump: StrPath | None = None,
+    *,
+    mode: str = DEFAULT_MODE,
+    op_regex: str | None = None,
+    stop_at_harm: bool = False,
+    name: str | None = None,
+    tags: Mapping[str, str] | None = None,
+    db: StrPath | None = None,
+) -> Iterator[Recording]:
+    """Record what TensorFlow does in the block. Then ingest that, and print its explanation.
+
+    Args:
+        dump: The folder to record in. Default: a new one in `tfdbg-dumps`.
+        mode: What to keep of each tensor.
+        op_regex: Keep only the outputs of op types that begin with a match.
+        stop_at_harm: Leave the block at the first harmful NaN or infinity.
+        name: The run's name. Default: that of its folder.
+        tags: Tags of the run.
+        db: The warehouse. Default: `$TFDBG_SQL_DB`, or else `tfdbg.duckdb`.
+    """
+    launch.require_tensorflow()
+    from tfdbg_sql.record.session import Session
+
+    recording = Recording()
+    if Session.current:
+        notify("Already recording: this block is part of that recording.")
+        yield recording
+        return
+    from tfdbg_sql.cli.explain import print_explanation
+    from tfdbg_sql.warehouse import DEFAULT_PATH, Warehouse
+
+    warehouse = Warehouse(db or os.environ.get("TFDBG_SQL_DB") or DEFAULT_PATH, notify=notify)
+    all_tags = git_tags(Path.cwd()) | dict(tags or {})
+    settings = Settings(folders.choose(dump, "run"), mode.upper(), op_regex, stop_at_harm, all_tags)
+    folders.prepare(settings)
+    session = Session(settings)
+
+    def conclude() -> None:
+        session.stop()
+        recording.dump = session.folder
+        if not recording.dump:
+            folders.remove_if_empty(settings)
+            notify("Nothing was recorded: the block ran no TensorFlow op.")
+            return
+        notify(f"Recorded in {recording.dump}")
+        recording.run = warehouse.ingest(recording.dump, name=name).runs[0].name
+        recording.explanation = warehouse.explain(recording.run)
+        print_explanation(recording.explanation)
+
+    try:
+        session.start()
+        with contextlib.suppress(StoppedAtHarm):
+            yield recording
+    except BaseException:
+        try:
+            conclude()
+        except TfdbgSqlError as error:  # The program's own exception matters more.
+            notify(f"error: {error}")
+        raise
+    conclude()
