@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from sqlalchemy import Engine
 
+    from tfdbg_sql.compare.report import DiffReport
     from tfdbg_sql.explain.report import Explanation
     from tfdbg_sql.ingest.follow import FollowUpdate
 
@@ -278,6 +279,19 @@ class Warehouse:
 
         with self._ask() as runner:
             return explain(runner, self._run(runner, run))
+
+    def diff(
+        self, baseline: str, candidate: str, *, rtol: float = 1e-5, atol: float | None = None
+    ) -> DiffReport:
+        """Where two runs first differ, and what else changed.
+
+        Floats agree within `atol + rtol * abs(baseline)`. `atol` defaults to 1e-6, and to 0 for
+        a constant.
+        """
+        from tfdbg_sql.compare.report import diff
+
+        with self._ask() as runner:
+            return diff(runner, baseline, candidate, rtol, atol)
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""

@@ -92,6 +92,44 @@ COMMENT ON COLUMN internal.problems.kind IS 'What sort of problem it is.';
 COMMENT ON COLUMN internal.problems.severity IS 'info, warning or error.';
 COMMENT ON COLUMN internal.problems.message IS 'The problem in words.';
 
+CREATE TABLE internal.node_links (
+    "run_id" INTEGER,
+    "node_id" INTEGER,
+    "op_ids" BIGINT[],
+    "iteration" INTEGER,
+    "call_ids" BIGINT[],
+    "result_slot" INTEGER,
+    "function_name" VARCHAR,
+    "node_type" VARCHAR,
+    "is_automatic" BOOLEAN,
+    "is_sink" BOOLEAN,
+    "input_count" INTEGER,
+    "inputs" INTEGER[][],
+    "upstream" UINTEGER,
+    "downstream" UINTEGER,
+    "context" UINTEGER,
+    "input_types" UINTEGER,
+    "nearby" UINTEGER
+);
+COMMENT ON TABLE internal.node_links IS 'An op as two runs can share it: a graph op with its twins in retraces of its function, or the nth execution of an eager op in each step. The digests leave out names and lines.';
+COMMENT ON COLUMN internal.node_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.node_links.node_id IS 'Its number in the run.';
+COMMENT ON COLUMN internal.node_links.op_ids IS 'The ops that it stands for. The first gives its name and place.';
+COMMENT ON COLUMN internal.node_links.iteration IS 'Which execution of an eager op; the highest takes in all later.';
+COMMENT ON COLUMN internal.node_links.call_ids IS 'For a function''s result, the eager ops that call the function.';
+COMMENT ON COLUMN internal.node_links.result_slot IS 'Which of their outputs it is.';
+COMMENT ON COLUMN internal.node_links.function_name IS 'The outermost function around it.';
+COMMENT ON COLUMN internal.node_links.node_type IS 'The op''s type; `call` for a call of a function.';
+COMMENT ON COLUMN internal.node_links.is_automatic IS 'Whether it is a gradient op that the user did not write.';
+COMMENT ON COLUMN internal.node_links.is_sink IS 'Whether it only stores or passes on its inputs, and has no trace.';
+COMMENT ON COLUMN internal.node_links.input_count IS 'Its inputs, those that no node makes included.';
+COMMENT ON COLUMN internal.node_links.inputs IS '[node, slot, port] of each; port is -1 where order is immaterial.';
+COMMENT ON COLUMN internal.node_links.upstream IS 'Digest of all that it is computed from; NULL if that is nothing.';
+COMMENT ON COLUMN internal.node_links.downstream IS 'Digest of what is computed from it, without its gradients.';
+COMMENT ON COLUMN internal.node_links.context IS 'Digest of both, gradients and their other inputs included.';
+COMMENT ON COLUMN internal.node_links.input_types IS 'Digest of the types of the ops that feed it.';
+COMMENT ON COLUMN internal.node_links.nearby IS 'Digest of the types two ops upstream and one downstream.';
+
 CREATE TABLE internal.metadata (
     "run_id" INTEGER,
     "event_id" BIGINT,

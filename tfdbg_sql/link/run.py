@@ -14,6 +14,7 @@ from tfdbg_sql.link.flow.eager import EagerFlow
 from tfdbg_sql.link.flow.gradients import link_eager_gradients, link_graph_gradients
 from tfdbg_sql.link.graphs import Graph, Graphs, Op
 from tfdbg_sql.link.markers import Markers
+from tfdbg_sql.link.nodes import node_rows
 from tfdbg_sql.link.op_rows import Row, graph_row, op_row
 from tfdbg_sql.link.origin.history import History
 from tfdbg_sql.link.origin.verdict import explain
@@ -64,6 +65,7 @@ class RunLinker:
             "op_links", ops + [{"kind": "eager", **op_row(op)} for op in self._executions.ops]
         )
         insert(connection, "execution_links", run_id, steps.rows())
+        self._write("node_links", node_rows(connection, run_id, self._graphs, steps))
         self._write_counters()
         sites = load_sites(connection, run_id)
         if sites:

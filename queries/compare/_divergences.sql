@@ -1,0 +1,98 @@
+-- title: For each candidate, the verdict and the first tensor that differs from the baseline's
+-- param: baseline_id INTEGER | The baseline.
+-- param: candidate_ids INTEGER[] | The runs to compare with it.
+-- param: rtol DOUBLE | Relative tolerance.
+-- param: atol DOUBLE | Absolute tolerance; NULL for the default.
+
+WITH tallies AS MATERIALIZED (
+    -- One pass keeps all that matters: each node's first difference, and each open question.
+    SELECT candidate_id, baseline_node, node_id, compared_by, count(*) AS compared_count,
+           min_by({'tensor_id': tensor_id, 'baseline_tensor_id': baseline_tensor_id, 'step': step,
+                   'iteration': iteration}, tensor_id)
+               FILTER (is_other_op AND compared_by NOT IN ('values', 'statistics')) AS unseen_since,
+           min_by({
+               'tensor_id': tensor_id, 'baseline_tensor_id': baseline_tensor_id, 'op_id': op_id,
+               'graph_id': graph_id, 'counter_id': counter_id, 'step': step, 'iteration': iteration,
+               'device_name': device_name, 'wall_time': wall_time,
+               'difference': difference, 'confidence': confidence,
+               'blob_id': blob_id, 'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol
+           }, tensor_id) FILTER (difference IS NOT NULL OR is_undecided) AS first
+    FROM internal.tensor_pairs($baseline_id, $candidate_ids, $rtol, $atol, NULL)
+    GROUP BY candidate_id, baseline_node, node_id, compared_by, if(is_undecided, tensor_id, NULL)
+), suspects AS MATERIALIZED (
+    -- An episode is a call of a function, or one eager op.
+    SELECT *, min(if(difference IS NULL, NULL, wall_time)) OVER (PARTITION BY candidate_id) AS proven_at,
+           min(wall_time) OVER (
+               PARTITION BY candidate_id, counter_id, step, if(graph_id IS NULL, tensor_id, NULL)
+           ) AS episode_at
+    FROM (SELECT candidate_id, baseline_node, node_id, unseen_since, unnest(first)
+          FROM tallies WHERE first IS NOT NULL)
+), differing AS (
+    SELECT s.* REPLACE (coalesce(s.difference, 'values') AS difference)
+    FROM suspects AS s
+    LEFT JOIN internal.value_errors($baseline_id, (
+        SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
+                     'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
+        FROM suspects WHERE difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
+    ), $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+    WHERE s.difference IS NOT NULL OR e.differing_elements > 0
+), leaders AS MATERIALIZED (
+    -- Ops are built after their inputs, so in each graph the first that differs has none that do.
+    SELECT d.*, g.root_graph_id, g.role
+    FROM (
+        SELECT * FROM differing QUALIFY rank() OVER (
+            PARTITION BY candidate_id ORDER BY episode_at, if(graph_id IS NULL, tensor_id, 0)) = 1
+    ) AS d
+    LEFT JOIN internal.graph_links AS g ON g.run_id = d.candidate_id AND g.graph_id = d.graph_id
+    QUALIFY row_number() OVER (
+        PARTITION BY d.candidate_id, d.graph_id
+        ORDER BY d.iteration, d.op_id, d.tensor_id, d.baseline_tensor_id) = 1
+), origins AS (
+    -- The order of building also ranks a function against its loops and branches. Else time does.
+    SELECT * FROM leaders AS later
+    WHERE NOT EXISTS (
+        SELECT 1 FROM leaders AS sooner
+        WHERE sooner.candidate_id = later.candidate_id AND sooner.op_id < later.op_id
+            AND sooner.root_graph_id = later.root_graph_id
+            AND (sooner.graph_id = sooner.root_graph_id OR later.graph_id = later.root_graph_id
+                 AND (sooner.role <> 'function' OR sooner.iteration = 0)))
+    QUALIFY row_number() OVER (PARTITION BY candidate_id ORDER BY wall_time, tensor_id) = 1
+), volumes AS MATERIALIZED (
+    SELECT * FROM internal.node_volumes(list_append($candidate_ids, $baseline_id))
+), compared_nodes AS (
+    SELECT DISTINCT candidate_id, unnest([true, false]) AS is_baseline,
+           unnest([$baseline_id, candidate_id]) AS run_id, unnest([baseline_node, node_id]) AS node_id
+    FROM tallies
+), coverages AS (
+    SELECT candidate_id, min(share) AS least_share, max(share) AS most_share
+    FROM (
+        SELECT candidate_id, coalesce(sum(v.tensor_count) / max(v.run_count), 0) AS share
+        FROM compared_nodes LEFT JOIN volumes AS v USING (run_id, node_id)
+        GROUP BY candidate_id, is_baseline
+    ) GROUP BY candidate_id
+), totals AS (
+    SELECT candidate_id, sum(n)::BIGINT AS compared_count, max_by(compared_by, n) AS compared_by
+    FROM (SELECT candidate_id, compared_by, sum(compared_count) AS n FROM tallies GROUP BY ALL)
+    GROUP BY candidate_id
+)
+SELECT r.run_id AS candidate_id, r.name AS candidate,
+       CASE
+           WHEN o.tensor_id IS NOT NULL THEN 'different'
+           WHEN r.is_aligned AND c.least_share >= 0.2 AND c.most_share >= 0.5 THEN 'identical'
+           ELSE 'incomparable'
+       END AS verdict,
+       t.compared_by, coalesce(t.compared_count, 0) AS compared_count,
+       coalesce(c.least_share, 0) AS coverage, o.op_id, o.counter_id, o.device_name, o.confidence,
+       -- An op that replaces another has done so from the start, whenever counts first show it.
+       coalesce(o.unseen_since.tensor_id, o.tensor_id) AS tensor_id,
+       coalesce(o.unseen_since.baseline_tensor_id, o.baseline_tensor_id) AS baseline_tensor_id,
+       coalesce(o.unseen_since.step, o.step) AS step,
+       coalesce(o.unseen_since.iteration, o.iteration) AS iteration,
+       if(o.unseen_since.tensor_id < o.tensor_id, 'op', o.difference) AS difference
+FROM (
+    SELECT run_id, name, internal.lost_steps(run_id) = internal.lost_steps($baseline_id) AS is_aligned
+    FROM internal.runs WHERE run_id IN (SELECT unnest($candidate_ids))
+) AS r
+LEFT JOIN totals AS t ON t.candidate_id = r.run_id
+LEFT JOIN coverages AS c ON c.candidate_id = r.run_id
+LEFT JOIN origins AS o ON o.candidate_id = r.run_id AND r.is_aligned;

@@ -1,0 +1,40 @@
+-- title: The nodes that only one run has, and the matched ones whose dtype, shape or device changed
+-- param: baseline_id INTEGER | The baseline.
+-- param: candidate_id INTEGER | The run to compare with it.
+
+WITH nodes AS MATERIALIZED (
+    SELECT * FROM internal.nodes([$baseline_id, $candidate_id])
+), pairs AS MATERIALIZED (
+    SELECT p.* FROM internal.node_pairs($baseline_id, [$candidate_id]) AS p
+    JOIN nodes AS c ON c.run_id = $candidate_id AND c.node_id = p.node_id
+    JOIN nodes AS b ON b.run_id = $baseline_id AND b.node_id = p.baseline_node
+    WHERE b.node_type = c.node_type
+), forms AS MATERIALIZED (
+    SELECT * FROM internal.node_forms([$baseline_id, $candidate_id])
+), aspects AS (
+    SELECT p.node_id, unnest(['dtype', 'shape', 'device']) AS change,
+           unnest([b.dtype, CASE
+               WHEN b.step <> c.step THEN NULL
+               WHEN b.shape[1] + c.shape[1] IS NOT NULL THEN b.shape::VARCHAR
+               ELSE 'rank ' || b.rank || ', size ' || b.element_count END, b.device]) AS before,
+           unnest([c.dtype, CASE
+               WHEN b.shape[1] + c.shape[1] IS NOT NULL THEN c.shape::VARCHAR
+               ELSE 'rank ' || c.rank || ', size ' || c.element_count END, c.device]) AS after
+    FROM pairs AS p
+    JOIN forms AS c ON c.run_id = $candidate_id AND c.node_id = p.node_id
+    JOIN forms AS b ON b.run_id = $baseline_id AND b.node_id = p.baseline_node AND b.slot = c.slot
+), changes AS (
+    SELECT DISTINCT $candidate_id AS run_id, * FROM aspects WHERE before <> after
+    UNION ALL BY NAME
+    SELECT run_id, node_id, 'added' AS change FROM nodes
+    WHERE run_id = $candidate_id AND node_id NOT IN (SELECT node_id FROM pairs)
+    UNION ALL BY NAME
+    SELECT run_id, node_id, 'removed' AS change FROM nodes
+    WHERE run_id = $baseline_id AND node_id NOT IN (SELECT baseline_node FROM pairs)
+)
+SELECT c.change, n.op_id, n.op_type, n.op_name, n.function_name, n.file_path, n.line, n.code,
+       n.is_gradient, c.before, c.after, node_id
+FROM changes AS c JOIN nodes AS n USING (run_id, node_id)
+-- Only `tfdbg-sql record` writes an _EagerConst, and a function's own ops speak for its call.
+WHERE c.before IS NOT NULL
+    OR n.op_type <> '_EagerConst' AND NOT (n.node_type = 'call' AND n.graph_id IS NOT NULL);

@@ -1,0 +1,8 @@
+-- title: The dataflow between the nodes of some runs
+-- param: run_ids INTEGER[] | The runs.
+
+SELECT run_id, node_id AS consumer_id, input[1] AS producer_id, input[2] AS slot, input[3] AS port
+FROM (
+    SELECT run_id, node_id, unnest(inputs) AS input FROM internal.node_links
+    WHERE run_id IN (SELECT unnest($run_ids))
+);

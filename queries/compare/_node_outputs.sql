@@ -1,0 +1,28 @@
+-- title: The eager tensors of some runs, each with its node
+-- param: run_ids INTEGER[] | The runs.
+
+WITH members AS MATERIALIZED (
+    SELECT run_id, node_id, node_type, iteration, result_slot, call_ids, unnest(op_ids) AS op_id
+    FROM internal.node_links WHERE run_id IN (SELECT unnest($run_ids))
+), results AS (
+    SELECT DISTINCT run_id, node_id, result_slot, unnest(call_ids) AS op_id FROM members
+), executed AS (
+    SELECT k.*, m.node_id, m.node_type
+    FROM internal.execution_links AS k
+    JOIN (SELECT run_id, max(iteration) AS last FROM members GROUP BY run_id) AS l USING (run_id)
+    JOIN members AS m
+        ON m.run_id = k.run_id AND m.op_id = k.op_id AND m.iteration = least(k.iteration, l.last)
+)
+-- An output of a call belongs to the function's result, wherever that stands in the tuple.
+SELECT coalesce(r.node_id, k.node_id) AS node_id, k.node_type,
+       if(r.node_id IS NULL, coalesce(o.position, 0), 0) AS slot,
+       d.device_name, k.op_id, k.counter_id, k.step, k.iteration, e.wall_time,
+       o.* EXCLUDE (execution_id, position, tf_tensor_id, device_id)
+FROM internal.outputs AS o
+JOIN executed AS k USING (run_id, execution_id)
+JOIN internal.executions AS e USING (run_id, execution_id)
+LEFT JOIN results AS r ON r.run_id = o.run_id AND r.op_id = k.op_id AND r.result_slot = o.position
+LEFT JOIN internal.device_names AS d
+    ON d.run_id = o.run_id AND d.device_id = o.device_id
+    AND d.set_id = internal.set_of(o.execution_id)
+WHERE o.element_count IS NOT NULL OR o.has_nonfinite IS NOT NULL;

@@ -1,0 +1,31 @@
+-- title: The tensors of some runs, each with its node and its turn among the node's in that step
+-- param: run_ids INTEGER[] | The runs.
+-- param: step BIGINT | One step, or NULL for all.
+
+WITH used AS (
+    SELECT run_id, site_id, counter_id, min(step) AS first_step, max(iteration) > 0 AS repeats
+    FROM internal.traces WHERE run_id IN (SELECT unnest($run_ids))
+    GROUP BY run_id, site_id, counter_id
+), sites AS MATERIALIZED (
+    SELECT s.*, u.counter_id, count(*) OVER (PARTITION BY run_id, s.node_id, s.slot) = 1 AS is_sole,
+           -- TensorFlow's default buffer begins within a step, where turns cannot be counted.
+           if(u.repeats AND r.trace_count = 1000, u.first_step + 1, u.first_step) AS first_step
+    FROM internal.node_sites($run_ids) AS s
+    JOIN used AS u USING (run_id, site_id) JOIN internal.runs AS r USING (run_id)
+), traced AS NOT MATERIALIZED (
+    SELECT s.* EXCLUDE (run_id, site_id, counter_id, first_step, node_type),
+           t.* EXCLUDE (event_step, site_id, execution_id)
+    FROM internal.traces AS t JOIN sites AS s USING (run_id, site_id, counter_id)
+    WHERE t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
+        AND (t.element_count IS NOT NULL OR t.has_nonfinite IS NOT NULL)
+)
+-- Sorting is slow, and needed only where several sites count iterations for one node.
+SELECT *, iteration AS turn FROM traced WHERE is_sole
+UNION ALL BY NAME
+SELECT *, row_number() OVER (
+    PARTITION BY run_id, node_id, slot, step ORDER BY device_name, tensor_id) - 1 AS turn
+FROM (
+    SELECT * FROM traced WHERE NOT is_sole
+    UNION ALL BY NAME
+    SELECT * FROM internal.node_outputs($run_ids) AS o WHERE $step IS NULL OR o.step = $step
+);

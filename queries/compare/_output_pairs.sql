@@ -1,0 +1,52 @@
+-- title: The outputs that are compared: those of matched nodes, and those that replace each other
+-- param: baseline_id INTEGER | The baseline.
+-- param: candidate_ids INTEGER[] | The runs to compare with it.
+
+WITH pairs AS MATERIALIZED (
+    SELECT * FROM internal.node_pairs($baseline_id, $candidate_ids)
+), edges AS MATERIALIZED (
+    SELECT * FROM internal.node_edges(list_append($candidate_ids, $baseline_id))
+), inputs AS (
+    -- The inputs of matched nodes, named by the baseline's node where they have one.
+    SELECT p.candidate_id, p.node_id, e.port, true AS is_baseline, e.producer_id, e.slot,
+           m.baseline_node AS common_id
+    FROM pairs AS p
+    JOIN edges AS e ON e.run_id = $baseline_id AND e.consumer_id = p.baseline_node
+    LEFT JOIN pairs AS m ON m.candidate_id = p.candidate_id AND m.baseline_node = e.producer_id
+    UNION ALL
+    SELECT p.candidate_id, p.node_id, e.port, false, e.producer_id, e.slot, m.baseline_node
+    FROM pairs AS p
+    JOIN edges AS e ON e.run_id = p.candidate_id AND e.consumer_id = p.node_id
+    LEFT JOIN pairs AS m ON m.candidate_id = p.candidate_id AND m.node_id = e.producer_id
+), rewired AS (
+    SELECT * FROM inputs
+    QUALIFY common_id IS NULL OR count(*) OVER (PARTITION BY candidate_id, node_id, port, common_id) = 1
+), swaps AS (
+    SELECT candidate_id, node_id AS consumer_id, count(common_id) = 0 AS is_replacement,
+           min(producer_id) FILTER (is_baseline) AS baseline_node,
+           min(slot) FILTER (is_baseline) AS baseline_slot,
+           min(producer_id) FILTER (NOT is_baseline) AS producer,
+           min(slot) FILTER (NOT is_baseline) AS slot
+    FROM rewired GROUP BY candidate_id, node_id, port
+    HAVING count(*) = 2 AND sum(is_baseline::INTEGER) = 1
+), outputs AS (
+    -- A slot of NULL stands for each output and its namesake.
+    SELECT candidate_id, baseline_node, NULL::INTEGER AS baseline_slot, node_id,
+           NULL::INTEGER AS slot, confidence, false AS floats_only
+    FROM pairs
+    UNION ALL
+    -- Where a matched op has no trace to show that its input changed, the two inputs must show it.
+    -- Integers that replace each other are mostly shapes and axes, which may differ to no effect.
+    SELECT s.candidate_id, s.baseline_node, s.baseline_slot, s.producer, s.slot, max(p.confidence),
+           NOT bool_or(c.is_sink)
+    FROM swaps AS s
+    JOIN pairs AS p ON p.candidate_id = s.candidate_id AND p.node_id = s.consumer_id
+    JOIN internal.node_links AS c ON c.run_id = s.candidate_id AND c.node_id = s.consumer_id
+    WHERE c.is_sink OR s.is_replacement AND NOT c.is_automatic
+    GROUP BY s.candidate_id, s.baseline_node, s.baseline_slot, s.producer, s.slot
+)
+SELECT o.*, c.node_type IN ('Const', '_EagerConst') AS is_constant, c.is_automatic,
+       c.node_type <> b.node_type AS is_other_op
+FROM outputs AS o
+JOIN internal.node_links AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
+JOIN internal.node_links AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node;

@@ -1,0 +1,21 @@
+-- title: Whether two runs agree, and if not, the first tensor that differs
+-- use: To find where a change began to act. There is always one row.
+-- like: tensors
+-- param: baseline RUN | The run to compare with.
+-- param: candidate RUN | The run in question.
+-- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
+-- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
+-- column: baseline | The run compared with.
+-- column: candidate | The run in question, in which the place is.
+-- column: verdict | identical, different, or incomparable if too little could be compared.
+-- column: compared_by | What both runs recorded of most tensors: values, statistics, counts,
+--   finiteness or shapes.
+-- column: compared_count | Pairs of tensors compared.
+-- column: coverage | Share of tensors whose op was compared, in the run where that is smaller.
+-- column: file_path | The user's file; for a gradient op, that of its forward op.
+-- column: baseline_tensor_id | The baseline's tensor that it differs from.
+-- column: difference | What differs: dtype, shape, nonfinite, values, statistics or counts; or op,
+--   where another op stands in its place and counts show the effect only in a later step.
+-- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
+
+SELECT * FROM internal.placed_divergences($baseline, [internal.run_named($candidate)], $rtol, $atol);

@@ -1,0 +1,1 @@
+"""The report of `diff`. The comparing itself is SQL, in queries/compare."""
