@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tfdbg_sql.link.flow.op_types import BRANCHINGS, LOOPS
 from tfdbg_sql.link.flow.signatures import Signature
-from tfdbg_sql.link.flow.wires import BY_NAME, BY_POSITION, Output, Wire
+from tfdbg_sql.link.flow.wires import BY_NAME, BY_ORDER, BY_POSITION, Output, Wire
 from tfdbg_sql.link.graphs import Graph, Op
 
 _PART = re.compile(r"(?:^|_)(body|cond|true|false|branch\d+)_\d+(?:_rewritten|_grad_\d+)*$")
@@ -34,10 +34,12 @@ def _loop(op: Op, parts: dict[str, Signature]) -> Iterator[Crossing]:
     if body is None:
         return
     for position, source in enumerate(op.inputs):
-        values = [Wire(*source, "loop", BY_POSITION)] if source else []
+        # Under a Session a body's results are not marked, so its inputs are only the first values.
+        basis = BY_POSITION if body.results else BY_ORDER
+        values = [Wire(*source, "loop", basis)] if source else []
         if position < len(body.results):
             values.append(Wire(body.results[position], 0, "loop", BY_POSITION))
-        takers = [(op, position)]
+        takers = [(op, position)] if body.results else []
         takers += [(p.inputs[position], 0) for p in parts.values() if position < len(p.inputs)]
         yield from ((taker, value) for taker in takers for value in values)
 

@@ -108,7 +108,7 @@ class Dataflow:
             is_itself = feed.source.op_id == op_id and feed.kind == "input"
             argument = self.wiring.argument(feed.source) if is_itself or not is_traced else None
             if argument is not None:
-                feed = _crossing(feed, "argument", BY_POSITION)
+                feed = _crossing(feed, "loop" if feed.kind == "loop" else "argument", BY_POSITION)
             if is_traced or argument is not None:
                 yield {
                     "op_id": op_id,

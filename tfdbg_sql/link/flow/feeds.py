@@ -5,18 +5,28 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from tfdbg_sql.link.flow.op_types import ALIASES, READS, SHAPE_READERS, passes_values
+from tfdbg_sql.link.flow.op_types import (
+    ALIASES,
+    BRANCHINGS,
+    LOOPS,
+    READS,
+    SHAPE_READERS,
+    passes_values,
+)
 from tfdbg_sql.link.flow.wires import BY_ORDER, RECORDED, Kind, Output, Wire
 from tfdbg_sql.link.flow.wiring import Wiring
-from tfdbg_sql.link.graphs import Op
+from tfdbg_sql.link.graphs import Graph, Op
 
 # Which of a source's earlier tensors, within the call, an op took.
 Choice = Literal[
     "latest",  # The last of all the input's sources of this choice: they are alternatives.
+    "outer",  # From outside a loop, branch or function, unless a "latest" has run. Its trace may
+    # be written after its consumer's.
     "each",  # The last of this source. An untraced op on the way combined it with others.
     "all",  # Any of them: they were collected in a list.
 ]
 
+_DEAD_ENDS = READS | LOOPS | BRANCHINGS | {"Placeholder"}  # Unless a crossing leads on.
 _MAX_VISITS = 500  # An op filter can leave most of a graph untraced.
 
 
@@ -53,12 +63,12 @@ class Feeds:
 
     def behind(self, op: Op) -> list[Feed]:
         """What an op's first output is, or is made from: for results, which are never traced."""
-        return list(self._search([Feed(0, op)]))
+        return list(self._search(op, [Feed(0, op)]))
 
     def _of(self, op: Op, slot: int = 0) -> list[Feed]:
         wiring = self._wiring
         if crossings := wiring.crossings.get((op, slot)):
-            return list(self._search([Feed(0, op).along(wire) for wire in crossings]))
+            return list(self._search(op, [Feed(0, op).along(wire) for wire in crossings]))
         feeds = []
         for position, wire in enumerate(wiring.inputs(op)):
             if op.type == "IdentityN" and position != slot:
@@ -67,10 +77,10 @@ class Feeds:
             if wire and wire.basis == RECORDED and wire[:2] in wiring.traced:
                 feeds.append(Feed(position, wire.source, wire.slot, passes_values=passes))
             else:
-                feeds += self._search([Feed(position, op, passes_values=passes).along(wire)])
+                feeds += self._search(op, [Feed(position, op, passes_values=passes).along(wire)])
         return feeds
 
-    def _search(self, starts: list[Feed]) -> Iterator[Feed]:
+    def _search(self, taker: Op, starts: list[Feed]) -> Iterator[Feed]:
         queue = deque(starts)
         visited: set[tuple[Op | None, int, bool]] = set()
         while queue and len(visited) < _MAX_VISITS:
@@ -79,20 +89,26 @@ class Feeds:
             if (op, feed.slot, feed.passes_values) in visited:
                 continue
             visited.add((op, feed.slot, feed.passes_values))
-            if op is None or (op, feed.slot) in self._wiring.traced:
+            if op is None:
                 yield feed
+            elif (op, feed.slot) in self._wiring.traced:
+                yield (
+                    feed._replace(choice="outer")
+                    if _is_outer(feed, op.graph, taker.graph)
+                    else feed
+                )
             elif self._wiring.is_skipped(op.graph) or op.type in SHAPE_READERS:
                 continue
             elif further := self._through(feed, (op, feed.slot)):
                 queue += further
-            elif op.type == "Placeholder" or op.type in READS:
+            elif op.type in _DEAD_ENDS:
                 yield feed
 
     def _through(self, feed: Feed, output: Output) -> list[Feed]:
         op, slot = output
         if crossings := self._wiring.crossings.get(output):
             return [feed.along(wire) for wire in crossings]
-        inputs = self._wiring.inputs(op) if op.type not in READS else []
+        inputs = self._wiring.inputs(op) if op.type not in _DEAD_ENDS else []
         if op.type in ALIASES:
             return [feed.along(wire) for wire in inputs[:1]]
         if op.type == "IdentityN":
@@ -109,3 +125,9 @@ class Feeds:
             ).along(wire)
             for position, wire in enumerate(inputs)
         ]
+
+
+def _is_outer(feed: Feed, source: Graph, taker: Graph) -> bool:
+    if feed.choice != "latest" or source.is_in_loop or source.role == "top":
+        return False
+    return feed.kind == "loop" or (source is not taker and source in taker.with_outer_graphs())

@@ -108,7 +108,6 @@ class _Group:
 
     family: str
     members: list[int] = field(default_factory=list)
-    stacks: set[int] = field(default_factory=set)
     candidates: set[int] | None = None  # Forward ops that have every tensor which it reads.
 
 
@@ -157,13 +156,12 @@ class _Matcher:
         if (
             group is None
             or group.family != family
-            or id(node.stack) in group.stacks
+            or node.stack is self._nodes[group.members[0]].stack  # The rule begins again.
             or (candidates and group.candidates and not candidates & group.candidates)
         ):
             self._settle(group)
             group = _Group(family)
         group.members.append(index)
-        group.stacks.add(id(node.stack))
         if candidates:
             group.candidates = candidates & (group.candidates or candidates)
         return group

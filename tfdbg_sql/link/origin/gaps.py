@@ -94,7 +94,7 @@ class Gaps:
             return False
         graph, wiring = tensor.op.graph, self._flow.wiring
         if tensor.op in wiring.signature(graph).loose_ends:
-            return bool(wiring.nested[graph])
+            return bool(wiring.nested[graph]) or not wiring.signature(graph).results
         functions = (g for g in graph.with_outer_graphs() if g.role == "function")
         return any(tensor.site_id in self._result_sites(g) for g in functions)
 

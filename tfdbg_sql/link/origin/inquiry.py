@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import starmap, takewhile
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from tfdbg_sql.link.origin.seen import Bad, Seen
 from tfdbg_sql.link.origin.sources import Sources
 from tfdbg_sql.link.origin.trail import Tracker
 
-_TRAILS_COMPARED = 12  # Of the harms of one step.
+_TRAILS_COMPARED = 6  # Of the results of one step, and of its writes.
 _MAX_FIRSTS = 400
 
 
@@ -33,24 +34,33 @@ class Inquiry:
         self.tracker = Tracker(history, self.sources, self.gaps, self.habits)
         self.unsure: list[Seen] = []  # Results that may have been harm, and were set aside.
 
-    def first_harm(self) -> Blame | None:
-        """Of the harms of the first harmful step, the one with the earliest origin."""
-        certain: list[Blame] = []
-        possible: list[Blame] = []
-        for harm in harms(self.history, self._sites, self._outputs):
+    def first_harms(self) -> list[Blame]:
+        """The harms of the first harmful step, beginning with the one whose origin is earliest."""
+        candidates = harms(self.history, self._sites, self._outputs)
+        possible = []
+        for number, harm in enumerate(candidates):
             tensor = harm.tensor(self.history)
-            if certain and not _is_same_step(certain[0].stops[-1].tensor, tensor):
-                break
             if self._is_dead_code(harm) or self._is_everyday_mask(harm, tensor):
                 self.unsure.append(tensor)
-            elif harm.keeper == "left over" and possible:
-                continue
+            elif harm.keeper == "left over":
+                possible.append((harm, tensor))
             elif found := self._judge(harm, tensor):
-                (possible if harm.keeper == "left over" else certain).append(found)
-            if len(certain) == _TRAILS_COMPARED:
-                break
-        found_first = min(certain or possible, key=_age, default=None)
-        return found_first or self._at_the_end()
+                return sorted(
+                    [found, *self._along_with(tensor, candidates[number + 1 :])], key=_age
+                )
+        last_resort = next(filter(None, starmap(self._judge, possible)), None) or self._at_the_end()
+        return [last_resort] if last_resort else []
+
+    def _along_with(self, first: Seen, later: list[Harm]) -> Iterator[Blame]:
+        tensors = ((harm, harm.tensor(self.history)) for harm in later)
+        same_step = list(takewhile(lambda pair: _is_same_step(first, pair[1]), tensors))
+        for keeper in ("result", "variable"):
+            kept = [(harm, tensor) for harm, tensor in same_step if harm.keeper == keeper]
+            for harm, tensor in kept[:_TRAILS_COMPARED]:
+                if not self._is_everyday_mask(harm, tensor) and (
+                    found := self._judge(harm, tensor)
+                ):
+                    yield found
 
     def firsts(self) -> Iterator[tuple[Seen, int]]:
         """The first non-finite tensor of each op, oldest first, and how many the op made."""
@@ -134,6 +144,6 @@ def _is_same_step(first: Seen, other: Seen) -> bool:
     return first.step == other.step and (not in_calls or first.execution_id == other.execution_id)
 
 
-def _age(found: Blame) -> tuple[float, bool]:
-    """A path to a variable tells more than one to a result, but only the origin decides."""
-    return found.origin.tensor.wall_time, found.harm.keeper != "variable"
+def _age(found: Blame) -> tuple[float, bool, int]:
+    """Of two paths from one origin, the one to a result or the shorter is easier to read."""
+    return found.origin.tensor.wall_time, found.harm.keeper != "result", len(found.stops)

@@ -56,7 +56,7 @@ class Sources:
         for _, same_input in groupby(passing, lambda feed: feed.position):
             alternatives = []
             for feed in same_input:
-                if feed.choice == "latest":
+                if feed.choice in ("latest", "outer"):
                     alternatives.append(feed)
                 else:
                     found.append(self._latest_of([feed], consumer))
@@ -123,7 +123,7 @@ class Sources:
                 return Input(feed.position, None, "nested", source, feed.via)
             found = self._argument(feed.position, source, consumer)
             return found._replace(via=feed.via, is_guess=feed.basis == BY_ORDER)
-        if by_site and feed.choice != "latest":
+        if by_site and feed.choice in ("each", "all"):
             return Input(feed.position, None)  # Such as the items of a list that stayed empty.
         return Input(feed.position, None, "missing", source, feed.via)
 
@@ -139,10 +139,30 @@ class Sources:
                 f"{sites} AND has_nonfinite AND {self._same_step(consumer)}"
             ) or history.latest(by_site, consumer)
         else:
-            nth, calls = feed.call
-            recent = history.latest(by_site, consumer, calls)
-            found = [t for t in recent if (t.iteration or 0) % calls == nth] or recent
+            found = self._inner(by_site, consumer)
+            is_mismatch = consumer.type == "Placeholder" and found and consumer.bad != found[0].bad
+            if is_mismatch or not found:
+                found = self._outer(by_site, consumer) or found
         return found[0] if found else None
+
+    def _inner(self, by_site: dict[int, Feed], consumer: Seen) -> list[Seen]:
+        feeds = {site_id: feed for site_id, feed in by_site.items() if feed.choice != "outer"}
+        if not feeds:
+            return []
+        nth, calls = next(iter(feeds.values())).call
+        recent = self._history.latest(feeds, consumer, calls)
+        return [tensor for tensor in recent if (tensor.iteration or 0) % calls == nth] or recent
+
+    def _outer(self, by_site: dict[int, Feed], consumer: Seen) -> list[Seen]:
+        history = self._history
+        sites = [site_id for site_id, feed in by_site.items() if feed.choice == "outer"]
+        if not sites:
+            return []
+        call = "NULL" if consumer.execution_id is None else consumer.execution_id
+        in_call = f"execution_id IS NOT DISTINCT FROM {call} AND step >= {consumer.step or 0}"
+        return history.latest(sites, consumer) or history.where(
+            f"{history.among(sites)} AND {in_call}"
+        )
 
     def _same_step(self, tensor: Seen) -> str:
         earlier = self._history.earlier_in_call(tensor)

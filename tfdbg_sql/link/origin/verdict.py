@@ -25,8 +25,9 @@ def explain(history: History) -> dict[str, list[Row]]:
         return {"verdict_links": [_without_origin(coverage, [])]}
     inquiry = Inquiry(history)
     story = _Story(inquiry, coverage)
-    found = inquiry.first_harm()
-    verdict = story.verdict(found) if found else _without_origin(coverage, story.doubts())
+    harms = inquiry.first_harms()
+    found = harms[0] if harms else None
+    verdict = story.verdict(found, harms) if found else _without_origin(coverage, story.doubts())
     places = [*(story.places(found) if found else ()), *story.harmless(found)]
     return {"verdict_links": [verdict], "place_links": places}
 
@@ -49,7 +50,7 @@ class _Story:
         self._history = inquiry.history
         self._coverage = coverage
 
-    def verdict(self, found: Blame) -> Row:
+    def verdict(self, found: Blame, harms: list[Blame]) -> Row:
         origin, doubts = found.origin.tensor, found.trail.doubts
         inputs = self._inputs(found)
         finding = wording.finding(found, inputs, self._variable(origin), self._coverage)
@@ -66,7 +67,10 @@ class _Story:
             finding = finding._replace(verdict="suspected", advice=finding.advice or f"{RECORD}.")
         if found.harm.keeper == "left over":
             caveats.append("No op used the last tensor of the path. If Python did not, it is dead.")
-        harm = self._harm(found)
+        first_of_each = {other.harm.keeper: other for other in reversed(harms)}
+        harm = " ".join(
+            self._harm(other) for other in harms if first_of_each[other.harm.keeper] is other
+        )
         return {**finding._asdict(), "harm": harm, **({"caveats": caveats} if caveats else {})}
 
     def doubts(self) -> list[str]:
