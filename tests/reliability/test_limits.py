@@ -1,5 +1,7 @@
 """Past each limit there is a problem row, and below it large things fit."""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,12 @@ def test_a_record_over_the_limit_is_stepped_over(empty, tmp_path, monkeypatch):
     empty.ingest(wire.write_set(tmp_path / "run", graph_execution_traces=events))
     assert problems(empty) == [(TRACES, 0, "record_too_large")]
     assert scalar(empty, "SELECT op_name FROM tensors") == "after"
+
+
+def test_tiny_records_come_a_bounded_number_at_a_time():
+    data = wire.record(b"") * 120_000
+    counts = [len(chunk.starts) for chunk in framing.read_chunks(io.BytesIO(data), 0, len(data))]
+    assert counts == [100_000, 20_000]
 
 
 def test_a_few_bytes_cannot_declare_a_huge_tensor(empty, tmp_path):

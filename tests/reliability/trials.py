@@ -5,6 +5,7 @@ The tests make a few trials of each kind, and tools/reliability.py makes many.
 
 import itertools
 import shutil
+import struct
 
 from tests import wire
 from tests.reliability.rows import differences, digest, scalar
@@ -29,6 +30,35 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return folder
+
+
+def snapshots(dump, count, blocks=("execution", "graph_execution_traces")):
+    """The files as they stood at `count` moments while the program ran, and then at its end.
+
+    Those of the kinds in `blocks` reach the disk 4,096 bytes at a time.
+    """
+    files = contents(dump)
+    times = {
+        name: [struct.unpack_from("<d", payload, 1)[0] for payload in wire.payloads(data)]
+        for name, data in files.items()
+    }
+    moments = sorted(t for name in files if name.suffix[1:] in blocks for t in times[name])
+    for stage in range(1, count + 1):
+        moment, so_far = moments[stage * len(moments) // (count + 1)], {}
+        for name, data in files.items():
+            size = record_starts(data)[sum(time <= moment for time in times[name])]
+            so_far[name] = data[: size - size % 4096 if name.suffix[1:] in blocks else size]
+        yield so_far
+    yield files
+
+
+def follow_trial(warehouse, dump, folder, count):
+    """The explanations that are given as the dump grows, with a pause after each stage."""
+    updates, told = warehouse.follow(folder, interval=0.002), []
+    for files in snapshots(dump, count):
+        write(folder, files)
+        told += next(updates).explanations + next(updates).explanations
+    return told
 
 
 def split_trial(warehouses, files, expected, folder, random, stages=3):

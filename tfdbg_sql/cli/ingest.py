@@ -3,16 +3,21 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport, Progress
+from tfdbg_sql.jsontext import to_json
+
+if TYPE_CHECKING:
+    from tfdbg_sql import FollowUpdate
 
 _MOST_RUNS_SHOWN = 20
 
@@ -20,7 +25,10 @@ _MOST_RUNS_SHOWN = 20
 def ingest(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="A dump, one of its files, or a tree of dumps."),
+        typer.Argument(
+            metavar="PATH...",
+            help="A dump, one of its files, a tree of dumps, a zip or tar archive, or a URL.",
+        ),
     ],
     name: Annotated[
         str | None, typer.Option(help="The run's name. Default: that of its folder.")
@@ -38,6 +46,12 @@ def ingest(
     library_code: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Count these files as a library.")
     ] = None,
+    follow: Annotated[
+        bool,
+        typer.Option(
+            "--follow", help="Keep up with running programs until Ctrl-C, and explain any harm."
+        ),
+    ] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail if any part of a dump is missing or damaged.")
     ] = False,
@@ -46,17 +60,20 @@ def ingest(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Read dumps into the warehouse. Run again, it adds only what is new."""
+    warehouse = options.warehouse(db, wait)
+    settings: dict[str, Any] = {
+        "name": name,
+        "tags": options.pairs(tag, "--tag"),
+        "user_code": user_code or (),
+        "library_code": library_code or (),
+        "strict": strict,
+    }
+    if follow:
+        _show_updates(warehouse.follow(*paths, **settings), format)
+        return
     try:
         with _progress_bar() as progress:
-            report = options.warehouse(db, wait).ingest(
-                *paths,
-                name=name,
-                tags=options.pairs(tag, "--tag"),
-                user_code=user_code or (),
-                library_code=library_code or (),
-                strict=strict,
-                progress=progress,
-            )
+            report = warehouse.ingest(*paths, **settings, progress=progress)
     except IngestError as error:
         _show(error.report, format, db)
         raise
@@ -98,6 +115,39 @@ def _show(report: IngestReport, format: options.ReportFormat, db: Path) -> None:
             print(safe(f"Skipped: {failure}"))
     if runs:
         print(f"\nNext: {safe(_next_command(runs, db))}")
+
+
+def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportFormat) -> None:
+    """Ctrl-C is the way to stop, and so no failure. As JSON, each update is one line."""
+    failures: list[str] = []
+    explained: set[str] = set()
+    say("Following; Ctrl-C stops")
+    with suppress(KeyboardInterrupt):
+        for update in updates:
+            failures += update.failures
+            for failure in update.failures:
+                say(f"Skipped: {failure}")
+            if format != options.ReportFormat.JSON:
+                _show_update(update, explained)
+            elif update.runs or update.failures or update.explanations:
+                print(to_json(update))
+            sys.stdout.flush()
+    if failures:
+        raise TfdbgSqlError(f"stopped; not every dump could be read: {failures[0]}")
+
+
+def _show_update(update: "FollowUpdate", explained: set[str]) -> None:
+    from tfdbg_sql.cli.explain import print_explanation
+
+    for run in update.runs:
+        print(safe(describe(run)))
+    for explanation in update.explanations:
+        print()
+        if explanation.run in explained:
+            print(safe(f"More of {explanation.run} has reached the disk, and changes the answer:"))
+        explained.add(explanation.run)
+        print_explanation(explanation)
+        print()
 
 
 def describe(run: IngestedRun) -> str:

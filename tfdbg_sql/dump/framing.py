@@ -20,6 +20,7 @@ from tfdbg_sql.dump.problems import Problem
 CHUNK_BYTES = 8 << 20
 MAX_RECORD_BYTES = 1 << 30
 WALL_TIME_TAG = 0x09  # The first byte of every payload that TensorFlow writes.
+_CHUNK_RECORDS = 100_000  # However small, each may become a protobuf object.
 _MAX_PROTOBUF_BYTES = 1 << 31
 _SEARCH_BYTES = 1 << 16
 _SCAN_BYTES = 1 << 19
@@ -62,6 +63,8 @@ def read_chunks(
         if len(data) < want:  # The file shrank as we read.
             size = offset + len(data)
         starts, used = _whole_records(data)
+        if len(starts) > _CHUNK_RECORDS:
+            starts, used = starts[:_CHUNK_RECORDS], int(starts[_CHUNK_RECORDS])
         if used and not _ends_well(file, offset + used, size, data, int(starts[-1]), used):
             starts, used = starts[:-1], int(starts[-1])
         length = _length_at(data, 0)
@@ -121,7 +124,7 @@ def _whole_records(data: bytes) -> tuple[Indices, int]:
     if len(first) < 32:
         return np.array(first, np.int64), used
     guessed, used = _guess_starts(data, used) if used < 32 * 4096 else (np.empty(0, np.int64), used)
-    rest, used = _follow_lengths(data, used, limit=len(data))
+    rest, used = _follow_lengths(data, used, limit=_CHUNK_RECORDS)
     return np.concatenate([np.array(first), guessed, np.array(rest, np.int64)]), used
 
 

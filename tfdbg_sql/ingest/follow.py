@@ -1,0 +1,113 @@
+"""Keeps a warehouse up with dumps that grow. It is opened only when some file has changed."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.explain.report import Explanation
+from tfdbg_sql.ingest import job
+from tfdbg_sql.ingest.harm_watch import HarmWatch
+from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport
+from tfdbg_sql.store.connection import Connection
+
+_RETRY_SECONDS = 30.0
+# What the dump of a running program has as a matter of course.
+_PASSING = {"torn_tail", "missing_file", "missing_op", "missing_frame", "missing_source_file"}
+
+Sizes = dict[str, tuple[int, float]]  # The size and time of each file.
+
+
+@dataclass(frozen=True)
+class FollowUpdate:
+    """What one look at the dumps brought. All three lists are empty if nothing happened."""
+
+    runs: list[IngestedRun]
+    """The runs that are new or have grown; at the first sight of a dump, all runs."""
+    failures: list[str]
+    """Dumps that cannot be read, each told once. They are tried again."""
+    explanations: list[Explanation]
+    """Of runs that came to harm. One is repeated only if the whole dump says something else."""
+
+
+def with_explanations(
+    reports: Iterator[IngestReport],
+    open_to_read: Callable[[], AbstractContextManager[Connection]],
+    explain: Callable[[str], Explanation],
+) -> Iterator[FollowUpdate]:
+    watch = HarmWatch(open_to_read)
+    for report in reports:
+        explanations = [explain(run) for run in watch.due(report.runs)]
+        yield FollowUpdate(report.runs, report.failures, explanations)
+
+
+def follow(
+    open_warehouse: job.Opener,
+    paths: Sequence[str],
+    options: IngestOptions,
+    interval: float,
+    notify: Callable[[str], None],
+) -> Iterator[IngestReport]:
+    """A report for each look, without end. It has the runs that grew, and each failure once."""
+    if not paths:
+        raise TfdbgSqlError("no path was given")
+    if any(map(is_archive, paths)):
+        raise TfdbgSqlError("an archive does not grow; ingest it without --follow")
+    told: set[str] = set()
+    ingested: Sizes = {}
+    retry_at = math.inf
+    while True:
+        began = time.monotonic()
+        sizes, ready = _look(paths, told, notify)
+        report = IngestReport([], [])
+        if ready and (sizes != ingested or began >= retry_at):
+            report = _ingest(open_warehouse, ready, options)
+            retry_at = began + _RETRY_SECONDS if report.failures else math.inf
+            runs = [run for run in report.runs if run.change != "unchanged" or not ingested]
+            report = IngestReport(runs, [line for line in report.failures if line not in told])
+            told.update(report.failures)
+            ingested = sizes
+        worked = time.monotonic() - began
+        yield report
+        # Readers get at least half of the time, but a long wait for a shell is not doubled.
+        time.sleep(max(interval, min(worked, 10 * interval)))
+
+
+def _look(
+    paths: Sequence[str], told: set[str], notify: Callable[[str], None]
+) -> tuple[Sizes, list[str]]:
+    """The files as they are now, and the paths that hold any."""
+    sizes, ready = Sizes(), []
+    for path in paths:
+        try:
+            sets = find_file_sets(path, [])
+        except NoDumpError as error:
+            waiting = f"Waiting for a dump: {str(error).partition(': found ')[0]}"
+            if waiting not in told:
+                notify(waiting)
+                told.add(waiting)
+            continue
+        ready.append(path)
+        sizes |= {f.path: (f.size, f.modified) for found in sets for f in found.files.values()}
+    return sizes, ready
+
+
+def _ingest(open_warehouse: job.Opener, paths: list[str], options: IngestOptions) -> IngestReport:
+    try:
+        report = job.ingest(open_warehouse, paths, replace(options, strict=False))
+    except IngestError as error:
+        report = error.report
+    except NoDumpError as error:  # Gone or unreadable since we looked.
+        report = IngestReport([], [str(error)])
+    if options.strict:
+        complaints = report.failures + [
+            f"run {run.name} is damaged ({', '.join(sorted(kinds))}), which --strict does not allow"
+            for run in report.runs
+            if (kinds := run.losses.keys() - _PASSING)
+        ]
+        if complaints:
+            raise IngestError(complaints[0], report)
+    return report

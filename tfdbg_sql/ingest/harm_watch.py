@@ -1,0 +1,87 @@
+"""Decides when the origin of harm in a growing run is sure enough to be told.
+
+The files of a live dump end in the middle of a step, each at another point. There a mask's -Inf
+can look like harm, only because the softmax that absorbs it is not on the disk yet.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tfdbg_sql.ingest.report import IngestedRun
+from tfdbg_sql.store.connection import Connection
+
+QUIET_SECONDS = 3.0  # A dump that has not grown for so long is at rest.
+_STEPS_TO_STAND = 2  # So that at least one whole step has been seen since.
+
+
+class _Origin(NamedTuple):
+    verdict: str
+    op_name: str | None
+    step: int | None
+    file_path: str | None
+    line: int | None
+
+
+@dataclass
+class _Watched:
+    origin: _Origin | None = None  # By the rows so far.
+    since_step: int = 0  # The run's last step when that was first the answer.
+    last_step: int = 0
+    is_torn: bool = False
+    grew_at: float = 0.0
+    told: _Origin | None = None
+
+    def is_due(self) -> bool:
+        if self.origin == self.told:
+            return False
+        if self.told is None and self.last_step >= self.since_step + _STEPS_TO_STAND:
+            return True
+        if time.monotonic() - self.grew_at < QUIET_SECONDS:
+            return False
+        # A program that has paused, or was killed, leaves its last step half written.
+        return not self.is_torn or (self.told is None and self._lies_well_back())
+
+    def _lies_well_back(self) -> bool:
+        step = self.origin.step if self.origin else None
+        return step is not None and step + _STEPS_TO_STAND <= self.last_step
+
+
+class HarmWatch:
+    def __init__(self, open_to_read: Callable[[], AbstractContextManager[Connection]]) -> None:
+        self._open = open_to_read
+        self._runs: dict[str, _Watched] = {}
+
+    def due(self, looked_at: Sequence[IngestedRun]) -> list[str]:
+        """The runs to explain now: each once, and again only if its whole dump says otherwise."""
+        grown = [run for run in looked_at if run.change != "unchanged"]
+        if grown:
+            with self._open() as connection:
+                for run in grown:
+                    _update(self._runs.setdefault(run.name, _Watched()), connection, run)
+        due = [name for name, watched in self._runs.items() if watched.is_due()]
+        if not due:
+            return []
+        for name in due:
+            self._runs[name].told = self._runs[name].origin
+        with self._open() as connection:
+            still_there = connection.execute("SELECT name FROM internal.runs").fetchall()
+        return [name for (name,) in still_there if name in due]
+
+
+def _update(watched: _Watched, connection: Connection, run: IngestedRun) -> None:
+    rows = connection.execute(
+        f"SELECT {', '.join(_Origin._fields)} FROM main.origins "
+        f"WHERE run_id = {run.run_id} AND verdict IN ('found', 'suspected')"
+    ).fetchall()
+    origin = _Origin(*rows[0]) if rows else None
+    if origin and not watched.told:
+        [(watched.last_step,)] = connection.execute(
+            f"SELECT coalesce(max(step), 0) FROM main.tensors WHERE run_id = {run.run_id}"
+        ).fetchall()
+    if origin != watched.origin:
+        watched.origin, watched.since_step = origin, watched.last_step
+    watched.is_torn = "torn_tail" in run.losses
+    watched.grew_at = time.monotonic()
