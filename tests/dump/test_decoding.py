@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import wire
+from tests.dump.comparable import comparable
 from tfdbg_sql.dump.decoding import decode
+from tfdbg_sql.dump.execution_walk import walk_executions
 from tfdbg_sql.dump.framing import read_chunks, verify
 from tfdbg_sql.dump.messages import DebugEvent
 from tfdbg_sql.dump.templates import match_templates
@@ -21,21 +23,6 @@ VALUE_TYPES = {1: 4, 2: 8, 3: 4, 10: 1, 14: 2, 19: 2, 8: 8, 7: 1, 20: 1}
 
 def chunks_of(data, **options):
     return list(read_chunks(io.BytesIO(data), 0, len(data), **options))
-
-
-def comparable(decoded):
-    traces = decoded.traces
-    tensors = traces.tensors
-    return {
-        "offsets": traces.offsets.tolist(),
-        "times": traces.wall_times.tobytes(),
-        "heads": [traces.heads[code] for code in traces.head_codes],
-        "health": {name: repr(values.to_pylist()) for name, values in tensors.health.items()},
-        "blobs": {id_: b() if callable(b) else bytes(b) for id_, b in tensors.blobs.items()},
-        "raw": sorted(tensors.raw),
-        "events": [(event.offset, event.kind) for event in decoded.events],
-        "problems": decoded.problems,
-    }
 
 
 @st.composite
@@ -71,8 +58,34 @@ def traces(draw):
 
 
 @st.composite
-def mangled(draw):
-    payload = bytearray(draw(traces()))
+def executions(draw):
+    protos = [
+        DebugEvent.FromString(t).graph_execution_trace for t in draw(st.lists(traces(), max_size=3))
+    ]
+    scalar = {"dtype": 1, "float_val": [7]}
+    ids = st.lists(st.one_of(st.integers(0, 300), st.integers(0, 2**63 - 1)), max_size=3)
+    event = DebugEvent(
+        wall_time=draw(st.floats(1, 2e9)),
+        step=draw(st.sampled_from([0, 0, 300])),
+        execution={
+            "op_type": draw(st.sampled_from([b"", b"Log", b"\xff"])),
+            "num_outputs": draw(st.integers(0, 200)),
+            "graph_id": draw(st.sampled_from([b"", b"g"])),
+            "input_tensor_ids": draw(ids),
+            "output_tensor_ids": draw(ids),
+            "tensor_debug_mode": protos[0].tensor_debug_mode if protos else 1,
+            "tensor_protos": [p.tensor_proto for p in protos]
+            + draw(st.lists(st.sampled_from([{}, scalar]), max_size=2)),
+            "code_location": draw(st.sampled_from([b"", b"\x12\x01f" * 60])),
+            "output_tensor_device_ids": draw(st.lists(st.integers(0, 200), max_size=3)),
+        },
+    )
+    return event.SerializeToString()
+
+
+@st.composite
+def mangled(draw, events):
+    payload = bytearray(draw(events))
     for _ in range(draw(st.integers(1, 3))):
         if payload:
             payload[draw(st.integers(0, len(payload) - 1))] = draw(st.integers(0, 255))
@@ -81,7 +94,9 @@ def mangled(draw):
 
 # Two messages one after the other are one message, in which later fields replace earlier ones.
 merged = st.tuples(traces(), traces()).map(b"".join)
-any_payloads = st.lists(st.one_of(traces(), mangled(), merged, st.binary(max_size=20)), max_size=8)
+any_payloads = st.lists(
+    st.one_of(traces(), mangled(traces()), merged, executions(), st.binary(max_size=20)), max_size=8
+)
 
 
 @SEEDED
@@ -89,6 +104,24 @@ any_payloads = st.lists(st.one_of(traces(), mangled(), merged, st.binary(max_siz
 def test_templates_give_what_protobuf_gives(payloads, repeats):
     for chunk in chunks_of(b"".join(map(wire.record, payloads * repeats))):
         assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
+
+
+@SEEDED
+@given(st.lists(executions(), min_size=1, max_size=5), mangled(executions()))
+def test_the_walk_through_executions_gives_what_protobuf_gives(usual, odd):
+    [chunk] = chunks_of(b"".join(map(wire.record, usual)))
+    assert walk_executions(verify(chunk)[0]) is not None
+    for payloads in (usual, [odd, *usual], [*usual, usual[0] + usual[-1]]):
+        [chunk] = chunks_of(b"".join(map(wire.record, payloads)))
+        assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
+
+
+@pytest.mark.parametrize("name", ["eager_reciprocal", "dtypes_eager", "misaligned", "no_tensor"])
+def test_every_execution_that_tensorflow_writes_takes_the_fast_path(dumps, name):
+    [file] = (dumps / name).glob("*.execution")
+    [chunk] = chunks_of(file.read_bytes())
+    assert walk_executions(verify(chunk)[0]) is not None
+    assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
 
 
 @pytest.mark.parametrize("name", ["log_of_zero", "log_of_zero_full_tensor", "no_tensor"])

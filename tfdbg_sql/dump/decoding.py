@@ -1,4 +1,4 @@
-"""Turns a chunk of records into events: traces as columns, the rest as protobuf objects."""
+"""Turns a chunk of records into events: traces and executions as columns, the rest as objects."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,12 +9,16 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from tfdbg_sql.dump.arrays import Indices, at_every_byte, spans
+from tfdbg_sql.dump.execution_walk import walk_executions
+from tfdbg_sql.dump.executions import Executions, from_messages
 from tfdbg_sql.dump.framing import Chunk, Records, verify
 from tfdbg_sql.dump.messages import DebugEvent
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.dump.templates import Matches, TraceHead, match_templates
 from tfdbg_sql.dump.tensor_batch import TensorBatch, Tensors
 from tfdbg_sql.dump.tensors import Form
+
+_AS_COLUMNS = ("execution", "graph_execution_trace")
 
 
 class Event(NamedTuple):
@@ -38,6 +42,7 @@ class Traces:
 @dataclass(frozen=True)
 class Decoded:
     traces: Traces
+    executions: Executions | None
     events: list[Event]
     problems: list[Problem]
     record_count: int
@@ -48,14 +53,30 @@ def decode(chunk: Chunk, *, vectorised: bool = True) -> Decoded:
     """With `vectorised` off, every record goes through the protobuf classes, to the same result."""
     records, problems = verify(chunk)
     none = np.empty(0, np.int64)
-    matches = match_templates(records) if vectorised else Matches([], none, none, none)
-    unmatched = np.ones(len(records.starts), bool)
-    unmatched[matches.records] = False
-    events = _parse(records, np.flatnonzero(unmatched), problems)
-    traces = _traces(records, matches, [e for e in events if e.kind == "graph_execution_trace"])
-    problems += [p._replace(offset=int(traces.offsets[p.offset])) for p in traces.tensors.problems]
-    others = [event for event in events if event.kind != "graph_execution_trace"]
-    return Decoded(traces, others, sorted(problems), len(records.starts), chunk.end)
+    executions = walk_executions(records) if vectorised else None
+    matches = Matches([], none, none, none)
+    if vectorised and not executions:
+        matches = match_templates(records)
+    unread = np.full(len(records.starts), executions is None)
+    unread[matches.records] = False
+    by_kind: dict[str | None, list[Event]] = defaultdict(list)
+    for event in _parse(records, np.flatnonzero(unread), problems):
+        by_kind[event.kind if event.kind in _AS_COLUMNS else None].append(event)
+    if parsed := by_kind["execution"]:
+        executions = from_messages([e.offset for e in parsed], [e.message for e in parsed])
+    traces = _traces(records, matches, by_kind["graph_execution_trace"])
+    problems += _located(traces.tensors, traces.offsets)
+    if executions:
+        problems += _located(
+            executions.tensors, executions.offsets.repeat(executions.tensor_counts)
+        )
+    return Decoded(
+        traces, executions, by_kind[None], sorted(problems), len(records.starts), chunk.end
+    )
+
+
+def _located(tensors: Tensors, offsets: Indices) -> list[Problem]:
+    return [problem._replace(offset=int(offsets[problem.offset])) for problem in tensors.problems]
 
 
 def _parse(records: Records, which: Indices, problems: list[Problem]) -> list[Event]:
