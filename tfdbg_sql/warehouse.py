@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from sqlalchemy import Engine
 
+    from tfdbg_sql.check.gate import Findings
     from tfdbg_sql.compare.report import DiffReport
     from tfdbg_sql.explain.report import Explanation
     from tfdbg_sql.ingest.follow import FollowUpdate
@@ -292,6 +293,22 @@ class Warehouse:
 
         with self._ask() as runner:
             return diff(runner, baseline, candidate, rtol, atol)
+
+    def check(
+        self, *runs: str, baseline: str | None = None, config: StrPath | None = None
+    ) -> Findings:
+        """Judge runs, or the newest, by the rules. `config` is a TOML file of thresholds and ignores.
+
+        Returns a list of findings, each a dict of `run`, `rule`, `severity`, `message` and a place.
+        Its `passed` is false if any is a warning or an error.
+        """
+        from tfdbg_sql.check.gate import check
+
+        with self._ask() as runner:
+            names = [self._run(runner, run) for run in dict.fromkeys(runs or [None])]
+            baseline = None if baseline is None else self._run(runner, baseline)
+            path = None if config is None else Path(config).expanduser()
+            return check(runner, names, baseline, path, self._notify)
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""

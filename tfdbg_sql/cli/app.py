@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from tfdbg_sql.cli import (
+    check,
     demo,
     diff,
     doctor,
@@ -17,6 +18,7 @@ from tfdbg_sql.cli import (
     query,
     record,
     runs,
+    serve,
     shell,
     sql,
     tensor,
@@ -81,7 +83,9 @@ app.command(context_settings=record.CONTEXT_SETTINGS)(record.record)
 app.command()(ingest.ingest)
 app.command()(explain.explain)
 app.command()(diff.diff)
+app.command()(check.check)
 app.command()(doctor.doctor)
+app.command()(serve.serve)
 # SQL may begin with a comment, which looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(sql.sql)
 app.command()(query.query)

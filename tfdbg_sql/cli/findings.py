@@ -27,3 +27,10 @@ def file_and_line(finding: Mapping[str, Any]) -> str:
     """As editors and terminals link it; empty where the finding has no place."""
     parts = (finding["file_path"], finding["line"]) if finding["file_path"] else ()
     return ":".join(str(part) for part in parts if part is not None)
+
+
+def describe_place(finding: Mapping[str, Any]) -> str:
+    """Such as `train.py:19, Sub loss/sub, step 0`."""
+    names = dict.fromkeys(str(finding[key]) for key in ("op_type", "op_name") if finding[key])
+    step = "" if finding["step"] is None else f"step {finding['step']}"
+    return ", ".join(filter(None, (file_and_line(finding), " ".join(names), step)))

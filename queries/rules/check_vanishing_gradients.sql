@@ -1,0 +1,50 @@
+-- title: A gradient that fades, layer by layer, on its way back to a variable
+-- use: A rule of `check`. Gradients that are all small, or small after a single layer, are spared.
+-- needs: variance
+-- like: check_dead_units
+-- param: run RUN | The run to judge.
+-- param: max_ratio DOUBLE = 0.0001 | Its size over that of the largest gradient must be below this.
+-- param: min_steps INTEGER = 3 | The steps that the run must have. The later half of them count.
+
+WITH gradients AS (
+    SELECT s.op_id, s.output_slot, s.lane, s.first_step, s.last_step, o.graph_id
+    FROM internal.rule_series($run) AS s
+    SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
+    JOIN internal.rule_ops($run) AS o USING (op_id)
+    WHERE s.op_id NOT IN (FROM internal.rule_cancelled($run))
+),
+sizes AS MATERIALIZED (
+    SELECT g.graph_id, min(t.tensor_id) FILTER (is_late) AS tensor_id, op_id, lane,
+           max(t.rms) FILTER (is_late) AS size
+    FROM gradients AS g
+    JOIN internal.rule_tensors($run) AS t USING (op_id, output_slot, lane),
+         LATERAL (SELECT 2 * t.step >= g.first_step + g.last_step - 1 AS is_late)
+    GROUP BY g.graph_id, op_id, output_slot, lane
+    HAVING count(DISTINCT t.step) >= $min_steps AND size > 0
+),
+-- A backward pass makes its gradients from the last layer to the first. Where they fade, one after
+-- another is smaller than all before it.
+ladder AS (
+    SELECT *, max(size) OVER earlier AS largest, size < 0.7 * min(size) OVER earlier AS is_rung
+    FROM sizes
+    WINDOW earlier AS (PARTITION BY graph_id ORDER BY if(graph_id IS NULL, tensor_id, op_id)
+                       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+),
+faded AS (
+    SELECT arg_min(tensor_id, size) FILTER (size < $max_ratio * largest) AS tensor_id,
+           min(size) AS smallest, arg_min(largest, size) AS biggest,
+           count(*) FILTER (size < $max_ratio * largest) AS gradient_count
+    FROM ladder
+    GROUP BY graph_id
+    HAVING gradient_count > 0
+       AND count(DISTINCT floor(log10(largest / size))) FILTER (is_rung) >= 0.75 * log10(biggest / smallest)
+)
+SELECT p.*, 'warning' AS severity,
+       format('The gradient fades on its way back, from {:.2g} in later layers to {:.2g} here (root '
+              || 'mean square), so {}. Use ReLU-like activations, residual connections or '
+              || 'normalisation, or larger initial weights.',
+              f.biggest, f.smallest,
+              if(f.gradient_count = 1, 'one variable barely learns', format('{} variables barely learn', f.gradient_count))) AS message
+FROM faded AS f JOIN internal.rule_places($run) AS p USING (tensor_id)
+QUALIFY row_number() OVER (PARTITION BY p.file_path, p.line ORDER BY p.step, tensor_id) = 1
+ORDER BY p.step, tensor_id;
