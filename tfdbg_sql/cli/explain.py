@@ -13,14 +13,18 @@ if TYPE_CHECKING:
 
 def explain(
     run: options.Run = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.PageAs = options.PageFormat.TABLE,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Name the op, line and step where a harmful NaN or infinity was born."""
     report = options.warehouse(db, wait).explain(run)
-    if format == options.ReportFormat.JSON:
+    if format == options.PageFormat.JSON:
         print_json(report)
+    elif format == options.PageFormat.HTML:
+        from tfdbg_sql.web.rendering import render_report
+
+        print(render_report("explanation", f"Run {report.run}", report))
     else:
         print_explanation(report)
 

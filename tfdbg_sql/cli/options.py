@@ -30,6 +30,12 @@ class ReportFormat(StrEnum):
     JSON = "json"
 
 
+class PageFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    HTML = "html"
+
+
 def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
     path = ctx.params.get("db") or os.environ.get("TFDBG_SQL_DB") or DB
     try:
@@ -40,7 +46,8 @@ def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
 
 
 Db = Annotated[
-    Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse, or a lake.")
+    Path,
+    typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse, or a lake."),
 ]
 Wait = Annotated[
     float,
@@ -62,6 +69,10 @@ RowsAs = Annotated[
     typer.Option("--format", help="How to write the rows. Default: table, or as --out ends."),
 ]
 ReportAs = Annotated[ReportFormat, typer.Option("--format", help="How to write the answer.")]
+PageAs = Annotated[
+    PageFormat,
+    typer.Option("--format", help="How to write the answer. html is one page that stands alone."),
+]
 Out = Annotated[
     Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")
 ]

@@ -1,0 +1,8 @@
+-- title: The ops whose name, type, place or source text holds every word of a search
+-- param: run RUN | The run.
+-- param: search VARCHAR | Words, or NULL.
+
+SELECT o.*
+FROM internal.op_places($run) AS o
+WHERE internal.has_words(
+    concat_ws(' ', o.op_name, o.op_type, o.file_path || ':' || o.line, o.code), $search);

@@ -1,0 +1,30 @@
+-- title: The ops of each source line, with the health of what they made
+-- use: To read a file with its ops in the margin.
+-- like: tensors
+-- param: run RUN | The run to inspect.
+-- param: file VARCHAR = NULL | Only this file: its path, or the last parts of it.
+-- column: file_path | The user's file that made the op; for a gradient, its forward op.
+-- column: tensor_count | The op's recorded tensors. An op without any may still have run.
+-- column: checked_count | Those of which it is known whether they are finite.
+-- column: nonfinite_count | Those that hold a NaN or an infinity, harmful or not.
+-- column: nan_tensor_count | Those that hold a NaN; NULL in a mode that does not tell them apart.
+-- column: first_nonfinite_step | The lowest step of a non-finite one.
+-- column: tensor_id | The first non-finite one, or else the first.
+
+WITH made AS (
+    SELECT t.op_id, count(*) AS tensor_count, count(t.has_nonfinite) AS checked_count,
+           count(*) FILTER (t.has_nonfinite) AS nonfinite_count,
+           sum((t.nan_count > 0)::INTEGER)::BIGINT AS nan_tensor_count,
+           min(t.step) FILTER (t.has_nonfinite) AS first_nonfinite_step,
+           coalesce(min(t.tensor_id) FILTER (t.has_nonfinite), min(t.tensor_id)) AS tensor_id
+    FROM internal.tensors_of($run) AS t
+    GROUP BY t.op_id
+)
+SELECT o.file_path, o.line, o.op_id, o.op_name, o.op_type, o.is_gradient,
+       coalesce(m.tensor_count, 0) AS tensor_count, coalesce(m.checked_count, 0) AS checked_count,
+       coalesce(m.nonfinite_count, 0) AS nonfinite_count, m.nan_tensor_count,
+       m.first_nonfinite_step, m.tensor_id
+FROM internal.op_places($run) AS o
+LEFT JOIN made AS m USING (op_id)
+WHERE o.line IS NOT NULL AND internal.is_file(o.file_path, $file)
+ORDER BY o.file_path, o.line, o.is_gradient, o.op_id;

@@ -1,0 +1,47 @@
+"""`tfdbg-sql serve`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.warehouse import Warehouse
+
+
+def serve(
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port; 0 is any. Default: 6016 if it is free."
+        ),
+    ] = None,
+    open_browser: Annotated[bool, typer.Option("--open", help="Open a browser on it.")] = False,
+    time_limit: Annotated[
+        float,
+        typer.Option(
+            min=0.01, max=86400, metavar="SECONDS", help="How long the console's SQL may run."
+        ),
+    ] = 10.0,
+    queries: options.Queries = None,
+    db: options.Db = options.DB,
+    wait: options.Wait = 3.0,
+) -> None:
+    """Show the runs in a browser, on this machine only."""
+    import threading
+    import webbrowser
+
+    from tfdbg_sql.query.confined import Limits
+    from tfdbg_sql.web import server
+
+    def on_ready(url: str) -> None:
+        print(f"Serving {safe(str(db))} at {url}", flush=True)
+        say("Ctrl-C stops it")
+        if open_browser:  # A browser in the terminal would not return before it is closed.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    warehouse = Warehouse(db, queries=queries or (), wait=wait, notify=lambda _: None)
+    warehouse.queries()  # A fault in a --queries folder is better told now.
+    with suppress(KeyboardInterrupt):
+        server.serve(warehouse, port, Limits(seconds=time_limit), on_ready)

@@ -1,0 +1,137 @@
+"""SQL from a browser: one statement that only reads, within limits on time, memory and rows."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.results import RowStream
+from tfdbg_sql.query.text import find_in_code, one_line
+from tfdbg_sql.store.connection import Connection
+
+_EXPLAIN = re.compile(r"explain(\s+analy[sz]e)?\b", re.IGNORECASE)
+# Table functions that change settings or write, though SELECT calls them; and those that would
+# run SQL from a string, where such a call could not be seen.
+_ACTING = re.compile(
+    r'"?((?:enable|disable)_(?:logging|profiling)|(?:force_)?checkpoint|query|query_table'
+    r'|json_execute_serialized_sql)"?\s*(?:\(|/\*|--)',
+    re.IGNORECASE,
+)
+_ELSEWHERE = "`tfdbg-sql sql` has no such limit"
+_VALUE_BYTES = 32  # What a number costs in Python.
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 10.0
+    megabytes: int = 1000
+    rows: int = 1000
+    answer_megabytes: int = 100
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    cut: str | None  # The limit that left rows out.
+
+
+def read_confined(connection: Connection, sql: str, limits: Limits) -> Rows:
+    """Run `sql`. The connection stays confined until it is closed."""
+    _confine(connection, limits)
+    try:
+        _require_reading(connection, sql)
+        with _time_limit(connection, limits.seconds):
+            return _fetch(RowStream(connection.execute(sql), batch_rows=8), limits)
+    except duckdb.InterruptException:
+        raise TfdbgSqlError(
+            f"stopped at the time limit of {limits.seconds:g} s; ask for less, or serve with a "
+            "longer --time-limit"
+        ) from None
+    except (duckdb.OutOfMemoryException, MemoryError):
+        raise TfdbgSqlError(
+            f"stopped at the memory limit of {limits.megabytes:,} MB; {_ELSEWHERE}"
+        ) from None
+    except duckdb.PermissionException:
+        raise TfdbgSqlError(
+            f"the console reads the warehouse and no other file; {_ELSEWHERE}"
+        ) from None
+    except duckdb.Error as error:
+        raise TfdbgSqlError(one_line(error)) from error
+    except (ValueError, OverflowError) as error:
+        raise TfdbgSqlError(f"a value cannot be shown ({error}); cast it to VARCHAR") from error
+
+
+def _confine(connection: Connection, limits: Limits) -> None:
+    connection.execute(
+        f"SET memory_limit = '{limits.megabytes}MB'; SET temp_directory = '';"
+        "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;"
+        "SET python_enable_replacements = false; SET enable_external_access = false;"
+        "SET lock_configuration = true"
+    )
+
+
+def _require_reading(connection: Connection, sql: str) -> None:
+    statements = connection.extract_statements(sql)
+    if not statements:
+        raise TfdbgSqlError('there is no SQL to run; try "FROM runs"')
+    if len(statements) > 1:
+        raise TfdbgSqlError(
+            "the console runs one statement at a time (a PIVOT without IN counts as two); "
+            + _ELSEWHERE
+        )
+    kind = statements[0].type
+    if kind == duckdb.StatementType.EXPLAIN and (words := find_in_code(_EXPLAIN, sql)):
+        _require_reading(connection, sql[words[0].end() :])  # EXPLAIN ANALYZE runs what follows.
+    elif kind != duckdb.StatementType.SELECT:
+        raise TfdbgSqlError(
+            "the console only reads: it takes SELECT, FROM, DESCRIBE, SUMMARIZE and EXPLAIN; "
+            "`tfdbg-sql sql --write` takes the rest"
+        )
+    for call in find_in_code(_ACTING, sql):
+        raise TfdbgSqlError(f"the console only reads, and does not call {call[1]}; {_ELSEWHERE}")
+
+
+@contextmanager
+def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        pause = seconds
+        while not done.wait(pause):
+            connection.interrupt()
+            pause = 0.05  # An interrupt between two phases of a statement is lost.
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _fetch(stream: RowStream, limits: Limits) -> Rows:
+    rows: list[dict[str, Any]] = []
+    room = limits.answer_megabytes * 1_000_000
+    for row in stream:
+        if len(rows) == limits.rows:
+            return Rows(stream.columns, rows, f"the limit of {limits.rows:,} rows")
+        if (room := room - _size(row)) < 0:
+            limit = f"the limit of {limits.answer_megabytes:,} MB for an answer"
+            return Rows(stream.columns, rows, limit)
+        rows.append(dict(zip(stream.columns, row, strict=True)))
+    return Rows(stream.columns, rows, None)
+
+
+def _size(value: object) -> int:
+    if isinstance(value, dict):
+        return _size(list(value.items()))
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return len(value) if isinstance(value, str | bytes) else _VALUE_BYTES

@@ -1,0 +1,1 @@
+"""The pages of `tfdbg-sql serve`, and the reports of `--format html`."""

@@ -1,0 +1,25 @@
+"""Two runs: where they first differ, and what was changed."""
+
+from tfdbg_sql.web.address import Address
+from tfdbg_sql.web.pages.page import Page
+from tfdbg_sql.web.visit import Visit
+
+
+def compare(visit: Visit, address: Address) -> Page:
+    names = [row["name"] for row in visit.runner.sql("SELECT name FROM main.runs ORDER BY name")]
+    pair = {side: address.text(side) for side in ("baseline", "candidate")}
+    baseline, candidate = (name and visit.run(name)["name"] for name in pair.values())
+    tolerances = {
+        name: value for name in ("rtol", "atol") if (value := address.tolerance(name)) is not None
+    }
+    if not (baseline and candidate):
+        return Page("compare.html", pair, extra={"names": names})
+
+    def comparison() -> object:
+        for name in "first_divergence", "error_by_step":
+            visit.cite(name, **pair, **tolerances)
+        for name in "op_changes", "source_changes":
+            visit.cite(name, **pair)
+        return visit.warehouse.diff(baseline, candidate, **tolerances)
+
+    return Page("compare.html", pair, {"comparison": comparison}, ["comparison"], {"names": names})

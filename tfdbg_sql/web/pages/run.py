@@ -1,0 +1,72 @@
+"""A run: the explanation first, then where non-finite values are, and what else is wrong."""
+
+import math
+from functools import partial
+
+from tfdbg_sql.web.address import Address
+from tfdbg_sql.web.pages.page import Data, Page, paged
+from tfdbg_sql.web.visit import Visit, is_large
+
+_MOST_COLUMNS = 60
+_ROWS = 20
+
+
+def run(visit: Visit, address: Address) -> Page:
+    found = visit.run(address.text("run"))
+    name = found["name"]
+
+    def explanation() -> object:
+        visit.cite("explain_nan", run=name)
+        return visit.warehouse.explain(name)
+
+    def findings() -> object:
+        return visit.warehouse.check(name)
+
+    def doctor() -> Data:
+        return {
+            "findings": visit.query("doctor", run=name),
+            "questions": visit.query("answerable", run=name),
+        }
+
+    panels = {
+        "explanation": explanation,
+        "heat_map": lambda: _heat_map(visit, name, address),
+        "findings": findings,
+        "doctor": doctor,
+    }
+    slow = ["findings", "doctor", *(["heat_map"] if is_large(found) else [])]
+    return Page("run.html", {"run": found}, panels, slow)
+
+
+def _heat_map(visit: Visit, run: str, address: Address) -> Data | None:
+    """Of one function, since each counts its own steps: the origin's, or else the busiest."""
+    counters = visit.query("step_counters", run=run)
+    if not counters:
+        return None
+    origin = visit.origin(run)
+    by_name = {counter["function_name"]: counter for counter in counters}
+    if "function" in address.params:
+        counter = by_name.get(address.text("function"), counters[0])
+    elif origin.get("op_id") is not None:
+        counter = by_name.get(origin["function_name"], counters[0])
+    else:
+        counter = counters[0]
+    lowest, highest = counter["first_step"], counter["last_step"]
+    first, last = address.integer("first_step"), address.integer("last_step")
+    first = lowest if first is None else min(max(first, lowest), highest)
+    last = highest if last is None else min(max(last, first), highest)
+    view = {"first_step": first, "last_step": last}
+    view["span"] = math.ceil((last - first + 1) / _MOST_COLUMNS)
+
+    def fetch(skip: int, top: int) -> list[Data]:
+        cells = query(skip=skip, top=top)
+        return cells if any(cell["position"] for cell in cells) else []
+
+    query = partial(visit.query, "heat_map", run=run, function=counter["function_name"], **view)
+    return {
+        "counters": counters,
+        "function_name": counter["function_name"],
+        "origin_op_id": origin.get("op_id"),
+        **view,
+        **paged(fetch, address.page, _ROWS, "op_count"),
+    }

@@ -1,0 +1,74 @@
+"""Fills the templates: for the site, and for a report that stands alone."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from tfdbg_sql.web import highlight, words
+from tfdbg_sql.web.address import Address, url
+from tfdbg_sql.web.drawing import heat, lineage, plots
+
+_FOLDER = Path(__file__).parent
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    return _environment(linked=True).get_template(template).render(context)
+
+
+def render_report(panel: str, title: str, report: object) -> str:
+    """One panel as a file that needs no other, runs no script and links nowhere."""
+    sheets = (_FOLDER / "static" / name for name in ("base.css", "panels.css"))
+    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    context = {"name": panel, panel: report, "title": title, "address": Address(), "sql": {}}
+    template = _environment(linked=False).get_template("report.html")
+    page = template.render(context, style=Markup(style), style_digest=digest)
+    # So that it survives any terminal's or pipe's encoding.
+    return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+@cache
+def _environment(*, linked: bool) -> Environment:
+    def href(path: str, /, **params: object) -> Markup:
+        return Markup(' href="{}"').format(url(path, **params)) if linked else Markup()
+
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: "" if value is None else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        linked=linked,
+        href=href,
+        url=url,
+        tensor_health=words.tensor_health,
+        group_health=words.group_health,
+        heat=heat,
+        plots=plots,
+        lay_out_lineage=lineage.lay_out,
+    )
+    environment.filters.update(
+        number=words.number,
+        number_state=words.number_state,
+        cell=words.cell,
+        counted=words.counted,
+        layout=words.layout,
+        file_name=words.file_name,
+        op_title=words.op_title,
+        ending=words.ending,
+        stretches=words.stretches,
+        prose=highlight.prose,
+        highlight=highlight.highlight,
+        excerpt=highlight.excerpt,
+        highlight_sql=highlight.highlight_sql,
+    )
+    return environment

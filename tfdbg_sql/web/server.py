@@ -1,0 +1,43 @@
+"""Serves the site on the loopback interface."""
+
+import errno
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.query.confined import Limits
+from tfdbg_sql.warehouse import Warehouse
+from tfdbg_sql.web.site import create_app
+
+HOST = "127.0.0.1"
+USUAL_PORT = 6016
+
+
+def serve(
+    warehouse: Warehouse, port: int | None, limits: Limits, on_ready: Callable[[str], None]
+) -> None:
+    """Until interrupted. Without a port it takes the usual one, or any if that is in use."""
+    with _listen(port) as listener:
+        config = uvicorn.Config(
+            create_app(warehouse, limits),
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+            h11_max_incomplete_event_size=1 << 20,  # The console's SQL is in the address.
+        )
+        on_ready(f"http://{HOST}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        reason = "is in use" if error.errno == errno.EADDRINUSE else "is not ours to use"
+        raise TfdbgSqlError(f"port {port} {reason}; take another, or any with --port 0") from None

@@ -1,0 +1,156 @@
+"""The routes, and the ways in which each answers: as a page, one panel of it, JSON or CSV."""
+
+import io
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from tfdbg_sql.csvtext import write_csv
+from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.jsontext import to_json
+from tfdbg_sql.query.confined import Limits
+from tfdbg_sql.warehouse import Warehouse
+from tfdbg_sql.web import guard
+from tfdbg_sql.web.address import Address
+from tfdbg_sql.web.pages import compare, console, lists, run, source, tensor
+from tfdbg_sql.web.pages.page import Data, Page
+from tfdbg_sql.web.rendering import render
+from tfdbg_sql.web.versions import Versions, version_of
+from tfdbg_sql.web.visit import Door, NotFoundError, Visit
+
+View = Callable[[Visit, Address], Page]
+
+DOWNLOAD_ROWS = 100_000
+_STATUS = {WarehouseLockedError: 503, NoWarehouseError: 404, NotFoundError: 404}
+
+
+def create_app(warehouse: Warehouse, limits: Limits | None = None) -> Starlette:
+    site = _Site(warehouse, limits or Limits())
+    views: dict[str, View] = {
+        "/": lists.runs,
+        "/run": run.run,
+        "/tensors": lists.tensors,
+        "/executions": lists.executions,
+        "/tensor": tensor.tensor,
+        "/source": source.source,
+        "/compare": compare.compare,
+        "/sql": site.console,
+    }
+    return Starlette(
+        routes=[
+            *(Route(path, partial(site.answer, view)) for path, view in views.items()),
+            # What lies under /_/ serves our own pages, and may change.
+            Route("/_/version", site.version),
+            Mount("/_/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guarded)],
+        exception_handlers={404: site.no_such_page},
+    )
+
+
+async def _guarded(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    reason = guard.refusal(request.headers)
+    response = PlainTextResponse(reason, 403) if reason else await answer(request)
+    response.headers.update(guard.HEADERS)
+    return response
+
+
+class _Site:
+    def __init__(self, warehouse: Warehouse, limits: Limits) -> None:
+        self._door = Door(warehouse)
+        self._versions = Versions(self._door)
+        self._limits = limits
+        self._shell = {"database": warehouse.path.name}
+
+    def console(self, visit: Visit, address: Address) -> Page:
+        download = address.text("format") in ("csv", "json")
+        limits = replace(self._limits, rows=DOWNLOAD_ROWS) if download else self._limits
+        return console.console(visit, address, limits)
+
+    def answer(self, view: View, request: Request) -> Response:
+        address = _address(request)
+        format = address.text("format") or "html"
+        try:
+            if format not in ("html", "json") and (format, address.path) != ("csv", "/sql"):
+                raise TfdbgSqlError(
+                    f"format is html or json, and for /sql also csv; not {format!r}"
+                )
+            with self._door.visit() as visit:
+                page = view(visit, address)
+                data = _gather(visit, page, address.text("panel"), whole=format != "html")
+                version = version_of(visit, address.text("run"))
+            if format == "csv":
+                return _csv(data)
+        except TfdbgSqlError as error:
+            return self._failure(error, address)
+        if format == "json":
+            return _json(data, page.status)
+        shell = self._shell | {"address": address, "version": version, "page": page}
+        template = "panel.html" if address.text("panel") else page.template
+        return HTMLResponse(render(template, shell | page.extra | data), page.status)
+
+    def version(self, request: Request) -> Response:
+        try:
+            return PlainTextResponse(self._versions.current(_address(request).text("run")))
+        except TfdbgSqlError:
+            return Response(status_code=204)
+
+    def no_such_page(self, request: Request, _: Exception | HTTPException) -> Response:
+        return self._failure(NotFoundError("there is no page at this address"), _address(request))
+
+    def _failure(self, error: TfdbgSqlError, address: Address) -> Response:
+        status = _STATUS.get(type(error), 400)
+        if address.text("format") == "json":
+            return _json({"error": str(error)}, status)
+        context = self._shell | {
+            "address": address,
+            "error": str(error),
+            "status": status,
+            "is_missing": isinstance(error, NoWarehouseError),
+        }
+        retry = {"Retry-After": "3"} if status == 503 else {}
+        return HTMLResponse(render("failure.html", context), status, retry)
+
+
+def _address(request: Request) -> Address:
+    return Address(request.url.path, dict(request.query_params))
+
+
+def _gather(visit: Visit, page: Page, only: str | None, *, whole: bool) -> Data:
+    """The page's data with that of its panels, and under `sql` the statements behind each."""
+    if only and only not in page.panels:
+        raise NotFoundError(f"this page has no panel {only!r}")
+    data, statements = dict(page.data), {"page": visit.take_statements()}
+    for name in [only] if only else page.panels:
+        if only or whole or name not in page.slow:
+            data[name] = page.panels[name]()
+            statements[name] = visit.take_statements()
+    return data | {"sql": statements}
+
+
+def _json(data: Data, status: int) -> Response:
+    return Response(to_json(data), status, media_type="application/json")
+
+
+def _csv(data: Data) -> Response:
+    result = data["result"]
+    if not result:
+        raise TfdbgSqlError(data["error"] or "there is no SQL to run, or a parameter is missing")
+    if result["cut"]:  # A file could not say that it is only a part.
+        raise TfdbgSqlError(
+            f"the download would pass {result['cut']}; `tfdbg-sql sql --out FILE.csv` has no limit"
+        )
+    text = io.StringIO()
+    write_csv(result["columns"], (list(row.values()) for row in result["rows"]), text)
+    attachment = {"Content-Disposition": 'attachment; filename="tfdbg-sql.csv"'}
+    return Response(text.getvalue(), headers=attachment, media_type="text/csv")

@@ -1,0 +1,43 @@
+"""Tells an open page that its run has grown, mostly without opening the warehouse."""
+
+import threading
+from pathlib import Path
+
+from tfdbg_sql.web.visit import Door, Visit
+
+
+def version_of(visit: Visit, run: str | None) -> str:
+    """A text that changes when the run does; for None, when any run does."""
+    [row] = visit.runner.sql(
+        "SELECT bit_xor(hash(name, status, trace_count, execution_count, tags)) AS digest "
+        "FROM main.runs WHERE $run IS NULL OR name = $run",
+        run=run,
+    )
+    return str(row["digest"] or 0)
+
+
+class Versions:
+    def __init__(self, door: Door) -> None:
+        self._door = door
+        self._lock = threading.Lock()
+        self._stamp: object = None
+        self._known: dict[str | None, str] = {}
+
+    def current(self, run: str | None) -> str:
+        with self._lock:
+            stamp = _stamp(self._door.warehouse.path)
+            if stamp is None or stamp != self._stamp:
+                self._stamp, self._known = stamp, {}
+            if run not in self._known:
+                with self._door.visit() as visit:
+                    self._known[run] = version_of(visit, run)
+            return self._known[run]
+
+
+def _stamp(path: Path) -> object:
+    """Changes with every write to a warehouse file. A lake has none."""
+    try:
+        found = [file.stat() for file in (path, Path(f"{path}.wal")) if file.is_file()]
+    except OSError:
+        return None
+    return [(stat.st_mtime_ns, stat.st_size) for stat in found] or None
