@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
+from tfdbg_sql.lake.focus import focus, focus_for
 from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
 from tfdbg_sql.opening import open_warehouse, plain_errors
 from tfdbg_sql.query.caveats import caveats
@@ -164,6 +165,7 @@ class Warehouse:
         query = self._library.public(name)
         with self._ask() as runner:
             values = runner.resolve(query, params)
+            focus_for(runner.connection, query, values)
             for param in query.params:
                 if param.type == "RUN" and (run := values[param.name]) is not None:
                     if params.get(param.name) is None and param.required:
@@ -265,21 +267,21 @@ class Warehouse:
         by `step`, `iteration`, `slot`, `line`, `file`, `device`, `function` or `tensor_id`.
         """
         with self._ask() as runner:
-            return read_value(runner, find_tensor(runner, self._run(runner, run), op_name, choice))
+            return read_value(runner, find_tensor(runner, self._only(runner, run), op_name, choice))
 
     def tensor_info(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
     ) -> dict[str, Any]:
         """The row of `tensors` for the tensor that `tensor` would return, in any mode."""
         with self._ask() as runner:
-            return find_tensor(runner, self._run(runner, run), op_name, choice)
+            return find_tensor(runner, self._only(runner, run), op_name, choice)
 
     def explain(self, run: str | None = None) -> Explanation:
         """Where a harmful NaN or infinity was born, how sure that is, and what was set aside."""
         from tfdbg_sql.explain.report import explain
 
         with self._ask() as runner:
-            return explain(runner, self._run(runner, run))
+            return explain(runner, self._only(runner, run))
 
     def diff(
         self, baseline: str, candidate: str, *, rtol: float = 1e-5, atol: float | None = None
@@ -292,6 +294,7 @@ class Warehouse:
         from tfdbg_sql.compare.report import diff
 
         with self._ask() as runner:
+            focus(runner.connection, [baseline, candidate])
             return diff(runner, baseline, candidate, rtol, atol)
 
     def check(
@@ -308,6 +311,7 @@ class Warehouse:
             names = [self._run(runner, run) for run in dict.fromkeys(runs or [None])]
             baseline = None if baseline is None else self._run(runner, baseline)
             path = None if config is None else Path(config).expanduser()
+            focus(runner.connection, [*names, baseline])
             return check(runner, names, baseline, path, self._notify)
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
@@ -315,7 +319,7 @@ class Warehouse:
         from tfdbg_sql.check.doctor import examine
 
         with self._ask() as runner:
-            return examine(runner, self._run(runner, run))
+            return examine(runner, self._only(runner, run))
 
     def shell(self, *arguments: str, write: bool = False) -> int:
         """Run the DuckDB shell on the warehouse, and return its exit status."""
@@ -357,6 +361,12 @@ class Warehouse:
         held._runner = closing.enter_context(self._ask())
         with plain_errors(self.path):
             yield held, held._runner
+
+    def _only(self, runner: Runner, name: str | None) -> str:
+        """Like `_run`, for work that needs no other run."""
+        found = self._run(runner, name)
+        focus(runner.connection, [found])
+        return found
 
     def _run(self, runner: Runner, name: str | None) -> str:
         """The name of a run that exists. Says so when it takes the newest."""

@@ -10,21 +10,32 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
 from tfdbg_sql import blank
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.layout import Lake, run_file
-from tfdbg_sql.lake.reading import StoredRun, mount, replace_table, stored_runs, text_rows
+from tfdbg_sql.lake.layout import BEGUN, Lake, run_file
+from tfdbg_sql.lake.reading import (
+    StoredRun,
+    mount,
+    replace_table,
+    stored_runs,
+    table_rows,
+    text_rows,
+)
+from tfdbg_sql.lake.storage import Disk
 from tfdbg_sql.lake.tables import run_tables
 from tfdbg_sql.link import LINK_VERSION
 from tfdbg_sql.query.text import literal
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.runs import tags_of
 
+Answer = TypeVar("Answer")
 Notify = Callable[[str], None] | None
 
+_SIGNS_OF_ABSENCE = ("No files found", "No such file", "NotFound")
 _CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer the latest.
 
 
@@ -50,10 +61,9 @@ def open_lake(location: str, *, write: bool = False, notify: Notify = None) -> I
 def missing_files_in_words(lake: Lake) -> Iterator[None]:
     try:
         yield
-    except (duckdb.Error, FileNotFoundError) as error:
+    except duckdb.Error as error:
         reason = str(error).partition("\n")[0]
-        is_missing = any(sign in reason for sign in ("No files found", "No such file", "NotFound"))
-        if not (is_missing and "_id=" in reason):
+        if not ("_id=" in reason and any(sign in reason for sign in _SIGNS_OF_ABSENCE)):
             raise
         raise TfdbgSqlError(
             f"a file of the lake at {lake.root} has gone: if a run was just replaced, try again; "
@@ -62,7 +72,41 @@ def missing_files_in_words(lake: Lake) -> Iterator[None]:
 
 
 def catalog_file(lake: Lake, notify: Notify = None) -> Path:
+    return _steadily(lake, lambda revisions: _catalog_of(lake, revisions, notify))
+
+
+@contextmanager
+def survey(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]:
+    """The lake's runs, and a warehouse with only what tells which dumps they came from."""
+    with blank.scratch_warehouse() as path, connect(path, write=True) as connection:
+        lake.storage.serve(connection)
+
+        def fill(revisions: dict[int, str]) -> list[StoredRun]:
+            with transaction(connection):
+                runs = stored_runs(connection, lake.root, revisions)
+                mount(connection, runs, tables=())
+                for table in ("file_sets", "ledger", "problems", "problem_links"):
+                    rows = table_rows(connection, table, runs)
+                    connection.execute(f"INSERT INTO internal.{table} {rows}")
+            return runs
+
+        yield connection, {run.run_id: run for run in _steadily(lake, fill)}
+
+
+def _steadily(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Answer:
+    """Read the committed revisions; again, if a writer replaced one meanwhile."""
     revisions = lake.committed()
+    while True:
+        try:
+            with missing_files_in_words(lake):
+                return read(revisions)
+        except (TfdbgSqlError, duckdb.Error):
+            before, revisions = revisions, lake.committed()
+            if before.items() <= revisions.items():
+                raise
+
+
+def _catalog_of(lake: Lake, revisions: dict[int, str], notify: Notify) -> Path:
     folder = blank.cache_folder() / f"lake-{_digest(lake.root)}"
     state = _digest(blank.release(), LINK_VERSION, sorted(revisions.items()))
     path = folder / f"{state}.duckdb"
@@ -78,17 +122,6 @@ def catalog_file(lake: Lake, notify: Notify = None) -> Path:
                 old.unlink()
         blank.forget_old_entries()
     return path
-
-
-@contextmanager
-def survey(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]:
-    """The lake's runs, and a warehouse with only what tells which dumps they came from."""
-    with blank.scratch_warehouse() as path, connect(path, write=True) as connection:
-        lake.storage.serve(connection)
-        with missing_files_in_words(lake):
-            runs = stored_runs(connection, lake.root, lake.committed())
-            mount(connection, runs, ["file_sets", "ledger", "problems", "problem_links"])
-            yield connection, {run.run_id: run for run in runs}
 
 
 def _build(
@@ -110,20 +143,18 @@ def _build(
 
 def _relinked(connection: Connection, lake: Lake, run: StoredRun, cache: Path) -> StoredRun:
     """A copy of the run with today's links. The lake may be read-only, or others' too."""
-    root = cache / f"{run.run_id}-{run.revision}-{LINK_VERSION}"
-    if not root.exists():
+    root = cache / str(LINK_VERSION)
+    if not (root / run.file("runs")).exists():
         from tfdbg_sql.lake.loading import load_into
         from tfdbg_sql.lake.writing import Label, write_tables
 
-        with blank.drafting(root) as draft, blank.scratch_warehouse(draft.parent) as path:
+        with blank.scratch_warehouse(cache.parent) as path:
             load_into(path, lake, {run.run_id: run.revision})
             with connect(path) as scratch:
                 label = Label(run.run_id, run.name, tags_of(scratch, run.run_id))
                 files = write_tables(scratch, run.run_id, label, path.parent)
-            for folder, file in files.items():
-                target = draft / run_file(folder, run.run_id, run.revision)
-                target.parent.mkdir(parents=True)
-                file.rename(target)
+            for folder in sorted(files, key=lambda name: name == BEGUN):
+                Disk(str(root)).put(files[folder], run_file(folder, run.run_id, run.revision))
     [copy] = stored_runs(connection, str(root), {run.run_id: run.revision})
     return copy
 

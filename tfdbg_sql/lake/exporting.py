@@ -8,6 +8,7 @@ from tfdbg_sql.ingest.job import conclude, describe_runs
 from tfdbg_sql.ingest.ledger import SetLedger
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Outcome
 from tfdbg_sql.lake.catalog import survey
+from tfdbg_sql.lake.focus import focus
 from tfdbg_sql.lake.layout import Lake
 from tfdbg_sql.lake.matching import Holdings, key_of, record_count
 from tfdbg_sql.lake.reading import StoredRun
@@ -66,6 +67,7 @@ class _Exporter:
         self._writer = Writer(lake)
 
     def export(self, run_id: int, name: str, sets: list[SetLedger]) -> Outcome:
+        focus(self._source, [name])
         standing, lake_id = self._holdings.match(sets)
         tags = tags_of(self._source, run_id)
         if lake_id is None:

@@ -20,7 +20,6 @@ from tfdbg_sql.lake.tables import code_patterns, run_folders
 from tfdbg_sql.lake.writing import Label, Writer
 from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.runs import tags_of
 
 
@@ -114,7 +113,6 @@ def _ingest_run(task: RunTask) -> int:
             raise TfdbgSqlError("its dump changed while it was read; run the command again")
         run_id = report.runs[0].run_id
         with open_warehouse(path) as connection:
-            limit_memory(connection)
             label = Label(task.run_id, task.name, tags_of(connection, run_id))
             Writer(lake, path.parent).write(connection, run_id, label)
             return record_count(ledger.load(connection)[run_id])

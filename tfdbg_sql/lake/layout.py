@@ -114,8 +114,7 @@ class Lake:
         return holder == owner.encode()
 
     def _found(self) -> bytes | None:
-        others = [name for name in self.storage.files("") if not name.startswith(".")]
-        if not others:
+        if all(name.startswith(".") for name in self.storage.files("")):
             self.storage.create(MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
         marker = self.storage.read(MARKER)  # A rival may have founded it meanwhile.
         if marker is None:

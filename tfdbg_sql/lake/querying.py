@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.cluster import Cluster
+from tfdbg_sql.lake.focus import focus_for
 from tfdbg_sql.lake.locations import names_a_lake
 from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.caveats import caveats
@@ -82,8 +83,10 @@ def query_runs(task: QueryTask) -> tuple[list[pa.Table], list[str]]:
     with open_warehouse(task.lake) as connection:
         runner = Runner(connection)
         for run in task.runs:
+            values = {**task.values, task.param: run}
+            focus_for(connection, task.query, values)
             doubts += caveats(runner, run, task.query.needs)
-            rows = RowStream(runner.start(task.query, {**task.values, task.param: run}))
+            rows = RowStream(runner.start(task.query, values))
             table = collect(rows).arrow()
             if "run" not in table.column_names:
                 table = table.add_column(0, "run", pa.array([run] * len(table), pa.string()))

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.lake.focus import VARIABLE
 from tfdbg_sql.lake.layout import BEGUN, Lake, run_file, text_file
 from tfdbg_sql.lake.tables import folder_of, run_tables
 from tfdbg_sql.link import LINK_VERSION
-from tfdbg_sql.query.text import identifier, literal
+from tfdbg_sql.query.text import identifier
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection, quote
 
@@ -104,12 +105,23 @@ def _selection(columns: dict[str, str], present: set[str]) -> str:
     )
 
 
+def _in_view(files: Sequence[str]) -> str:
+    """SQL for the list of one folder's files. The first is always in it: a scan needs one."""
+    folder = files[0].rsplit("/", 2)[0] + "/"
+    # DuckDB takes in one long string several times faster than a list.
+    names = f"string_split({quote(' '.join(file[len(folder) :] for file in files))}, ' ')"
+    if "/run_id=" in files[0][len(folder) - 1 :]:
+        wanted = f"regexp_matches(f, coalesce(getvariable('{VARIABLE}'), ''))"
+        names = f"list_filter({names}, lambda f, i: i = 1 OR {wanted})"
+    no_glob = re.sub(r"([*?\[])", r"[\1]", folder)
+    return f"list_transform({names}, lambda f: {quote(no_glob)} || f)"
+
+
 def _scan(files: Sequence[str], key: str, type_: str, *, mixed: bool = False) -> str:
     """The files as one relation, with the column that their folders' names hold."""
-    names = literal([re.sub(r"([*?\[])", r"[\1]", file) for file in files])
-    read = f"read_parquet({names}, union_by_name = {mixed}"
+    read = f"read_parquet({_in_view(files)}, union_by_name = {mixed}"
     if files[0].count("=") == 1:  # This way DuckDB opens only the files of the runs asked for.
-        return f"{read}, hive_partitioning = true, hive_types = {{{key}: {type_}}})"
+        return f"{read}, hive_partitioning = true, hive_types = {{{key}: '{type_}'}})"
     # DuckDB would take a folder such as `step=3` above the lake for the value of that column.
     value = f"regexp_extract(filename, {quote(key + '=(-?[0-9]+)/[^/]*$')}, 1)::{type_}"
     return f"(SELECT {value} AS {key}, * FROM {read}, hive_partitioning = false, filename = true))"

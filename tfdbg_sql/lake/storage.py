@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol, cast
@@ -18,7 +18,7 @@ class Storage(Protocol):
 
     root: str
 
-    def files(self, folder: str) -> list[str]:
+    def files(self, folder: str) -> Iterable[str]:
         """All files below a folder."""
 
     def read(self, name: str) -> bytes | None:
@@ -48,15 +48,15 @@ class Disk:
     def __init__(self, root: str) -> None:
         self.root = root
 
-    def files(self, folder: str) -> list[str]:
+    def files(self, folder: str) -> Iterator[str]:
         def fail(error: OSError) -> None:
             if not isinstance(error, FileNotFoundError):  # An unreadable run must not go unseen.
                 raise error
 
         start = len(self.root.rstrip("/")) + 1
         with self._plain_errors():
-            walk = os.walk(Path(self.root, folder), onerror=fail)
-            return [f"{parent}/{name}"[start:] for parent, _, names in walk for name in names]
+            for parent, _, names in os.walk(Path(self.root, folder), onerror=fail):
+                yield from (f"{parent}/{name}"[start:] for name in names)
 
     def read(self, name: str) -> bytes | None:
         with self._plain_errors(), suppress(FileNotFoundError, NotADirectoryError):

@@ -1,6 +1,7 @@
 """Writes one run of a warehouse into a lake, so that it appears whole or not at all."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +16,9 @@ from tfdbg_sql.lake.tables import folder_of, public_relations, run_folders, run_
 from tfdbg_sql.query.text import identifier, literal
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection, quote
+from tfdbg_sql.store.memory import limit_memory
+
+_MEMORY_BYTES = 640_000_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,12 @@ class Writer:
             try:
                 for folder in sorted(files, key=lambda name: (name == COMMITTED, name != BEGUN)):
                     lake.storage.put(files[folder], run_file(folder, label.run_id, revision))
-            except BaseException:
+            except TfdbgSqlError:
+                self._give_up(label.run_id, revision)
+                # A rival that began later and ended sooner may have cleared our files away.
+                if lake.committed(label.run_id).get(label.run_id, "") <= revision:
+                    raise
+            except KeyboardInterrupt:
                 self._give_up(label.run_id, revision)
                 raise
         lake.sweep(run_folders(), label.run_id)
@@ -68,6 +77,9 @@ class Writer:
 
 def write_tables(connection: Connection, run_id: int, label: Label, into: Path) -> dict[str, Path]:
     """The run's internal tables as local files, by their folder in a lake."""
+    # Each thread holds a row group, and DuckDB would otherwise keep all that it has read.
+    limit_memory(connection, _MEMORY_BYTES)
+    connection.execute(f"SET threads = {min(os.cpu_count() or 1, 2)}")
     tables = run_tables()
     probes = " UNION ALL ".join(
         f"(SELECT '{table}' FROM internal.{table} WHERE run_id = {run_id} LIMIT 1)"

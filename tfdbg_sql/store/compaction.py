@@ -3,13 +3,14 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfdbg_sql.store.connection import CATALOG, STORAGE_VERSION, Connection, quote, remove_folders
+from tfdbg_sql.store.memory import limit_memory
 
-_MEMORY_LIMIT = "512MB"
-_BLOB_ROW_GROUP = 2048  # Reading one value back costs in proportion to it.
+_MEMORY_BYTES = 512_000_000
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,20 @@ def compact(connection: Connection, path: Path) -> Compaction:
 
 
 def _copy(connection: Connection, draft: Path) -> None:
-    attach = f"ATTACH {quote(str(draft))} AS compact (STORAGE_VERSION '{STORAGE_VERSION}'"
-    connection.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
-    connection.execute(f"{attach}); COPY FROM DATABASE {CATALOG} TO compact; CHECKPOINT compact")
+    limit_memory(connection, _MEMORY_BYTES)
+    connection.execute("SET threads = 1")  # Each would hold a row group of tensor values.
+    connection.execute(
+        # Without a log, which would take as much room again.
+        f"ATTACH {quote(str(draft))} AS compact "
+        f"(STORAGE_VERSION '{STORAGE_VERSION}', RECOVERY_MODE 'no_wal_writes');"
+        f"COPY FROM DATABASE {CATALOG} TO compact; CHECKPOINT compact"
+    )
 
 
 def _keep_access(path: Path, draft: Path) -> None:
     shutil.copymode(path, draft)
     old, new = path.stat(), draft.stat()
     if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-        try:
-            os.chown(draft, old.st_uid, old.st_gid)
-        except PermissionError:  # Only root may give a file away, but the group can stay.
+        with suppress(PermissionError):  # Only root may give a file away, but the group can stay.
             os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)

@@ -14,10 +14,10 @@ _BYTES_A_ROW = 32 << 10
 _LARGEST = "SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings WHERE key = 'huge_value'"
 
 
-def limit_memory(connection: Connection) -> None:
+def limit_memory(connection: Connection, usual: int = WRITER_BYTES) -> None:
     """Any checkpoint may rewrite the largest value ever stored, so the limit allows for it."""
     [(largest,)] = connection.execute(_LARGEST).fetchall()
-    connection.execute(f"SET memory_limit = '{WRITER_BYTES + _COPIES * largest}B'")
+    connection.execute(f"SET memory_limit = '{usual + _COPIES * largest}B'")
 
 
 def make_room(connection: Connection, size: int) -> None:
