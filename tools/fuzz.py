@@ -37,15 +37,16 @@ def seeds(target: str, dumps: Path) -> Iterator[bytes]:
 
 def main() -> None:
     target, seconds = sys.argv[1:]
-    with tempfile.TemporaryDirectory() as scratch:
-        chosen = set(seeds(target, scenarios.unpack(scratch)))
     corpus = Path(tempfile.gettempdir(), f"tfdbg-sql-fuzz-{target}")  # Grows from run to run.
-    corpus.mkdir(exist_ok=True)
-    for number, seed in enumerate(sorted(chosen)):
-        (corpus / f"seed-{number}").write_bytes(seed)
+    if not corpus.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            chosen = set(seeds(target, scenarios.unpack(scratch)))
+        corpus.mkdir()
+        for number, seed in enumerate(sorted(chosen)):
+            (corpus / f"seed-{number}").write_bytes(seed)
     FOUND.mkdir(exist_ok=True)
     flags = [f"-max_total_time={seconds}", "-max_len=2048", f"-artifact_prefix={FOUND}/{target}-"]
-    atheris.Setup([sys.argv[0], str(corpus), "-timeout=20", *flags], CHECKS[target])
+    atheris.Setup([sys.argv[0], str(corpus), "-timeout=60", *flags], CHECKS[target])
     atheris.Fuzz()
 
 

@@ -84,6 +84,8 @@ def main() -> None:
             try:
                 folder = Path(scratch, f"trial{seed}")
                 outcomes[trial(warehouses, dumps, folder, random.Random(seed))] += 1
+            except KeyboardInterrupt:
+                break
             except Exception as error:
                 outcomes["FAILED"] += 1
                 print(f"seed {seed}: {error!r}", flush=True)

@@ -4,8 +4,10 @@ import io
 import struct
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from tests import wire
+from tests.dump.comparable import comparable
 from tfdbg_sql.dump import tensors
 from tfdbg_sql.dump.decoding import decode
 from tfdbg_sql.dump.framing import read_chunks, verify
@@ -51,30 +53,15 @@ def check_decoding(data):
     """The vectorised decoder gives what the protobuf classes give, and rows can be made of it."""
     file = b"".join(map(wire.record, data.split(b"\xfe\xfe")))
     for chunk in read_chunks(io.BytesIO(file), 0, len(file)):
-        assert _plain(decode(chunk)) == _plain(decode(chunk, vectorised=False))
+        assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
         make_batch(0, chunk)
-
-
-def _plain(decoded):
-    traces = decoded.traces
-    health = {name: column.to_pylist() for name, column in traces.tensors.health.items()}
-    return (
-        [(event.offset, event.kind) for event in decoded.events],
-        decoded.problems,
-        traces.offsets.tolist(),
-        traces.wall_times.tobytes(),
-        [traces.heads[code] for code in traces.head_codes],
-        repr(sorted(health.items())),  # As text, NaN equals itself.
-        sorted(traces.tensors.blobs),
-        sorted(traces.tensors.raw),
-    )
 
 
 def check_tensor(data):
     """A tensor is refused, or comes back as an array of its shape."""
     try:
         proto = Tensor.FromString(data)
-    except Exception:
+    except DecodeError:
         return
     try:
         form = tensors.form_of(proto)

@@ -43,6 +43,7 @@ def snapshots(dump, count, blocks=("execution", "graph_execution_traces")):
         for name, data in files.items()
     }
     moments = sorted(t for name in files if name.suffix[1:] in blocks for t in times[name])
+    moments = moments or [0.0]
     for stage in range(1, count + 1):
         moment, so_far = moments[stage * len(moments) // (count + 1)], {}
         for name, data in files.items():
