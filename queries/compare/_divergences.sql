@@ -3,6 +3,8 @@
 -- param: candidate_ids INTEGER[] | The runs to compare with it.
 -- param: rtol DOUBLE | Relative tolerance.
 -- param: atol DOUBLE | Absolute tolerance; NULL for the default.
+-- param: known BIGINT[] | The undecided tensors that differ, if the caller has compared their
+--   elements; NULL to compare them here.
 
 WITH tallies AS MATERIALIZED (
     -- One pass keeps all that matters: each node's first difference, and each open question.
@@ -33,9 +35,11 @@ WITH tallies AS MATERIALIZED (
     LEFT JOIN internal.value_errors($baseline_id, (
         SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
                      'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
-        FROM suspects WHERE difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
+        FROM suspects
+        WHERE $known IS NULL AND difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
     ), $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
     WHERE s.difference IS NOT NULL OR e.differing_elements > 0
+        OR s.tensor_id IN (SELECT unnest($known::BIGINT[]))
 ), leaders AS MATERIALIZED (
     -- Ops are built after their inputs, so in each graph the first that differs has none that do.
     SELECT d.*, g.root_graph_id, g.role

@@ -36,7 +36,8 @@ WITH seen AS (
         internal.clue('function', 2, downstream, function_name),
         internal.clue('source', 3, text, nearby),
         internal.clue('source', 2, if(upstream IS NULL, NULL, text), input_types),
-        internal.clue('source', 3, if(count_in_line > 4, NULL, text), [number_in_line, count_in_line]),
+        internal.clue('source', 3, if(count_in_line > 4, NULL, text),
+                      (number_in_line, count_in_line, if(upstream IS NULL, nearby, NULL))),
         -- Values tell apart ops that are built alike. Two constants may well swap theirs.
         internal.clue('values', 3, if(node_type = 'Const', NULL, extremes), 0),
         internal.clue('values', 4, extremes, context),

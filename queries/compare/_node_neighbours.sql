@@ -10,13 +10,15 @@ WITH edges AS MATERIALIZED (
     JOIN internal.node_links AS c ON c.run_id = e.run_id AND c.node_id = e.consumer_id
 )
 SELECT run_id, consumer_id AS node_id, producer_id AS neighbour_id, 'inputs' AS evidence,
-       4 AS weight, hash(relation, to_gradient) AS relation
+       4 AS weight, hash(relation, to_gradient) AS relation,
+       -- A gradient flows into many like ops, so sharing one input says too little of them.
+       NOT to_gradient AS suffices
 FROM edges
 UNION ALL
 SELECT run_id, producer_id, consumer_id, 'consumers', if(to_gradient AND NOT from_gradient, 1, 4),
-       hash(relation, from_gradient, 'back')
+       hash(relation, from_gradient, 'back'), true
 FROM edges
 UNION ALL
 -- An op that ends the dataflow is compared with whatever took its place, of any type.
-SELECT run_id, consumer_id, producer_id, 'position', 1, hash(slot, 'end')
+SELECT run_id, consumer_id, producer_id, 'position', 1, hash(slot, 'end'), true
 FROM edges WHERE is_end;

@@ -25,15 +25,16 @@ WITH RECURSIVE sides AS MATERIALIZED (
                    unnest([baseline_node, node_id]) AS node_id, baseline_node
             FROM known
         ), clues AS (
-            SELECT candidate_id, is_baseline, node_id, evidence, weight, clue FROM own_clues
+            SELECT candidate_id, is_baseline, node_id, evidence, weight, true AS suffices, clue
+            FROM own_clues
             UNION ALL
-            SELECT n.candidate_id, n.is_baseline, n.node_id, n.evidence, n.weight,
+            SELECT n.candidate_id, n.is_baseline, n.node_id, n.evidence, n.weight, n.suffices,
                    hash(n.relation, t.baseline_node)
             FROM neighbours AS n
             JOIN taken AS t ON t.candidate_id = n.candidate_id AND t.is_baseline = n.is_baseline
                 AND t.node_id = n.neighbour_id
         ), votes AS (
-            SELECT candidate_id, evidence, weight,
+            SELECT candidate_id, evidence, weight, bool_or(suffices) AS suffices,
                    min(node_id) FILTER (is_baseline) AS baseline_node,
                    min(node_id) FILTER (NOT is_baseline) AS candidate_node
             FROM clues ANTI JOIN taken USING (candidate_id, is_baseline, node_id)
@@ -43,6 +44,7 @@ WITH RECURSIVE sides AS MATERIALIZED (
             SELECT candidate_id, baseline_node, candidate_node, sum(weight)::INTEGER AS score,
                    list(evidence) AS evidence
             FROM votes GROUP BY candidate_id, baseline_node, candidate_node
+            HAVING bool_or(suffices) OR count(*) > 1
         ), found AS MATERIALIZED (
             SELECT * FROM scored
             QUALIFY row_number() OVER (

@@ -22,7 +22,8 @@ WITH pairs AS MATERIALIZED (
     SELECT p.position, count(*) OVER () AS total, row_number() OVER (ORDER BY p.position) AS number
     FROM pairs AS p JOIN pairs AS o
         ON o.tensor_id = $origin_id AND p.counter_id = o.counter_id AND p.position > o.position
-    WHERE NOT p.is_gradient AND p.op_type <> 'Const' AND p.iteration <= o.iteration
+    WHERE NOT p.is_undecided AND NOT p.is_gradient AND p.op_type <> 'Const'
+        AND p.iteration <= o.iteration
 ), chosen AS MATERIALIZED (
     SELECT * FROM pairs
     WHERE if($origin_id IS NULL, position <= $top, tensor_id = $origin_id OR position IN (

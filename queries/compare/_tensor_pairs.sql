@@ -8,7 +8,7 @@
 WITH paired AS (
     SELECT p.candidate_id, p.confidence, p.baseline_node, c.node_id, p.is_other_op, c.op_id, c.graph_id,
            c.counter_id, c.step, c.iteration, c.wall_time, c.tensor_id, c.device_name, c.dtype,
-           c.blob_id,
+           c.blob_id, c.element_count,
            b.tensor_id AS baseline_tensor_id, b.blob_id AS baseline_blob_id,
            CASE
                WHEN b.blob_id IS NOT NULL AND c.blob_id IS NOT NULL THEN 'values'

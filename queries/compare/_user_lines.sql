@@ -9,5 +9,6 @@ WITH files AS (
     SELECT f.run_id, f.file_path, generate_subscripts(t.lines, 1) AS line, unnest(t.lines) AS text
     FROM files AS f JOIN internal.source_texts AS t USING (text_id)
 )
-SELECT run_id, file_path, line::INTEGER AS line, regexp_replace(text, '^\s+|\s+$', '', 'g') AS code
+SELECT run_id, file_path, line::INTEGER AS line, regexp_replace(text, '^\s+|\s+$', '', 'g') AS code,
+       row_number() OVER (PARTITION BY run_id, code ORDER BY file_path, line) AS copy
 FROM lines WHERE code <> '';

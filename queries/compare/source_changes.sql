@@ -7,11 +7,8 @@
 -- column: line | The line's number, from 1.
 -- column: code | Its text.
 
-WITH lines AS (
-    SELECT *, row_number() OVER (PARTITION BY run_id, code ORDER BY file_path, line) AS copy
-    FROM internal.user_lines([internal.run_named($baseline), internal.run_named($candidate)])
-)
 SELECT if(run_id = internal.run_named($candidate), 'added', 'removed') AS change, file_path, line, code
-FROM lines WHERE $baseline <> $candidate
+FROM internal.user_lines([internal.run_named($baseline), internal.run_named($candidate)])
+WHERE $baseline <> $candidate
 QUALIFY count(*) OVER (PARTITION BY code, copy) = 1
 ORDER BY change DESC, file_path, line;

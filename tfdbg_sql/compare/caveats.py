@@ -61,7 +61,7 @@ def _of_comparison(found: Row, changes: list[Row]) -> Iterator[str]:
             f"In one run, {1 - found['coverage']:.0%} of the tensors come from ops that have no "
             "recorded match in the other."
         )
-    elif is_identical and any(row["before"] is None for row in changes):
+    if is_identical and any(row["before"] is None for row in changes):
         yield "Ops were added or removed. Their own values have nothing to be compared with."
 
 
@@ -75,11 +75,22 @@ def _of_lengths(runner: Runner, runs: dict[str, Row]) -> Iterator[str]:
 def _of_origin(origin: Row) -> Iterator[str]:
     if origin["confidence"] < _SURE:
         yield "Little speaks for this op being the same in both runs; `op_matches` shows what."
+    if (
+        origin["difference"] == "counts"
+        and _moved(origin) == 1
+        and origin["cause"] in ("op", "input")
+    ):
+        yield "Only one element changed its sign, which rounding alone can do to one near zero."
     old, error = origin["baseline"], origin["max_abs_error"]
     if origin["cause"] != "constant" and origin["difference"] in ("values", "statistics") and error:
         magnitude = max(abs(old["min_value"] or 0), abs(old["max_value"] or 0))
         if error < _ROUNDING.get(old["dtype"], 0) * magnitude:
             yield "The error is as small as rounding. A larger --atol looks past it."
+
+
+def _moved(origin: Row) -> int:
+    old, new = origin["baseline"], origin["candidate"]
+    return max(abs(int(old[key]) - int(new[key])) for key in ("neg_count", "pos_count"))
 
 
 def _of_recording(runner: Runner, run: Row) -> Iterator[str]:

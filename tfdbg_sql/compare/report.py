@@ -1,12 +1,14 @@
 """Two runs side by side: the verdict, the first divergence, and what else changed."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
 from tfdbg_sql.compare.caveats import caveats
 from tfdbg_sql.compare.origin import describe_origin
 from tfdbg_sql.compare.source import changed_source
+from tfdbg_sql.compare.stored_values import bounded_cache, differing_tensors
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 
@@ -18,7 +20,8 @@ class DiffReport:
     """What `diff` found. The fields are the keys of its JSON.
 
     `origin` is a place in the candidate. The lists of ops hold rows of the saved query
-    `op_changes`, `downstream` of `tensor_differences`, and `steps` of `error_by_step`.
+    `op_changes`, `downstream` of `tensor_differences`, and `steps` of `error_by_step`. The
+    last two are empty unless the runs differ.
     """
 
     baseline: str
@@ -45,11 +48,30 @@ def diff(
         if tolerance is not None and not (math.isfinite(tolerance) and tolerance >= 0):
             raise TfdbgSqlError(f"{name} must be a finite number of 0 or more, not {tolerance}")
     runs = {"baseline": _facts(runner, baseline), "candidate": _facts(runner, candidate)}
+    has_values = all(run["has_values"] for run in runs.values())
+    with bounded_cache(runner) if has_values else nullcontext():
+        return _report(runner, runs, rtol, atol, has_values)
+
+
+def _report(
+    runner: Runner, runs: dict[str, Row], rtol: float, atol: float | None, has_values: bool
+) -> DiffReport:
     names = {side: run["name"] for side, run in runs.items()}
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
     tolerances = {"rtol": rtol, "atol": atol}
 
-    [found] = runner.query("first_divergence", **names, **tolerances)
+    known = (
+        differing_tensors(runner, ids["baseline_id"], ids["candidate_id"], rtol, atol)
+        if has_values
+        else []
+    )
+    [found] = runner.sql(
+        "FROM internal.placed_divergences("
+        f"$baseline, [$candidate_id], $rtol, $atol, {'NULL' if known is None else known})",
+        baseline=names["baseline"],
+        candidate_id=ids["candidate_id"],
+        **tolerances,
+    )
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
     origin, downstream = None, []
     if found["verdict"] == "different":
@@ -64,7 +86,6 @@ def diff(
         )
         origin = describe_origin(runner, runs, found, differences, changes)
         downstream = [_public(row) for row in differences if row["tensor_id"] != found["tensor_id"]]
-    is_compared = found["verdict"] != "incomparable"
     return DiffReport(
         names["baseline"],
         names["candidate"],
@@ -79,7 +100,7 @@ def diff(
         modes={side: run["mode"] for side, run in runs.items()},
         tensorflow_versions={side: run["tensorflow_version"] for side, run in runs.items()},
         downstream=downstream,
-        steps=runner.query("error_by_step", **names, **tolerances) if is_compared else [],
+        steps=runner.query("error_by_step", **names, **tolerances) if origin else [],
         caveats=list(caveats(runner, runs, found, origin, changes)),
     )
 
@@ -88,7 +109,8 @@ def _facts(runner: Runner, name: str) -> Row:
     [facts] = runner.sql(
         """
         SELECT run_id, name, mode, tensorflow_version, status, trace_count, execution_count,
-               internal.lost_steps(r.run_id) AS lost_steps
+               internal.lost_steps(r.run_id) AS lost_steps,
+               EXISTS (FROM internal.blobs AS b WHERE b.run_id = $id) AS has_values
         FROM internal.runs AS r WHERE run_id = $id
         """,
         id=runner.run(name)[0],

@@ -1,0 +1,14 @@
+-- title: One op through the runs
+-- use: To compare the loss, or any op, over a sweep. Where edits renumber ops, see line_across_runs.
+-- like: tensors
+-- param: op VARCHAR | The op's name, with or without its scopes. Eager ops go by their type.
+-- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
+-- column: file_path | The user's file; for a gradient op, that of its forward op.
+-- column: tensor_count | The op's tensors in the run.
+-- column: nonfinite_count | Those with a NaN or an infinity; NULL if none was checked.
+-- column: first_nonfinite_step | The lowest step of any of them.
+-- column: min_value | The smallest finite element of any of its tensors.
+-- column: max_value | The largest.
+-- column: last_value | Its last value, if it has one element.
+
+SELECT * FROM internal.op_totals($tag, $op, NULL, NULL, NULL);

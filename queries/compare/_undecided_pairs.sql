@@ -1,0 +1,14 @@
+-- title: The pairs that only their elements can decide, up to the first proven difference
+-- param: baseline_id INTEGER | The baseline.
+-- param: candidate_id INTEGER | The run to compare with it.
+-- param: rtol DOUBLE | Relative tolerance.
+-- param: atol DOUBLE | Absolute tolerance; NULL for the default.
+
+SELECT tensor_id, blob_id, baseline_blob_id, dtype, element_count, atol, wall_time,
+       min(wall_time) OVER (
+           PARTITION BY counter_id, step, if(graph_id IS NULL, tensor_id, NULL)) AS episode_at
+FROM internal.tensor_pairs($baseline_id, [$candidate_id], $rtol, $atol, NULL)
+WHERE is_undecided OR difference IS NOT NULL
+QUALIFY is_undecided
+    AND episode_at <= coalesce(min(if(is_undecided, NULL, wall_time)) OVER (), episode_at)
+ORDER BY episode_at, wall_time;
