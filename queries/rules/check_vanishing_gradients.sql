@@ -1,24 +1,22 @@
 -- title: A gradient that fades, layer by layer, on its way back to a variable
 -- use: A rule of `check`. Gradients that are all small, or small after a single layer, are spared.
--- needs: variance
+-- needs: max_value
 -- like: check_dead_units
 -- param: run RUN | The run to judge.
 -- param: max_ratio DOUBLE = 0.0001 | Its size over that of the largest gradient must be below this.
 -- param: min_steps INTEGER = 3 | The steps that the run must have. The later half of them count.
 
 WITH gradients AS (
-    SELECT s.op_id, s.output_slot, s.lane, s.first_step, s.last_step, o.graph_id
+    SELECT s.op_id, s.output_slot, s.lane, o.graph_id, (s.first_step + s.last_step) // 2 AS middle_step
     FROM internal.rule_series($run) AS s
     SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
     JOIN internal.rule_ops($run) AS o USING (op_id)
     WHERE s.op_id NOT IN (FROM internal.rule_cancelled($run))
 ),
 sizes AS MATERIALIZED (
-    SELECT g.graph_id, min(t.tensor_id) FILTER (is_late) AS tensor_id, op_id, lane,
-           max(t.rms) FILTER (is_late) AS size
-    FROM gradients AS g
-    JOIN internal.rule_tensors($run) AS t USING (op_id, output_slot, lane),
-         LATERAL (SELECT 2 * t.step >= g.first_step + g.last_step - 1 AS is_late)
+    SELECT g.graph_id, min(t.tensor_id) FILTER (t.step >= g.middle_step) AS tensor_id, op_id,
+           max(t.rms) FILTER (t.step >= g.middle_step) AS size
+    FROM gradients AS g JOIN internal.rule_tensors($run) AS t USING (op_id, output_slot, lane)
     GROUP BY g.graph_id, op_id, output_slot, lane
     HAVING count(DISTINCT t.step) >= $min_steps AND size > 0
 ),

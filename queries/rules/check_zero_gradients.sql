@@ -18,14 +18,26 @@ streaks AS MATERIALIZED (
     -- One that has often been zero and come back, like an expert that waits its turn, may again.
     HAVING step_count >= $min_steps AND 2 * step_count > count(DISTINCT step)
 ),
+edges AS MATERIALIZED (FROM internal.rule_edges($run)),
+-- A backward loop starts its sums from zeros, and a branch gives zeros for what it does not use.
+fillers AS (
+    SELECT source_op_id FROM edges
+    WHERE source_type IN ('Const', 'ZerosLike', 'Fill')
+      AND (kind IN ('loop', 'branch') OR op_type = 'Enter')
+    UNION
+    SELECT ops.op_id FROM ops JOIN internal.graph_links AS g USING (graph_id)
+    WHERE g.run_id = internal.run_named($run) AND g.role = 'branch'
+),
 blocked AS MATERIALIZED (
     FROM streaks SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
+    WHERE op_id NOT IN (FROM fillers)
 ),
 -- The zeros that a Select fills in are no cause: its condition is.
 zero_edges AS MATERIALIZED (
     SELECT e.op_id, e.source_op_id
-    FROM internal.rule_edges($run) AS e
-    WHERE e.source_is_gradient AND e.source_op_id IN (SELECT op_id FROM streaks)
+    FROM edges AS e
+    WHERE e.source_is_gradient AND e.source_op_id NOT IN (FROM fillers)
+      AND e.source_op_id IN (SELECT op_id FROM streaks)
       AND NOT (starts_with(e.op_type, 'Select') AND e.source_type IN ('Const', 'ZerosLike', 'Fill'))
 ),
 upstream(gradient_id, op_id) AS (

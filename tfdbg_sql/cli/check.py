@@ -94,8 +94,10 @@ def _print_run(run: str, findings: "list[Finding]", rule_count: int) -> None:
         if (more := len(group) - _SHOWN_OF_A_RULE) > 0:
             print(safe(f"... and {more:,} more of {rule}; --format json lists them"))
         print()
-    for finding in unjudged:
-        print_paragraph(f"{finding['severity']}: {finding['rule']}  {finding['message']}")
+    for message in dict.fromkeys(finding["message"] for finding in unjudged):
+        print_heading("info", ", ".join(f["rule"] for f in unjudged if f["message"] == message))
+        print_paragraph(message, indent=2)
+        print()
 
     counts = Counter(finding["severity"] for finding in findings)
     faults = [f"{counts[s]} {s}{'s' * (counts[s] > 1)}" for s in SEVERITIES[:2] if counts[s]]
