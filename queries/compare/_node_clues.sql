@@ -21,10 +21,12 @@ WITH seen AS (
            regexp_replace(n.op_name, '_\d+(/|$)', '\1', 'g') AS stem,
            if(n.is_automatic, NULL, regexp_replace(n.code, '\s+|#[^''"]*$', '', 'g')) AS text,
            row_number() OVER (twins ORDER BY n.node_id) AS twin_number,
+           row_number() OVER (equal_twins ORDER BY n.node_id) AS equal_number,
            row_number() OVER (same_line ORDER BY n.node_id) AS number_in_line,
            count(*) OVER same_line AS count_in_line
     FROM internal.nodes($run_ids) AS n LEFT JOIN firsts AS f USING (run_id, node_id)
     WINDOW twins AS (PARTITION BY n.run_id, n.context),
+           equal_twins AS (PARTITION BY n.run_id, n.context, f.extremes),
            same_line AS (PARTITION BY n.run_id, n.node_type, n.is_gradient, n.code)
 ), listed AS (
     SELECT run_id, node_id, node_type, is_gradient, [
@@ -43,6 +45,7 @@ WITH seen AS (
         internal.clue('values', 4, extremes, context),
         internal.clue('values', 2, extremes, text),
         internal.clue('values', 3, counts, context),
+        internal.clue('order', 3, extremes, (context, equal_number, text)),
         internal.clue('name', 1, stem, (function_name, nearby, text)),
         internal.clue('name', 1, op_name, (function_name, nearby, iteration)),
         internal.clue('order', 1, twin_number, (context, if(nearby = input_types, text, NULL)))

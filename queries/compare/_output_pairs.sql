@@ -49,4 +49,10 @@ SELECT o.*, c.node_type IN ('Const', '_EagerConst') AS is_constant, c.is_automat
        c.node_type <> b.node_type AS is_other_op
 FROM outputs AS o
 JOIN internal.node_links AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
-JOIN internal.node_links AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node;
+JOIN internal.node_links AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node
+-- The eager ops that fill variables are all alike. Where their match is a guess, the first read of
+-- the variable is the safer witness.
+WHERE NOT (c.iteration IS NOT NULL AND o.confidence < 0.4 AND o.node_id IN (
+    SELECT e.producer_id FROM edges AS e
+    JOIN internal.node_links AS w ON w.run_id = e.run_id AND w.node_id = e.consumer_id
+    WHERE e.run_id = o.candidate_id AND w.node_type = 'AssignVariableOp'));

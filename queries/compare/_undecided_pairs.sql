@@ -2,7 +2,7 @@
 -- param: baseline_id INTEGER | The baseline.
 -- param: candidate_id INTEGER | The run to compare with it.
 -- param: rtol DOUBLE | Relative tolerance.
--- param: atol DOUBLE | Absolute tolerance; NULL for the default.
+-- param: atol DOUBLE = NULL | Absolute tolerance; NULL for the default.
 
 SELECT tensor_id, blob_id, baseline_blob_id, dtype, element_count, atol, wall_time,
        min(wall_time) OVER (

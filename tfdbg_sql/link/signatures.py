@@ -7,9 +7,10 @@ from zlib import crc32
 
 ANY_PORT = -1
 
-_COMMUTATIVE = frozenset(
+_UNORDERED = frozenset(
     {"Add", "AddN", "AddV2", "Mul", "Maximum", "Minimum", "SquaredDifference"}
     | {"Equal", "NotEqual", "LogicalAnd", "LogicalOr"}
+    | {"call"}  # Its captured variables come in the order of their first use.
 )
 
 
@@ -28,7 +29,7 @@ class Vertex:
     nearby: int = 0
 
     def take(self, producer: "Vertex", slot: int, position: int) -> None:
-        port = ANY_PORT if self.type in _COMMUTATIVE else position
+        port = ANY_PORT if self.type in _UNORDERED else position
         self.inputs.append((producer, slot, port))
         producer.consumers.append((self, port))
 
