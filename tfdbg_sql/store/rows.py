@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
 from tfdbg_sql.store.connection import Connection
@@ -27,9 +28,14 @@ def insert(connection: Connection, table: str, run_id: int | None, rows: pa.Tabl
     run = "" if run_id is None else f"{run_id} AS run_id, "
     # DuckDB finds the local variable by its name, in half the time that registering it takes.
     tfdbg_sql_new_rows = rows  # noqa: F841
-    connection.execute(
-        f"INSERT INTO internal.{table} BY NAME SELECT {run}* FROM tfdbg_sql_new_rows"
-    )
+    try:
+        connection.execute(
+            f"INSERT INTO internal.{table} BY NAME SELECT {run}* FROM tfdbg_sql_new_rows"
+        )
+    except duckdb.CatalogException as error:
+        if "name tfdbg_sql_new_rows does not exist" in str(error):
+            raise KeyboardInterrupt from None  # DuckDB swallows a Ctrl-C while it looks.
+        raise
 
 
 def insert_dicts(
