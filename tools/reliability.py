@@ -78,7 +78,7 @@ def main() -> None:
     trial = {f.__name__: f for f in (splits, damage, kills, follow)}[sys.argv[1]]
     count, first = int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 0
     outcomes = Counter[str]()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         dumps, warehouses = scenarios.unpack(Path(scratch, "dumps")), Warehouses(Path(scratch))
         for seed in range(first, first + count):
             try:
