@@ -46,6 +46,8 @@ WITH seen AS (
         internal.clue('values', 2, extremes, text),
         internal.clue('values', 3, counts, context),
         internal.clue('order', 3, extremes, (context, equal_number, text)),
+        internal.clue('name', 1, if(node_type = 'Placeholder' AND NOT regexp_matches(op_name, '/|Placeholder'),
+                                    op_name, NULL), function_name),  -- An argument's own name.
         internal.clue('name', 1, stem, (function_name, nearby, text)),
         internal.clue('name', 1, op_name, (function_name, nearby, iteration)),
         internal.clue('order', 1, twin_number, (context, if(nearby = input_types, text, NULL)))

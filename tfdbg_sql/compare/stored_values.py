@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.query.runner import Row, Runner
 
-_BATCH_ELEMENTS = 4_000_000
+_BATCH_ELEMENTS = 8_000_000
 _CACHE_BYTES = 400_000_000
+_THREADS = 2  # Each holds many values at once while it scans.
 
 
 @contextmanager
@@ -23,16 +24,16 @@ def bounded_cache(runner: Runner) -> Iterator[None]:
     """DuckDB keeps every value that it has read, as long as there is room."""
     [facts] = runner.sql(
         """
-        SELECT current_setting('memory_limit') AS before,
+        SELECT current_setting('memory_limit') AS memory_limit, current_setting('threads') AS threads,
                (SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings
                 WHERE key = 'huge_value') AS largest
         """
     )
-    _set_limit(runner, f"{_CACHE_BYTES + 16 * facts['largest']}B")
+    _set_limits(runner, f"{_CACHE_BYTES + 16 * facts['largest']}B", min(facts["threads"], _THREADS))
     try:
         yield
     finally:
-        _set_limit(runner, facts["before"])
+        _set_limits(runner, facts["memory_limit"], facts["threads"])
 
 
 def differing_tensors(
@@ -96,6 +97,6 @@ def _agree(before: NDArray[Any], after: NDArray[Any], rtol: float, atol: float) 
     return True
 
 
-def _set_limit(runner: Runner, limit: str) -> None:
-    with suppress(duckdb.Error):  # Whoever has locked the settings has chosen a limit.
-        runner.connection.execute(f"SET memory_limit = '{limit}'")
+def _set_limits(runner: Runner, memory: str, threads: int) -> None:
+    with suppress(duckdb.Error):  # Whoever has locked the settings has chosen the limits.
+        runner.connection.execute(f"SET threads = {threads}; SET memory_limit = '{memory}'")
