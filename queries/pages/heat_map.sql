@@ -9,8 +9,8 @@
 -- param: span BIGINT = 1 | Steps in a span.
 -- param: top INTEGER = 24 | Most ops to return.
 -- param: skip BIGINT = 0 | Ops to leave out before them.
--- column: position | The op's rank, from 1: explain's origin, the ops that went non-finite after
---   it, those that did before it, then the rest as they first ran. 0 is all ops together.
+-- column: position | The op's rank, from 1: in the order in which they went non-finite, then the
+--   rest as they first ran. At most three come before explain's origin. 0 is all ops together.
 -- column: file_path | The user's file that made the op; for a gradient, its forward op.
 -- column: step | The first step of the span.
 -- column: tensor_count | The op's tensors in the span.
@@ -43,12 +43,18 @@ ops AS (
     WHERE c.op_id IS NOT NULL
     GROUP BY c.op_id
 ),
+in_order AS (
+    SELECT op_id, is_origin, went_bad IS NULL AS stayed_finite,
+           row_number() OVER (ORDER BY went_bad, began, first_id) AS turn
+    FROM ops
+),
+-- A program full of masks must not push the origin off the first page.
 ranked AS (
     SELECT op_id, row_number() OVER (
-        ORDER BY is_origin IS NOT true, went_bad IS NULL,
-                 went_bad < (SELECT min(went_bad) FROM ops WHERE is_origin),
-                 coalesce(went_bad, began), first_id) AS position
-    FROM ops
+        ORDER BY is_origin IS NOT true AND stayed_finite,
+                 coalesce(turn > 3 AND turn < (SELECT min(turn) FROM in_order WHERE is_origin), false),
+                 turn) AS position
+    FROM in_order
 ),
 shown AS (
     SELECT r.position, o.op_id, o.op_name, o.op_type, o.file_path, o.line, c.step, c.tensor_count,

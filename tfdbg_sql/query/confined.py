@@ -14,7 +14,9 @@ from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.text import find_in_code, one_line
 from tfdbg_sql.store.connection import Connection
 
-_EXPLAIN = re.compile(r"explain(\s+analy[sz]e)?\b", re.IGNORECASE)
+_EXPLAIN = re.compile(
+    r"explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[\w\s,]*\))?", re.IGNORECASE
+)
 # Table functions that change settings or write, though SELECT calls them; and those that would
 # run SQL from a string, where such a call could not be seen.
 _ACTING = re.compile(

@@ -2,12 +2,10 @@
 
 import io
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
@@ -30,12 +28,11 @@ from tfdbg_sql.web.visit import Door, NotFoundError, Visit
 
 View = Callable[[Visit, Address], Page]
 
-DOWNLOAD_ROWS = 100_000
 _STATUS = {WarehouseLockedError: 503, NoWarehouseError: 404, NotFoundError: 404}
 
 
 def create_app(warehouse: Warehouse, limits: Limits | None = None) -> Starlette:
-    site = _Site(warehouse, limits or Limits())
+    site = _Site(warehouse)
     views: dict[str, View] = {
         "/": lists.runs,
         "/run": run.run,
@@ -44,7 +41,7 @@ def create_app(warehouse: Warehouse, limits: Limits | None = None) -> Starlette:
         "/tensor": tensor.tensor,
         "/source": source.source,
         "/compare": compare.compare,
-        "/sql": site.console,
+        "/sql": partial(console.console, limits=limits or Limits()),
     }
     return Starlette(
         routes=[
@@ -66,16 +63,10 @@ async def _guarded(request: Request, answer: Callable[[Request], Awaitable[Respo
 
 
 class _Site:
-    def __init__(self, warehouse: Warehouse, limits: Limits) -> None:
+    def __init__(self, warehouse: Warehouse) -> None:
         self._door = Door(warehouse)
         self._versions = Versions(self._door)
-        self._limits = limits
         self._shell = {"database": warehouse.path.name}
-
-    def console(self, visit: Visit, address: Address) -> Page:
-        download = address.text("format") in ("csv", "json")
-        limits = replace(self._limits, rows=DOWNLOAD_ROWS) if download else self._limits
-        return console.console(visit, address, limits)
 
     def answer(self, view: View, request: Request) -> Response:
         address = _address(request)
@@ -105,7 +96,7 @@ class _Site:
         except TfdbgSqlError:
             return Response(status_code=204)
 
-    def no_such_page(self, request: Request, _: Exception | HTTPException) -> Response:
+    def no_such_page(self, request: Request, _: Exception) -> Response:
         return self._failure(NotFoundError("there is no page at this address"), _address(request))
 
     def _failure(self, error: TfdbgSqlError, address: Address) -> Response:

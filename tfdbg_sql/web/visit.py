@@ -46,16 +46,19 @@ class Visit:
     def run(self, name: str | None) -> Row:
         """The row of a run, with its verdict; of the newest for None."""
         try:
-            run_id, _ = self.runner.run(name)
+            name = self.warehouse._run(self.runner, name)
         except TfdbgSqlError as error:
             raise NotFoundError(str(error)) from None
         [run] = self.runner.sql(
             "SELECT r.name, r.mode, r.tags, r.started_at, r.tensorflow_version, r.status, "
             "r.trace_count, r.execution_count, o.verdict "
-            "FROM main.runs AS r LEFT JOIN main.origins AS o USING (run_id) WHERE r.run_id = $id",
-            id=run_id,
+            "FROM main.runs AS r LEFT JOIN main.origins AS o USING (run_id) WHERE r.name = $name",
+            name=name,
         )
         return run
+
+    def run_names(self) -> list[str]:
+        return [row["name"] for row in self.runner.sql("SELECT name FROM main.runs ORDER BY name")]
 
     def origin(self, run: str) -> Row:
         """Where explain says that the harm began. Its values are NULL if there was none."""

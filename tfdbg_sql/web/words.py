@@ -25,8 +25,6 @@ def tensor_health(tensor: Mapping[str, Any]) -> Health:
     if not tensor["has_nonfinite"]:
         return Health("finite", "finite")
     counts = [f"{tensor[key]:,} {word}" for key, word in _KINDS.items() if tensor.get(key)]
-    if tensor.get("inf_count"):
-        counts.append(f"{tensor['inf_count']:,} Inf")
     if not counts:
         return Health("bad", "NaN or Inf")
     of = f" of {tensor['element_count']:,}" if tensor.get("element_count") else ""
@@ -42,8 +40,8 @@ def group_health(*groups: Mapping[str, Any]) -> Health:
     if not checked:
         return Health("unknown", "not recorded")
     if not bad:
-        part = "" if checked == total else f" of {total:,}"
-        return Health("finite", "finite" if total == 1 else f"{checked:,}{part} finite")
+        rest = "" if checked == total else f", {total - checked:,} unknown"
+        return Health("finite", "finite" if total == 1 else f"{checked:,} finite{rest}")
     nans = [group["nan_tensor_count"] for group in groups if group["nonfinite_count"]]
     if None in nans or 0 < sum(nans) < bad:
         state, kind = "nan" if any(nans) else "bad", "NaN or Inf"

@@ -1,7 +1,6 @@
 """Lays a tensor's lineage out in columns, from its sources on the left to its uses on the right."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfdbg_sql.query.runner import Row
@@ -35,24 +34,16 @@ class Graph:
     height: int
 
 
-def lay_out(tensor: Row, lineage: Mapping[str, Sequence[Row]]) -> Graph:
-    columns, links = {0: [tensor]}, []
-    for sign, way in (-1, "upstream"), (1, "downstream"):
-        by_depth = defaultdict(list)
-        for row in lineage[way]:
-            if row["depth"]:
-                by_depth[row["depth"]].append(row)
-        for depth, rows in sorted(by_depth.items()):
-            inner = [row["tensor_id"] for row in columns.get(sign * (depth - 1), [])]
-            rows = [row for row in rows if row["via_tensor_id"] in inner]
-            # The bad ones are why one looks. Then in their neighbours' order, to cross few edges.
-            rows.sort(key=lambda row: not row["has_nonfinite"])
-            kept = list({row["tensor_id"]: row for row in rows}.values())[:_MOST_IN_A_COLUMN]
-            if kept:
-                columns[sign * depth] = sorted(
-                    kept, key=lambda row: inner.index(row["via_tensor_id"])
-                )
-            links += [(sign * depth, sign * (depth - 1), row["via_tensor_id"], row) for row in rows]
+def lay_out(tensor: Row, neighbours: Sequence[Row]) -> Graph:
+    """`neighbours` are rows of `tensor_neighbours`, one for each edge."""
+    columns = {0: [tensor]}
+    for depth in sorted({row["depth"] for row in neighbours}, key=abs):
+        inner = [row["tensor_id"] for row in columns.get(_inward(depth), [])]
+        rows = [r for r in neighbours if r["depth"] == depth and r["via_tensor_id"] in inner]
+        # The bad ones are why one looks. Then in their neighbours' order, to cross few edges.
+        rows.sort(key=lambda row: not row["has_nonfinite"])
+        if kept := list({row["tensor_id"]: row for row in rows}.values())[:_MOST_IN_A_COLUMN]:
+            columns[depth] = sorted(kept, key=lambda row: inner.index(row["via_tensor_id"]))
 
     height = max(map(len, columns.values())) * _DOWN
     nodes = {
@@ -65,15 +56,20 @@ def lay_out(tensor: Row, lineage: Mapping[str, Sequence[Row]]) -> Graph:
         for column, rows in sorted(columns.items())
         for place, row in enumerate(rows)
     }
-    edges = [
-        _edge(row, *sorted([nodes[outer, row["tensor_id"]], nodes[inner, id_]], key=lambda n: n.x))
-        for outer, inner, id_, row in links
-        if (outer, row["tensor_id"]) in nodes
-    ]
-    everything = {row["tensor_id"] for rows in lineage.values() for row in rows}
+    edges = []
+    for row in neighbours:
+        far = nodes.get((row["depth"], row["tensor_id"]))
+        near = nodes.get((_inward(row["depth"]), row["via_tensor_id"]))
+        if far and near:
+            edges.append(_edge(row, far, near) if row["depth"] < 0 else _edge(row, near, far))
+    everything = {row["tensor_id"] for row in neighbours}
     left_out = len(everything - {tensor_id for _, tensor_id in nodes})
     width = (len(columns) - 1) * _ACROSS + WIDTH + 8
     return Graph(list(nodes.values()), edges, left_out, width, height)
+
+
+def _inward(depth: int) -> int:
+    return depth + 1 if depth < 0 else depth - 1
 
 
 def _edge(row: Row, source: Node, target: Node) -> Edge:

@@ -19,7 +19,7 @@ _SHARES = {
 _SHARE_TICKS = ((0.0, "100%"), (50.0, "50%"), (100.0, "0%"))
 _WIDE_RANGE = 1e4  # Beyond this ratio, a linear axis shows only the largest values.
 _MOST_COLUMNS = 120
-_X_LABELS = 6
+_X_CHARACTERS = 42  # What fits under a plot on a phone.
 
 Tick = tuple[float, str]
 
@@ -49,7 +49,8 @@ class Plot:
 
     @property
     def x_ticks(self) -> list[Tick]:
-        every = math.ceil(len(self.columns) / _X_LABELS)
+        longest = max(len(column.label) for column in self.columns)
+        every = math.ceil(len(self.columns) / max(_X_CHARACTERS // (longest + 2), 2))
         return [((at + 0.5) * self.width, c.label) for at, c in enumerate(self.columns)][::every]
 
     @property
@@ -141,8 +142,8 @@ def errors(steps: Sequence[Row]) -> list[Plot]:
     ranges = [(error, error) for error in worst if 0 < error < math.inf]
     if not ranges:
         return [shares]
-    y, ticks, remark = _axis(ranges)
-    sizes = Plot(f"Their typical relative error, at least{remark}", [], ticks)
+    y, ticks, remark = _axis([(0.0, error) for _, error in ranges])
+    sizes = Plot(f"A lower bound on their median relative error{remark}", [], ticks)
     for column, error in zip(shares.columns, worst, strict=True):
         dot = y(error) if 0 < error < math.inf else None
         sizes.columns.append(Column(column.label, f"step {column.label}: {number(error)}", dot=dot))

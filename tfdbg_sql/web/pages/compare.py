@@ -6,7 +6,7 @@ from tfdbg_sql.web.visit import Visit
 
 
 def compare(visit: Visit, address: Address) -> Page:
-    names = [row["name"] for row in visit.runner.sql("SELECT name FROM main.runs ORDER BY name")]
+    names = visit.run_names()
     pair = {side: address.text(side) for side in ("baseline", "candidate")}
     baseline, candidate = (name and visit.run(name)["name"] for name in pair.values())
     tolerances = {

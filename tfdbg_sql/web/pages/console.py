@@ -1,5 +1,7 @@
 """The console, the saved queries as forms, and the schema."""
 
+from dataclasses import replace
+
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.confined import Limits, read_confined
@@ -9,6 +11,7 @@ from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.visit import NotFoundError, Visit
 
+_DOWNLOAD_ROWS = 100_000
 _SCHEMA = """
     SELECT c.table_name AS name, any_value(v.comment) AS description,
            list({'name': c.column_name, 'type': c.data_type, 'description': c.comment}
@@ -27,14 +30,10 @@ def console(visit: Visit, address: Address, limits: Limits) -> Page:
         query = library.public(name) if (name := address.text("query")) else None
     except TfdbgSqlError as error:
         raise NotFoundError(str(error)) from None
-    extra = {
-        "queries": library.queries(),
-        "schema": visit.runner.sql(_SCHEMA),
-        "names": [r["name"] for r in visit.runner.sql("SELECT name FROM main.runs ORDER BY name")],
-        "saved": query,
-        "descriptions": library.descriptions(query) if query else {},
-        "limits": limits,
-    }
+    is_download = address.text("format") in ("csv", "json")
+    extra = {} if is_download else _surroundings(visit, query) | {"limits": limits}
+    if is_download:
+        limits = replace(limits, rows=_DOWNLOAD_ROWS)
     data: Data = {"statement": address.text("sql"), "result": None, "caveats": [], "error": None}
     try:
         if query:
@@ -45,6 +44,17 @@ def console(visit: Visit, address: Address, limits: Limits) -> Page:
     except TfdbgSqlError as error:
         data["error"] = str(error)
     return Page("sql.html", data, extra=extra, status=400 if data["error"] else 200)
+
+
+def _surroundings(visit: Visit, query: SavedQuery | None) -> Data:
+    library = visit.runner.library
+    return {
+        "queries": library.queries(),
+        "schema": visit.runner.sql(_SCHEMA),
+        "names": visit.run_names(),
+        "saved": query,
+        "descriptions": library.descriptions(query) if query else {},
+    }
 
 
 def _fill_in(visit: Visit, query: SavedQuery, address: Address) -> Data:

@@ -20,7 +20,10 @@ def run(visit: Visit, address: Address) -> Page:
         return visit.warehouse.explain(name)
 
     def findings() -> object:
-        return visit.warehouse.check(name)
+        judged = visit.warehouse.check(name)
+        for rule in judged.rules:
+            visit.cite(f"check_{rule}", run=name)
+        return judged
 
     def doctor() -> Data:
         return {

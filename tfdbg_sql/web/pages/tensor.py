@@ -9,7 +9,6 @@ from tfdbg_sql.web.pages.values import describe_values
 from tfdbg_sql.web.visit import NotFoundError, Visit, is_large
 
 _CONTEXT_LINES = 3
-_LINEAGE_DEPTH = 2
 _MANY_ELEMENTS = 1_000_000
 
 
@@ -23,11 +22,8 @@ def tensor(visit: Visit, address: Address) -> Page:
         raise NotFoundError(f"run {run['name']} has no tensor {tensor_id}")
     found = rows[0]
 
-    def lineage() -> Data:
-        return {
-            way: visit.query(way, **which, depth=_LINEAGE_DEPTH)
-            for way in ("upstream", "downstream")
-        }
+    def lineage() -> list[Row]:
+        return visit.query("tensor_neighbours", **which)
 
     def history() -> Data:
         steps = visit.query("tensor_history", **which)
@@ -41,7 +37,7 @@ def tensor(visit: Visit, address: Address) -> Page:
         array = visit.warehouse.tensor(run["name"], tensor_id=tensor_id)
         return describe_values(array, address.integer("element"))
 
-    slow = ["lineage", *(["history"] if is_large(run) else [])]
+    slow = ["lineage", "history"] if is_large(run) else []
     if found["blob_id"] is not None and (found["element_count"] or 0) > _MANY_ELEMENTS:
         slow.append("values")
     data = {

@@ -1,5 +1,6 @@
 """A tensor's elements: a histogram, where the bad ones are, and a window onto them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from tfdbg_sql.web.pages.page import Data
 
 WINDOW_ROWS, WINDOW_COLUMNS = 16, 10
-_BINS = 40
+_MOST_BINS = 48
 _LISTED = 24
 
 
@@ -44,7 +45,7 @@ def _histogram(numbers: NDArray[Any]) -> Data | None:
     if low == high:
         return {"edges": [low, high], "counts": [numbers.size]}
     # A weighted sum, since the difference of two finite numbers may overflow.
-    share = np.linspace(0, 1, _BINS + 1)
+    share = np.linspace(0, 1, min(2 * math.isqrt(numbers.size), _MOST_BINS) + 1)
     edges = np.unique(np.clip(low * (1 - share) + high * share, low, high))
     counts, _ = np.histogram(numbers.view(np.uint8) if numbers.dtype == bool else numbers, edges)
     return {"edges": edges.tolist(), "counts": counts.tolist()}
