@@ -32,12 +32,14 @@ def both(tmp_path_factory, dumps):
     return warehouse, Warehouse(folder / "lake")
 
 
-def without_ids(answer):
-    """A run has another id in the lake."""
+def comparable(answer):
+    """A run has another id in the lake, and a sum may be taken in another order."""
+    if isinstance(answer, float):
+        return f"{answer:.9g}"
     if isinstance(answer, list):
-        return list(map(without_ids, answer))
+        return list(map(comparable, answer))
     if isinstance(answer, dict):
-        return {key: without_ids(value) for key, value in answer.items() if key != "run_id"}
+        return {key: comparable(value) for key, value in answer.items() if key != "run_id"}
     return answer
 
 
@@ -63,7 +65,7 @@ def test_every_table_has_the_same_rows(both):
 def test_commands_answer_alike(both, words):
     expected, found = (commands.run(db, *words.split(), "--format", "json") for db in both)
     assert found.exit_code == expected.exit_code != 2, found.stderr
-    assert without_ids(json.loads(found.stdout)) == without_ids(json.loads(expected.stdout))
+    assert comparable(json.loads(found.stdout)) == comparable(json.loads(expected.stdout))
 
 
 def test_no_saved_query_needs_a_run_that_it_is_not_given():
@@ -76,8 +78,23 @@ def test_a_users_query_about_one_run_sees_the_others(both, tmp_path):
     (tmp_path / "others.sql").write_text(
         "-- param: run RUN | A run.\n\nSELECT count(DISTINCT run) FROM tensors WHERE run <> $run"
     )
-    lake = Warehouse(both[1].path, queries=tmp_path)
-    assert lake.query("others", run="towers").tuples() == [(len(SAMPLE) - 1,)]
+    expected, found = (
+        Warehouse(db.path, queries=tmp_path).query("others", run="towers").tuples() for db in both
+    )
+    assert found == expected > [(1,)]
+
+
+def test_the_viewer_serves_it(both):
+    from starlette.testclient import TestClient
+
+    from tfdbg_sql.web.site import create_app
+
+    client = TestClient(create_app(both[1]), base_url="http://127.0.0.1")
+    assert "eager_reciprocal" in client.get("/").text
+    assert client.get("/run", params={"run": "towers"}).status_code == 200
+    sql = "SELECT count(*) AS n FROM traces"
+    rows = client.get("/sql", params={"sql": sql, "format": "csv"}).text.split()
+    assert rows == ["n", str(both[0].sql(sql).tuples()[0][0])]
 
 
 def test_known_answers(both):
@@ -119,8 +136,8 @@ def test_plain_duckdb_sees_the_public_relations(both):
 
 
 def test_the_shell_opens_it(both, capfd):
-    assert both[1].shell("-csv", "-c", "SELECT count(DISTINCT run) AS n FROM tensors") == 0
-    assert capfd.readouterr().out.split() == ["n", str(len(SAMPLE))]
+    assert both[1].shell("-csv", "-c", "SELECT count(*) AS n FROM file_sets") == 0
+    assert capfd.readouterr().out.split() == ["n", str(len(both[0].sql("FROM file_sets")))]
 
 
 def test_it_answers_with_the_file_system_shut_off(both):
