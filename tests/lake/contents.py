@@ -10,9 +10,10 @@ def contents(warehouse):
     parts = []
     for table, columns in run_tables().items():
         row = ", ".join(f't."{column}"' for column in columns if column != "run_id")
+        text = f"replace(row({row})::VARCHAR, '-nan', 'nan')"  # Parquet may flip a NaN's sign.
         no_fillers = "WHERE blob_id IS NOT NULL" if table == "blobs" else ""
         parts.append(
-            f"""SELECT r.name, '{table}', count(*), sum(hash(row({row})::VARCHAR))::VARCHAR
+            f"""SELECT r.name, '{table}', count(*), sum(hash({text}))::VARCHAR
                 FROM internal.{table} AS t JOIN internal.runs AS r USING (run_id)
                 {no_fillers} GROUP BY r.name"""
         )
