@@ -6,12 +6,22 @@
 -- param: max_ratio DOUBLE = 0.0001 | Its size over that of the largest gradient must be below this.
 -- param: min_steps INTEGER = 3 | The steps that the run must have. The later half of them count.
 
-WITH gradients AS (
+WITH RECURSIVE backward AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient),
+-- The queries and keys of a fresh attention layer get tiny gradients, and learn well all the same.
+attention(op_id, depth) AS (
+    SELECT op_id, 0 FROM backward
+    WHERE source_type = 'Softmax' AND source_op_id IN (FROM internal.rule_hidden_ops($run))
+    UNION
+    SELECT e.op_id, a.depth + 1
+    FROM attention AS a JOIN backward AS e ON e.source_op_id = a.op_id WHERE a.depth < 14
+),
+gradients AS (
     SELECT s.op_id, s.output_slot, s.lane, o.graph_id, (s.first_step + s.last_step) // 2 AS middle_step
     FROM internal.rule_series($run) AS s
     SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
     JOIN internal.rule_ops($run) AS o USING (op_id)
     WHERE s.op_id NOT IN (FROM internal.rule_cancelled($run))
+      AND s.op_id NOT IN (SELECT op_id FROM attention)
 ),
 sizes AS MATERIALIZED (
     SELECT g.graph_id, min(t.tensor_id) FILTER (t.step >= g.middle_step) AS tensor_id, op_id,
@@ -39,10 +49,10 @@ faded AS (
 )
 SELECT p.*, 'warning' AS severity,
        format('The gradient fades on its way back, from {:.2g} in later layers to {:.2g} here (root '
-              || 'mean square), so {}. Use ReLU-like activations, residual connections or '
+              || 'mean square), so {} almost none. Use ReLU-like activations, residual connections or '
               || 'normalisation, or larger initial weights.',
               f.biggest, f.smallest,
-              if(f.gradient_count = 1, 'one variable barely learns', format('{} variables barely learn', f.gradient_count))) AS message
+              if(f.gradient_count = 1, 'one variable gets', format('{} variables get', f.gradient_count))) AS message
 FROM faded AS f JOIN internal.rule_places($run) AS p USING (tensor_id)
 QUALIFY row_number() OVER (PARTITION BY p.file_path, p.line ORDER BY p.step, tensor_id) = 1
 ORDER BY p.step, tensor_id;

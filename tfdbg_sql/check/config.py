@@ -109,7 +109,7 @@ def _threshold(param: Param, value: object) -> Value:
 def _ignore(entry: dict[str, Any], rules: Mapping[str, Rule]) -> Ignore:
     for key, value in entry.items():
         _require_known(key, _IGNORE_TYPES, "key of [[ignore]]")
-        if type(value) is not _IGNORE_TYPES[key] or value == "":
+        if type(value) is not _IGNORE_TYPES[key] or (value == "" and key != "reason"):
             wanted = "a whole number" if key == "line" else "one text in quotes"
             raise TfdbgSqlError(f"{key} of an [[ignore]] must be {wanted}, not {value!r}")
     ignore = Ignore(**entry)

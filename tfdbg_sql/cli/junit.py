@@ -21,7 +21,8 @@ def junit_xml(findings: "Findings") -> str:
         _count(suite)
     _count(root)
     indent(root)
-    return tostring(root, encoding="us-ascii", xml_declaration=True).decode() + "\n"
+    document: bytes = tostring(root, encoding="us-ascii", xml_declaration=True)
+    return document.decode() + "\n"
 
 
 def _fill(case: Element, findings: "list[Finding]") -> None:
