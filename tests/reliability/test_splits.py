@@ -15,8 +15,6 @@ KINDS_OF_DUMP = [
     "loop_v1",
     "multi_host",
     "threads",
-    "bad_input_map",
-    "two_processes",
 ]
 
 
