@@ -3,7 +3,7 @@
 
 WITH ops AS MATERIALIZED (FROM internal.rule_ops($run)),
 accesses AS MATERIALIZED (
-    SELECT DISTINCT v.variable_id, v.access, o.op_id, o.op_type, o.graph_id, o.kind
+    SELECT DISTINCT v.variable_id, v.access, o.op_id, o.op_type, o.graph_id, o.kind, o.file_path, o.line
     FROM main.variable_ops AS v JOIN ops AS o USING (op_id)
     WHERE v.run_id = internal.run_named($run)
 ),
@@ -17,7 +17,13 @@ forward_reads AS (
       AND (a.op_id < b.op_id OR a.op_id IN (FROM internal.rule_hidden_ops($run)))
 ),
 writes AS (
-    SELECT variable_id, list(op_id) AS write_op_ids FROM accesses WHERE access = 'write' GROUP BY ALL
+    SELECT w.variable_id, list(w.op_id) AS write_op_ids
+    FROM accesses AS w
+    LEFT JOIN (FROM accesses WHERE access = 'create') AS c USING (variable_id, file_path, line)
+    WHERE w.access = 'write'
+      -- The line that makes a variable also writes its first value.
+      AND NOT (c.op_id IS NOT NULL AND w.op_type = 'AssignVariableOp' AND w.kind = 'eager')
+    GROUP BY w.variable_id
 )
 SELECT variable_id, list(DISTINCT r.op_id) AS read_op_ids, any_value(w.write_op_ids) AS write_op_ids
 FROM forward_reads AS r LEFT JOIN writes AS w USING (variable_id)
