@@ -101,8 +101,9 @@ class Dataflow:
             yield from self._rows(taker.op_id, slot, found)
 
     def _rows(self, op_id: int, slot: int | None, feeds: list[Feed]) -> Iterator[Row]:
+        unsure = {feed.position for feed in feeds if feed.skips_a_turn}
         for feed in feeds:
-            if feed.source is None:
+            if feed.source is None or feed.position in unsure:
                 continue
             is_traced = (feed.source, feed.slot) in self.wiring.traced
             is_itself = feed.source.op_id == op_id and feed.kind == "input"

@@ -58,6 +58,11 @@ class EagerFlow:
         is_made = self.out_tf_ids[sources] == self.in_tf_ids
         return np.where(is_made & (self.out_rows[sources] < self.in_rows), sources, -1)
 
+    @property
+    def out_keys(self) -> Numbers:
+        """For each output, a number that it shares with the same output of the same op."""
+        return (self.executions.op_codes[self.out_rows] << 20) + self.out_slots + 1
+
     def inputs_of(self, row: int) -> range:
         return range(*self.in_rows.searchsorted([row, row + 1]).tolist())
 

@@ -40,10 +40,17 @@ class Feed(NamedTuple):
     call: tuple[int, int] = (0, 1)
     passes_values: bool = True  # False if only a condition, an index or a shape depends on it.
     via: tuple[Op, ...] = ()  # The untraced ops that computed on the way.
+    turns: tuple[str, ...] = ()  # The v1 loops whose back edge it took, by their scope.
+
+    @property
+    def skips_a_turn(self) -> bool:
+        """One loop variable took another's value, so the source's latest tensor is too new."""
+        return len(set(self.turns)) < len(self.turns)
 
     def along(self, wire: Wire | None) -> "Feed":
         if wire is None:
             return self._replace(source=None)
+        scope = wire.source.name.rpartition("/")[0]
         keeps_basis = wire.basis == RECORDED or self.basis == BY_ORDER
         is_collected = wire.kind == "saved" and wire.source.graph.is_in_loop
         return self._replace(
@@ -52,6 +59,7 @@ class Feed(NamedTuple):
             choice="all" if is_collected else self.choice,
             kind=wire.kind if self.kind == "input" else self.kind,
             basis=self.basis if keeps_basis else wire.basis,
+            turns=self.turns + (scope,) * (wire.source.type == "NextIteration"),
             call=wire.call if wire.call[1] > 1 else self.call,
         )
 

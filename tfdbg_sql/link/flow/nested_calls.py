@@ -68,7 +68,7 @@ class NestedCalls:
 
     def _captures(self, callee: Graph, takers: list[Op], loose: list[Op]) -> Iterator[Crossing]:
         """As it makes the call, the caller captures the function's variables, in their order."""
-        sources = []
+        sources: list[Op] = []
         for op in self._graph.ops:
             if op.op_id > callee.began:
                 if op.type != "Placeholder" or len(sources) == len(takers):

@@ -6,6 +6,6 @@ blame      decides whether that trail did harm, and which op on it is at fault
 inquiry    takes the first that did
 verdict    writes the answer down
 
-The other modules read the records (history, sources, gaps, habits, coverage), know what ops do
-(arithmetic), or find the words (wording).
+The other modules read the records (history, census, sources, gaps, habits, coverage), know what
+ops do (arithmetic), or find the words (wording).
 """

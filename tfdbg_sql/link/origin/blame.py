@@ -34,6 +34,8 @@ def is_deliberate(trail: Trail, habits: Habits) -> bool:
         return is_steady and bool(is_partly_finite)
     if ops <= COPIES | {"Const", "_EagerConst", "Cast"}:
         return True
+    if trail.birth == "assigned" and _is_scalar(trail.stops[:2]):
+        return True  # Such as `best - loss`, while `best` is still infinite.
     return is_steady if is_partly_finite is None else is_partly_finite
 
 
@@ -47,15 +49,14 @@ def blame(harm: Harm, trail: Trail, habits: Habits) -> Blame:
 
 def _at_fault(trail: Trail, habits: Habits) -> int:
     stops = trail.stops
-    if _is_only_the_argument(trail, 1) and habits.new(stops[1].tensor):
+    if _is_only_the_argument(trail, 1) and not _is_mask(trail) and habits.new(stops[1].tensor):
         return 1
     traced = [at for at, stop in enumerate(stops) if stop.tensor.tensor_id is not None]
-    is_mask = trail.birth == "constant" and not stops[0].kind & Bad.NAN
     new = (at for at in traced if habits.new(stops[at].tensor) & stops[at].kind)
     first_new = next(new, traced[-1])
 
     # A mask is not at fault for being infinite. The op that fails on it is.
-    if is_mask:
+    if _is_mask(trail):
         later = range(first_new, len(stops))
         failing = (at for at in later if _makes_nan(stops, at) or _reduces(stops[at]))
         computing = (at for at in later if at and stops[at].tensor.type not in COPIES)
@@ -81,6 +82,20 @@ def _makes_nan(stops: list[Stop], at: int) -> bool:
     if stops[at].kind == Bad.UNTOLD:
         return stops[at].tensor.type in NORMALIZERS
     return at > 0 and stops[at].kind == Bad.NAN and stops[at - 1].kind != Bad.NAN
+
+
+def _is_scalar(stops: list[Stop]) -> bool:
+    return any(stop.tensor.health.element_count == 1 for stop in stops)
+
+
+def _is_mask(trail: Trail) -> bool:
+    """A constant infinity; or a -Inf from outside that goes into a softmax."""
+    stops = trail.stops
+    if trail.birth == "constant":
+        return not stops[0].kind & Bad.NAN
+    failing = next((stop for at, stop in enumerate(stops) if _makes_nan(stops, at)), None)
+    is_from_outside = trail.birth in ("given", "assigned") and stops[0].kind == Bad.MINUS
+    return is_from_outside and failing is not None and failing.tensor.type in NORMALIZERS
 
 
 def _reduces(stop: Stop) -> bool:

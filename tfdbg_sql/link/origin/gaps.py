@@ -9,7 +9,7 @@ from tfdbg_sql.link.executions import EagerOp
 from tfdbg_sql.link.flow.op_types import variables_written
 from tfdbg_sql.link.flow.variables import Access
 from tfdbg_sql.link.graphs import Graph, Op
-from tfdbg_sql.link.origin.harm import BadOutputs
+from tfdbg_sql.link.origin.census import BadOutputs
 from tfdbg_sql.link.origin.history import History
 from tfdbg_sql.link.origin.seen import Seen
 from tfdbg_sql.link.origin.sources import Input, Sources
@@ -108,6 +108,11 @@ class Gaps:
         ]
 
     @cached_property
+    def _began(self) -> float:
+        """When the first trace that was kept was written."""
+        return next((first.wall_time for first in self._history.where("true")), np.inf)
+
+    @cached_property
     def _accesses(self) -> dict[int | None, list[Access]]:
         found: dict[int | None, list[Access]] = defaultdict(list)
         for access in self._flow.accesses:
@@ -141,22 +146,18 @@ class Gaps:
     def _eager_write(self, variable: int | None, read: Seen) -> Write | None:
         """Or a call that wrote it without leaving any trace."""
         eager, executions = self._flow.eager, self._flow.eager.executions
-        writers = {
-            access.call or access.op: access.op
-            for access in self._accesses[variable]
-            if access.access == "write"
-            and not (isinstance(access.op, Op) and self._flow.wiring.has_run(access.op.graph))
-        }
+        wiring, ops = self._flow.wiring, executions.ops
+        writers = {a.call or a.op for a in self._accesses[variable] if a.access == "write"}
+        is_traced = [op in wiring.callees and wiring.has_run(wiring.callees[op]) for op in ops]
+        may_write = [op in writers or bool(op.called and op not in wiring.callees) for op in ops]
         rows = eager.in_rows[eager.in_tf_ids == (-1 if variable is None else variable)]
-        is_unknown = [
-            bool(op.called) and op not in self._flow.wiring.callees for op in executions.ops
-        ]
-        may_write = np.array([op in writers for op in executions.ops], bool) | np.array(
-            is_unknown, bool
-        )
-        rows = rows[may_write[executions.op_codes[rows]]]
+        codes = executions.op_codes[rows]
+        has_traces = np.array(is_traced, bool)[codes] & (executions.wall_times[rows] > self._began)
+        rows = rows[np.array(may_write, bool)[codes] & ~has_traces]
         for row in rows[executions.wall_times[rows] < read.wall_time][-1:].tolist():
             write = self._history.execution(row)
             positions = range(variables_written(write.type), len(eager.inputs_of(row)))
+            if write.is_call:
+                return write, []
             return write, [self._sources.eager_input(row, position) for position in positions]
         return None

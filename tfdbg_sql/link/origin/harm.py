@@ -1,25 +1,23 @@
 """The moments at which a non-finite value first reached something that the program keeps."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tfdbg_sql.link.executions import EagerOp
-from tfdbg_sql.link.flow.eager import distinct_rows, fetch_numbers
+from tfdbg_sql.link.flow.eager import distinct_rows
 from tfdbg_sql.link.flow.feeds import Feed
 from tfdbg_sql.link.flow.op_types import (
-    COMPARISONS,
     READS,
-    SHAPE_READERS,
-    TESTS,
     types,
     variables_written,
 )
 from tfdbg_sql.link.graphs import Op
+from tfdbg_sql.link.origin.arithmetic import REVEALERS
+from tfdbg_sql.link.origin.census import ONLY_LOOK, BadOutputs, BadSite, Onset
 from tfdbg_sql.link.origin.history import History
-from tfdbg_sql.link.origin.seen import BAD_SQL, Seen
+from tfdbg_sql.link.origin.seen import Seen
 
 # What took the value.
 Keeper = Literal[
@@ -32,9 +30,6 @@ Keeper = Literal[
 ]
 
 _CHECKS = types("CheckNumerics CheckNumericsV2")
-_ONLY_LOOK = SHAPE_READERS | TESTS | types("WriteScalarSummary WriteSummary StringFormat")
-# A loss stays a result when it is compared with the best so far.
-_ONLY_COMPARE = COMPARISONS | types("Minimum Maximum")
 _ONSETS_KEPT = 4  # For each output of an eager op.
 
 
@@ -50,80 +45,6 @@ class Harm(NamedTuple):
         if self.trace_id is not None:
             return history.trace(self.trace_id)
         return history.output(self.output_index or 0)
-
-
-class Onset(NamedTuple):
-    wall_time: float
-    tensor_id: int
-
-
-class BadSite(NamedTuple):
-    bad_count: int
-    total_count: int
-    last_time: float
-    onsets: list[Onset]  # The first trace of each kind, and the first to follow a finite one.
-
-
-def bad_sites(history: History) -> dict[int, BadSite]:
-    traces = f"internal.traces WHERE run_id = {history.run_id}"
-    firsts = history.rows(
-        f"""
-        SELECT site_id, {BAD_SQL} AS bad, count(*), min(wall_time), min(tensor_id), max(wall_time)
-        FROM {traces} AND has_nonfinite IS NOT NULL GROUP BY ALL ORDER BY min(tensor_id)
-        """
-    )
-    by_site = defaultdict(list)
-    for site_id, *row in firsts:
-        by_site[site_id].append(row)
-    sites, recovered = {}, []
-    for site_id, rows in by_site.items():
-        if bad := [row for row in rows if row[0]]:
-            onsets = [Onset(time, tensor_id) for _, _, time, tensor_id, _ in bad]
-            counts = (sum(row[1] for row in these) for these in (bad, rows))
-            sites[site_id] = BadSite(next(counts), next(counts), max(r[4] for r in bad), onsets)
-            recovered += [(site_id, row[3]) for row in rows[1:] if not row[0]]
-    if recovered:
-        for site_id, *onset in history.rows(
-            f"""
-            SELECT site_id, min(wall_time), min(tensor_id)
-            FROM (FROM {traces} AND has_nonfinite)
-            JOIN (VALUES {", ".join(map(str, recovered))}) AS finite(site_id, since) USING (site_id)
-            WHERE tensor_id > since GROUP BY site_id
-            """
-        ):
-            sites[site_id].onsets.append(Onset(*onset))
-    return sites
-
-
-class BadOutputs:
-    """The non-finite eager tensors, and what became of each."""
-
-    def __init__(self, history: History) -> None:
-        eager = history.flow.eager
-        ops, codes = eager.executions.ops, eager.executions.op_codes
-        ids, self.kinds, sizes = fetch_numbers(
-            history.connection,
-            f"""
-            SELECT tensor_id, {BAD_SQL} AS bad, coalesce(element_count, -1) AS size
-            FROM internal.outputs WHERE run_id = {history.run_id} AND has_nonfinite ORDER BY 1
-            """,
-        )
-        self.indices = eager.out_ids.searchsorted(ids)
-        self.rows = eager.out_rows[self.indices]
-        self.codes = codes[self.rows]
-        is_total = np.array([op.type in ("Mean", "Sum") for op in ops], bool)[self.codes]
-        is_call = np.array([op.called is not None for op in ops], bool)[self.codes]
-        self.is_scalar = np.where(sizes < 0, is_total, sizes == 1)
-
-        def is_taken(ignored: frozenset[str]) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
-            taken = eager.in_sources[eager.per_input([op.type not in ignored for op in ops]) > 0]
-            taken = taken[taken >= 0]
-            by_row = np.isin(self.rows, eager.out_rows[taken])
-            return np.where(eager.out_slots[self.indices] < 0, by_row, np.isin(self.indices, taken))
-
-        self.is_left_over = ~is_taken(_ONLY_LOOK)
-        self.is_left_over |= self.is_scalar & ~is_taken(_ONLY_LOOK | COMPARISONS)
-        self.is_left_over |= self.is_scalar & is_call & ~is_taken(_ONLY_LOOK | _ONLY_COMPARE)
 
 
 def harms(history: History, sites: dict[int, BadSite], outputs: BadOutputs) -> list[Harm]:
@@ -155,7 +76,7 @@ def _in_graphs(history: History, sites: dict[int, BadSite]) -> Iterator[Harm]:
             yield from feeding(flow.feeds.of(op), "check", op)
         elif op.type in READS:
             yield from (Harm(time, "read", tensor_id) for time, tensor_id in onsets(op, 0))
-        elif op.graph.role == "top" and _is_fetched(op, history):
+        elif op.graph.role == "top" and _is_fetched(op, history, sites):
             yield from feeding(flow.feeds.behind(op), "result", op)
 
 
@@ -163,12 +84,19 @@ def _initializes(write: Op) -> bool:
     return any(source and write.name == f"{source[0].name}/Assign" for source in write.inputs[:1])
 
 
-def _is_fetched(op: Op, history: History) -> bool:
+def _is_fetched(op: Op, history: History, sites: dict[int, BadSite]) -> bool:
     """A Session runs only what it needs, so a tensor that ran for no op's sake was fetched."""
     wiring = history.flow.wiring
     consumers = wiring.signature(op.graph).consumers
     takers = (t for slot in range(len(op.output_tensor_ids)) for t in consumers.get((op, slot), ()))
-    is_last = all(t.is_gradient or t.type in _ONLY_LOOK or "Summary" in t.type for t in takers)
+    is_last = all(
+        taker.is_gradient
+        or taker.type in ONLY_LOOK
+        or "Summary" in taker.type
+        # Had it run on a bad tensor, it would be bad too.
+        or (taker.type in REVEALERS and not sites.keys() & set(history.sites_of(taker, 0)))
+        for taker in takers
+    )
     has_run = (op, 0) in wiring.traced or op.type in ("Identity", "Exit", "Merge")
     return is_last and has_run and not op.is_gradient and bool(op.inputs)
 
@@ -201,7 +129,7 @@ def _in_eager_code(history: History, outputs: BadOutputs) -> Iterator[Harm]:
 def _onsets(history: History, outputs: BadOutputs) -> Iterator[int]:
     """The bad outputs that differ from the one before of their op, up to a few for each."""
     eager = history.flow.eager
-    keys = eager.executions.op_codes[eager.out_rows] * 4096 + eager.out_slots
+    keys = eager.out_keys
     states = np.zeros(len(keys), np.int64)
     states[outputs.indices] = outputs.kinds * 2 + outputs.is_left_over
     order = np.argsort(keys, kind="stable")

@@ -9,9 +9,10 @@ import numpy as np
 from tfdbg_sql.link.flow.eager import distinct_rows
 from tfdbg_sql.link.flow.op_types import READS, variables_written
 from tfdbg_sql.link.origin.blame import Blame, blame, is_deliberate
+from tfdbg_sql.link.origin.census import BadOutputs, bad_sites
 from tfdbg_sql.link.origin.gaps import Gaps
 from tfdbg_sql.link.origin.habits import Habits
-from tfdbg_sql.link.origin.harm import BadOutputs, Harm, bad_sites, harms
+from tfdbg_sql.link.origin.harm import Harm, harms
 from tfdbg_sql.link.origin.history import History
 from tfdbg_sql.link.origin.seen import Bad, Seen
 from tfdbg_sql.link.origin.sources import Sources

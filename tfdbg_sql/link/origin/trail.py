@@ -138,6 +138,8 @@ class Tracker:
         write, values = found
         if value := self._likeliest(Stop(write, here.kind), values):
             return _Hop(value, through=write)
+        if write.is_call:
+            return _Hop(write, "unobserved")
         if overwrites(write.type):
             is_finite = all(v.tensor and v.tensor.health.has_nonfinite is False for v in values)
             return _Hop(birth="unobserved") if is_finite else _Hop(write, "assigned")
@@ -154,6 +156,8 @@ class Tracker:
             return hop
         if tensor.is_call and not any(found.op for found in unseen):
             return _Hop(birth="unobserved")
+        if any(i.gap == "missing" and i.op and self._history.sites_of(i.op, 0) for i in unseen):
+            return _Hop(birth="unobserved")  # The buffer dropped the input's trace.
         if is_ready and not any(self._is_shown_bad(found, here) for found in unseen):
             return _Hop(birth="made")
         for op in (op for found in inputs for op in found.via):

@@ -1,6 +1,6 @@
 """The answer for a run, as rows: its verdict, and the places that tell the story."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from tfdbg_sql.link.executions import EagerOp
 from tfdbg_sql.link.flow.op_types import READS, variables_written
@@ -97,7 +97,7 @@ class _Story:
     def harmless(self, found: Blame | None) -> Iterator[Row]:
         """Where non-finite values were born that did no harm, up to the harmful step."""
         origin = found.origin.tensor if found else None
-        listed = set()
+        listed: set[Hashable] = set()
         for tensor, count in self._inquiry.firsts():
             if origin and tensor.wall_time >= origin.wall_time:
                 break
@@ -125,7 +125,7 @@ class _Story:
         origin = found.origin.tensor
         if found.birth == "written" and len(found.stops) > 1:
             write = self._inquiry.gaps.last_write(found.stops[1].tensor)
-            return write[1] if write and not origin.is_call else []
+            return write[1] if write else []
         return self._inquiry.sources.of(origin) if found.birth == "made" else []
 
     def _taker(self, found: Blame) -> Seen | None:

@@ -89,7 +89,7 @@ def finding(blame: Blame, inputs: list[Input], variable: str, coverage: Coverage
                 f"{variable[0].upper()}{variable[1:]} {verb} {value}, which no recorded op made."
             )
             return Finding("suspected", "variable", reason, _SEE_ARGUMENTS)
-        case "written" if not tensor.is_call:
+        case "written":
             reason = (
                 f"After this update {variable} holds {value}. What the op was seen to take is "
                 "finite, so it overflowed inside, where nothing is traced."

@@ -1,0 +1,101 @@
+"""Each case's answer was planted by its program."""
+
+import shutil
+
+import pytest
+
+from tests import scenarios
+from tfdbg_sql import Warehouse
+from tfdbg_sql.jsontext import plain
+
+CASES = scenarios.cases("explain")
+
+
+@pytest.mark.parametrize("case", CASES, ids=scenarios.label)
+def test_planted_origin(warehouse_of, case):
+    run = case["dump"] + (f"-{case['nth_run'] + 1}" if case.get("nth_run") else "")
+    [row] = warehouse_of(case["dump"]).sql("FROM origins WHERE run = $run", {"run": run})
+    assert scenarios.is_right(case, {"verdict": row["verdict"], "origin": row}), row
+    assert row["reason"]
+    assert row["advice"] or row["verdict"] in ("found", "clean")
+
+
+@pytest.fixture
+def explain(warehouse_of):
+    return lambda run: warehouse_of(run).explain(run)
+
+
+def test_path_leads_from_the_origin_to_the_loss(explain):
+    report = explain("log_of_zero")
+    assert [place.op_type for place in report.path[:-1]] == ["Log", "Mul", "Sum", "Mean", "Neg"]
+    assert report.path[0].tensor_id == report.origin.tensor_id
+    assert report.path[-1].function_name == "train_step"
+    assert "returned by train_step in step 5" in report.harm
+    assert "variable made at log_of_zero.py:13" in report.harm
+
+
+def test_reason_quotes_the_inputs(explain):
+    report = explain("log_of_zero")
+    [given] = report.inputs
+    assert (report.cause, given.op_type) == ("domain", "Softmax")
+    assert "the log of zero is -Inf" in report.reason
+    assert [row["line"] for row in report.source] == [18, 19, 20, 21, 22]
+    assert "65,504" in explain("float16_overflow").reason
+
+
+def test_masks_are_set_aside(explain):
+    for run in ("attention_healthy", "attention_zero_weights"):
+        assert {place.line for place in explain(run).harmless} == {19, 20}
+    assert {place.op_type for place in explain("absorbed_later").harmless} >= {"Exp", "Log"}
+
+
+def test_unseen_input_is_a_caveat(explain):
+    assert any("`x`" in caveat for caveat in explain("unbuffered_noflush").caveats)
+    assert explain("log_of_zero").caveats == []
+
+
+def test_unfinished_dump_is_a_caveat(explain):
+    assert explain("unbuffered_sigkill").caveats
+
+
+def test_growth_before_an_overflow(warehouse_of):
+    warehouse = warehouse_of("ratings_half_values")
+    rows = warehouse.query("growth_before_nan", run="ratings_half_values").dicts()
+    assert [(row["step"], row["op_type"]) for row in rows if row["leap"]] == [(3, "Square")]
+    assert rows[-1]["magnitude"] == pytest.approx(1000**2, rel=0.01)
+    assert warehouse.explain("ratings_half_values").growth == rows
+
+
+def test_saved_queries_agree_with_the_report(warehouse_of):
+    warehouse = warehouse_of("log_of_zero", "log_of_zero_fixed")
+    report = plain(warehouse.explain("log_of_zero"))
+    rows = warehouse.query("explain_nan", run="log_of_zero").dicts()
+    assert rows == warehouse.sql("""FROM "explain"('log_of_zero')""").dicts()
+    path = [row["tensor_id"] for row in rows if row["role"] == "path"]
+    assert path == [place["tensor_id"] for place in report["path"]]
+    [row] = warehouse.query("explain_nan", run="log_of_zero_fixed")
+    assert (row["verdict"], row["role"], row["op_type"]) == ("clean", "origin", None)
+
+
+@pytest.mark.parametrize("name", ["backward_sqrt_eager", "pipeline_blank_image"])
+def test_answer_does_not_depend_on_how_the_dump_arrived(dumps, explain, tmp_path, name):
+    warehouse, folder = Warehouse(tmp_path / "pieces.duckdb"), tmp_path / name
+    folder.mkdir()
+    for share in (0.4, 0.8, 1):
+        for file in (dumps / name).iterdir():
+            data = file.read_bytes()
+            whole = file.suffix == ".metadata"
+            (folder / file.name).write_bytes(data if whole else data[: int(len(data) * share)])
+        warehouse.ingest(folder)
+    assert warehouse.explain(name) == explain(name)
+
+
+@pytest.mark.parametrize("lost", ["graph_execution_traces", "execution", "graphs", "stack_frames"])
+def test_a_lost_file_never_makes_a_broken_run_clean(dumps, warehouse, tmp_path, lost):
+    copy = tmp_path / "copy"
+    shutil.copytree(dumps / "log_of_zero", copy, ignore=shutil.ignore_patterns(f"*.{lost}"))
+    warehouse.ingest(copy)
+    report = warehouse.explain()
+    assert report.verdict in ("found", "suspected")
+    assert report.origin.step == 5
+    assert report.caveats

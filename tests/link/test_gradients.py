@@ -1,0 +1,40 @@
+"""The lines are those of backward.py, which takes two square roots, and of backward_loop.py."""
+
+import pytest
+
+from tests.scenarios import marked_line
+
+
+def forward_lines(warehouse, run, op_type):
+    rows = warehouse.sql(
+        "SELECT DISTINCT forward_line FROM tensors "
+        "WHERE run = $run AND op_type = $type AND is_gradient",
+        {"run": run, "type": op_type},
+    )
+    return {line for (line,) in rows.tuples()}
+
+
+@pytest.mark.parametrize("run", ["backward_sqrt", "backward_sqrt_eager"])
+def test_one_gradient_stack_serves_several_lines(warehouse_of, run):
+    warehouse = warehouse_of(run)
+    assert forward_lines(warehouse, run, "SqrtGrad") == {17, 23}
+    assert forward_lines(warehouse, run, "MatMul") == {15}
+    assert forward_lines(warehouse, run, "Neg") == {15, 24}  # One reads no forward tensor.
+
+
+def test_gradient_of_a_loop_body(warehouse_of):
+    found = forward_lines(warehouse_of("backward_loop"), "backward_loop", "SqrtGrad")
+    assert found == {marked_line("backward_loop.py", "length")}
+
+
+def test_custom_gradient_keeps_its_own_line(warehouse_of):
+    assert forward_lines(warehouse_of("custom_gradient"), "custom_gradient", "Exp") == {None}
+
+
+def test_eager_and_graph_agree(warehouse_of):
+    warehouse = warehouse_of("towers", "towers_eager")
+    for op_type in ("TanhGrad", "MatMul", "Sign"):
+        lines = forward_lines(warehouse, "towers", op_type)
+        assert lines == forward_lines(warehouse, "towers_eager", op_type)
+        assert lines
+        assert None not in lines
