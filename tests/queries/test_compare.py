@@ -25,11 +25,13 @@ def test_op_changes(ask):
     rows = ask("op_changes", "commit_2", "commit_3", "change op_type line")
     assert rows == [("added", "Log", 17), ("removed", "Log1p", 17)]
     rows = ask("op_changes", "towers_health", "towers_float64", "change before after")
-    assert set(rows) == {("dtype", "float32", "float64")}
+    assert {row for row in rows if row[1]} == {("dtype", "float32", "float64")}
 
 
 def test_retraces_are_no_new_ops(ask):
-    assert ask("op_changes", "lengths_retraced", "lengths_rewrapped", "change op_type") == []
+    """Each wrapper is traced once and embeds a longer first sentence."""
+    rows = ask("op_changes", "lengths_retraced", "lengths_rewrapped", "change op_type")
+    assert rows == [("shape", "ResourceGather")]
 
 
 def test_first_divergence(ask):

@@ -24,7 +24,8 @@ def bounded_cache(runner: Runner) -> Iterator[None]:
     """DuckDB keeps every value that it has read, as long as there is room."""
     [facts] = runner.sql(
         """
-        SELECT current_setting('memory_limit') AS memory_limit, current_setting('threads') AS threads,
+        SELECT current_setting('memory_limit') AS memory_limit,
+               current_setting('threads') AS threads,
                (SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings
                 WHERE key = 'huge_value') AS largest
         """
