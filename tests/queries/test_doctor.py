@@ -20,6 +20,7 @@ def kinds(warehouse, run):
         ("multi_host", []),
         ("saved_instrumented", []),
         ("ring_flush", ["evicted"]),
+        ("gate_buffered_eager", ["evicted", "eager_only"]),
         ("ring_sigkill", ["empty", "killed"]),
         ("unbuffered_sigkill", ["killed"]),
         ("late_enable", ["late_start"]),

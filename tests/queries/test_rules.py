@@ -109,3 +109,9 @@ def test_a_refactor_passes_against_its_baseline(warehouse_of):
     findings = warehouse.check("towers_refactored", baseline="towers")
     assert {"divergence", "new_ops", "new_dtypes", "new_retraces"} <= set(findings.rules)
     assert findings == []
+
+
+def test_a_hinge_loss_at_zero_is_an_info(warehouse_of):
+    [row] = warehouse_of("gate_hinge").query("check_zero_gradients", run="gate_hinge").dicts()
+    assert row["severity"] == "info"
+    assert "A loss has fallen to zero" in row["message"]
