@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from tfdbg_sql.compare.report import DiffReport
     from tfdbg_sql.explain.report import Explanation
     from tfdbg_sql.ingest.follow import FollowUpdate
+    from tfdbg_sql.query.confined import Limits, Rows
 
 StrPath = str | os.PathLike[str]
 
@@ -367,6 +368,11 @@ class Warehouse:
         found = self._run(runner, name)
         focus(runner.connection, [found])
         return found
+
+    def _read_isolated(self, sql: str, limits: Limits) -> Rows:
+        from tfdbg_sql.isolation import read_isolated
+
+        return read_isolated(self.path, sql, limits)
 
     def _run(self, runner: Runner, name: str | None) -> str:
         """The name of a run that exists. Says so when it takes the newest."""

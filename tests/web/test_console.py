@@ -6,7 +6,15 @@ import pytest
 
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
-from tfdbg_sql.query.confined import Limits
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.opening import open_warehouse
+from tfdbg_sql.query.confined import Limits, read_confined
+
+
+def confined(site, sql):
+    """What the console's process does."""
+    with open_warehouse(site.warehouse.path) as connection:
+        return read_confined(connection, sql, Limits())
 
 
 def refusal(site, sql, **params):
@@ -37,8 +45,8 @@ def refusal(site, sql, **params):
 )
 def test_it_touches_no_other_file(site, tmp_path, sql):
     (tmp_path / "secret.csv").write_text("word\nswordfish\n")
-    error = refusal(site, sql.format(tmp_path))
-    assert error.startswith("the console "), error
+    with pytest.raises(TfdbgSqlError, match=r"^the console "):
+        confined(site, sql.format(tmp_path))
     assert [path.name for path in tmp_path.iterdir()] == ["secret.csv"]
 
 
@@ -52,7 +60,7 @@ def test_it_touches_no_other_file(site, tmp_path, sql):
     ],
 )
 def test_it_takes_every_way_of_reading(site, sql):
-    assert site.json("/sql", sql=sql)["result"]["rows"]
+    assert confined(site, sql).rows
 
 
 def test_the_row_limit_is_named_and_a_download_is_whole_or_refused(site):
@@ -73,6 +81,8 @@ def test_the_memory_limits_are_named(site):
     with serving(site.warehouse, Limits(seconds=100, megabytes=50, answer_megabytes=1)) as strict:
         greedy = "SELECT len(list(range)) FROM range(50000000)"
         assert "memory limit of 50 MB" in refusal(strict, greedy)
+        uncounted = "SELECT len(range(30000000))"  # By DuckDB, that is.
+        assert "memory limit of 50 MB" in refusal(strict, uncounted)
         result = strict.json("/sql", sql="SELECT repeat('x', 300000) FROM range(9)")["result"]
         assert (len(result["rows"]), result["cut"]) == (3, "the limit of 1 MB for an answer")
 

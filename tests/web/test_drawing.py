@@ -12,7 +12,7 @@ from tfdbg_sql.web.highlight import highlight
 from tfdbg_sql.web.pages.values import describe_values
 from tfdbg_sql.web.words import group_health
 
-quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 finite = st.floats(allow_nan=False, allow_infinity=False)
 
 

@@ -90,6 +90,12 @@ def test_the_heat_map_begins_at_the_origin(site):
     )
 
 
+def test_the_heat_map_of_eager_code_keeps_its_place_in_links(site):
+    page = site.page("/run", run="log_of_zero", function="-", panel="heat_map")
+    assert "VarHandleOp" in page
+    assert "/run?run=log_of_zero&amp;function=-&amp;format=json" in page
+
+
 def test_heat_map_spans_add_up(site):
     where = "function_name = 'train_step' AND has_nonfinite AND step BETWEEN 1 AND 6"
     bad = Counter(t["step"] for t in tensors_of(site, "log_of_zero", where))

@@ -1,9 +1,6 @@
-"""SQL from a browser: one statement that only reads, within limits on time, memory and rows."""
+"""SQL from a browser: one statement that only reads, and reads nothing but the warehouse."""
 
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +32,15 @@ class Limits:
     rows: int = 1000
     answer_megabytes: int = 100
 
+    def out_of_time(self) -> TfdbgSqlError:
+        return TfdbgSqlError(
+            f"stopped at the time limit of {self.seconds:g} s; ask for less, or serve with a "
+            "longer --time-limit"
+        )
+
+    def out_of_memory(self) -> TfdbgSqlError:
+        return TfdbgSqlError(f"stopped at the memory limit of {self.megabytes:,} MB; {_ELSEWHERE}")
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -44,21 +50,13 @@ class Rows:
 
 
 def read_confined(connection: Connection, sql: str, limits: Limits) -> Rows:
-    """Run `sql`. The connection stays confined until it is closed."""
+    """The connection stays confined afterwards. `tfdbg_sql.isolation` keeps the time limit."""
     _confine(connection, limits)
     try:
         _require_reading(connection, sql)
-        with _time_limit(connection, limits.seconds):
-            return _fetch(RowStream(connection.execute(sql), batch_rows=8), limits)
-    except duckdb.InterruptException:
-        raise TfdbgSqlError(
-            f"stopped at the time limit of {limits.seconds:g} s; ask for less, or serve with a "
-            "longer --time-limit"
-        ) from None
+        return _fetch(RowStream(connection.execute(sql), batch_rows=8), limits)
     except (duckdb.OutOfMemoryException, MemoryError):
-        raise TfdbgSqlError(
-            f"stopped at the memory limit of {limits.megabytes:,} MB; {_ELSEWHERE}"
-        ) from None
+        raise limits.out_of_memory() from None
     except duckdb.PermissionException:
         raise TfdbgSqlError(
             f"the console reads the warehouse and no other file; {_ELSEWHERE}"
@@ -97,25 +95,6 @@ def _require_reading(connection: Connection, sql: str) -> None:
         )
     for call in find_in_code(_ACTING, sql):
         raise TfdbgSqlError(f"the console only reads, and does not call {call[1]}; {_ELSEWHERE}")
-
-
-@contextmanager
-def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
-    done = threading.Event()
-
-    def watch() -> None:
-        pause = seconds
-        while not done.wait(pause):
-            connection.interrupt()
-            pause = 0.05  # An interrupt between two phases of a statement is lost.
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
 
 
 def _fetch(stream: RowStream, limits: Limits) -> Rows:

@@ -86,7 +86,7 @@ class _Site:
             return self._failure(error, address)
         if format == "json":
             return _json(data, page.status)
-        shell = self._shell | {"address": address, "version": version, "page": page}
+        shell = self._shell | {"address": address, "version": version}
         template = "panel.html" if address.text("panel") else page.template
         return HTMLResponse(render(template, shell | page.extra | data), page.status)
 

@@ -92,7 +92,7 @@ def layout(tensor: Mapping[str, Any]) -> str:
     if tensor["shape"] is not None:
         size = f"[{', '.join('?' if n is None else str(n) for n in tensor['shape'])}]"
     elif tensor["element_count"] is not None:
-        size = counted(tensor["element_count"], "element")
+        size = f"({counted(tensor['element_count'], 'element')})"
     else:
         size = ""
     return f"{tensor['dtype'] or ''} {size}".strip()

@@ -49,9 +49,13 @@ class Plot:
 
     @property
     def x_ticks(self) -> list[Tick]:
-        longest = max(len(column.label) for column in self.columns)
-        every = math.ceil(len(self.columns) / max(_X_CHARACTERS // (longest + 2), 2))
-        return [((at + 0.5) * self.width, c.label) for at, c in enumerate(self.columns)][::every]
+        room = 100 * (max(len(column.label) for column in self.columns) + 2) / _X_CHARACTERS
+        ticks: list[Tick] = []
+        for at, column in enumerate(self.columns):
+            x, is_new = (at + 0.5) * self.width, column.label != self.columns[at - 1].label
+            if not ticks or (is_new and x - ticks[-1][0] >= room):
+                ticks.append((x, column.label))
+        return ticks
 
     @property
     def lines(self) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import caveats
-from tfdbg_sql.query.confined import Limits, read_confined
+from tfdbg_sql.query.confined import Limits
 from tfdbg_sql.query.runner import statement
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.web.address import Address
@@ -39,7 +39,7 @@ def console(visit: Visit, address: Address, limits: Limits) -> Page:
         if query:
             data |= _fill_in(visit, query, address)
         if data["statement"]:
-            result = read_confined(visit.runner.connection, data["statement"], limits)
+            result = visit.warehouse._read_isolated(data["statement"], limits)
             data["result"] = vars(result)
     except TfdbgSqlError as error:
         data["error"] = str(error)

@@ -1,14 +1,15 @@
 """A run: the explanation first, then where non-finite values are, and what else is wrong."""
 
-import math
 from functools import partial
 
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page, paged
-from tfdbg_sql.web.visit import Visit, is_large
+from tfdbg_sql.web.visit import NotFoundError, Visit, is_large
 
 _MOST_COLUMNS = 60
+_SPANS = [factor * 10**power for power in range(19) for factor in (1, 2, 5)]
 _ROWS = 20
+_NO_FUNCTION = "-"  # In an address, the code outside every function.
 
 
 def run(visit: Visit, address: Address) -> Page:
@@ -47,11 +48,13 @@ def _heat_map(visit: Visit, run: str, address: Address) -> Data | None:
     if not counters:
         return None
     origin = visit.origin(run)
-    by_name = {counter["function_name"]: counter for counter in counters}
-    if "function" in address.params:
-        counter = by_name.get(address.text("function"), counters[0])
+    by_name = {counter["function_name"] or _NO_FUNCTION: counter for counter in counters}
+    if function := address.text("function"):
+        if function not in by_name:
+            raise NotFoundError(f"run {run} recorded no tensor of a function {function!r}")
+        counter = by_name[function]
     elif origin.get("op_id") is not None:
-        counter = by_name.get(origin["function_name"], counters[0])
+        counter = by_name.get(origin["function_name"] or _NO_FUNCTION, counters[0])
     else:
         counter = counters[0]
     lowest, highest = counter["first_step"], counter["last_step"]
@@ -59,7 +62,7 @@ def _heat_map(visit: Visit, run: str, address: Address) -> Data | None:
     first = lowest if first is None else min(max(first, lowest), highest)
     last = highest if last is None else min(max(last, first), highest)
     view = {"first_step": first, "last_step": last}
-    view["span"] = math.ceil((last - first + 1) / _MOST_COLUMNS)
+    view["span"] = next(span for span in _SPANS if last - first < span * _MOST_COLUMNS)
 
     def fetch(skip: int, top: int) -> list[Data]:
         cells = query(skip=skip, top=top)
