@@ -99,3 +99,17 @@ def test_a_lost_file_never_makes_a_broken_run_clean(dumps, warehouse, tmp_path, 
     assert report.verdict in ("found", "suspected")
     assert report.origin.step == 5
     assert report.caveats
+
+
+def test_an_op_without_a_record_is_only_suspected(dumps, warehouse, tmp_path):
+    copy = shutil.copytree(dumps / "log_of_zero", tmp_path / "copy")
+    [graphs] = copy.glob("*.graphs")
+    graphs.write_bytes(graphs.read_bytes()[: graphs.read_bytes().index(b"\x03Log")])
+    warehouse.ingest(copy)
+    report = warehouse.explain()
+    assert (report.verdict, report.origin.op_name, report.origin.step) == ("suspected", "Log", 5)
+    assert "record is not in the dump" in report.reason
+
+
+def test_the_data_of_a_bad_batch_is_not_called_harmless(explain):
+    assert explain("fit_nan_feature_keras2").harmless == []

@@ -65,6 +65,25 @@ class Gaps:
                     return found[0]
         return None
 
+    def before_dataset(self, taker: Seen) -> list[tuple[Seen, bool]]:
+        """Non-finite eager arrays that a dataset may hold, and whether one was seen to take each.
+
+        Those come first. The others went to no op, and so perhaps through numpy.
+        """
+        eager, outputs = self._flow.eager, self._outputs
+        executions = eager.executions
+        is_dataset = np.array(["Dataset" in op.type for op in executions.ops], bool)
+        made = is_dataset[executions.op_codes] & (executions.wall_times < taker.wall_time)
+        is_input = np.isin(outputs.indices, eager.in_sources[made[eager.in_rows]])
+        is_spare = outputs.is_left_over & ~outputs.is_scalar
+        is_spare &= outputs.rows < np.flatnonzero(made).max(initial=0)
+        found = [
+            (self._history.output(index), which is is_input)
+            for which in (is_input, is_spare)
+            for index in outputs.indices[which][::-1][:_MAX_CANDIDATES].tolist()
+        ]
+        return [pair for pair in found if pair[0].op and not pair[0].op.is_gradient]
+
     def copied_from(self, consumer: Seen, tf_id: int) -> list[tuple[Seen, bool]]:
         """Recent non-finite eager tensors, newest first, and whether each went nowhere else.
 

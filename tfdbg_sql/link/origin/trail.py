@@ -100,7 +100,7 @@ class Tracker:
         if tensor.type in ITERATOR_READS or _is_element(tensor):
             element = self._gaps.from_pipeline(tensor, not self._habits.usual(tensor))
             if element or tensor.type != "OptionalGetValue" or tensor.site_id is None:
-                return _Hop(element, doubt="pipeline") if element else _Hop(birth="given")
+                return _Hop(element, doubt="pipeline") if element else self._into_data(here)
         inputs = self._sources.of(tensor)
         if source := self._likeliest(here, inputs):
             return _Hop(source)
@@ -130,6 +130,13 @@ class Tracker:
                 tensor.wall_time,
             ),
         )
+
+    def _into_data(self, here: Stop) -> _Hop:
+        """Eager ops may have prepared what the dataset was made from."""
+        for other, is_input in self._gaps.before_dataset(here.tensor):
+            if other.bad & here.kind:
+                return _Hop(other, doubt="pipeline" if is_input else "copy")
+        return _Hop(birth="given")
 
     def _into_variable(self, here: Stop) -> _Hop:
         found = self._gaps.last_write(here.tensor)
@@ -215,7 +222,7 @@ class Tracker:
             return _Hop(birth="given" if here.kind & Bad.NAN else "constant")
         unseen = sorted(unseen, key=lambda found: not self._is_shown_bad(found, here))
         for found in unseen:
-            if found.op is tensor.op:
+            if found.op and found.op is tensor.op:
                 return _Hop(birth="given")
             if found.op and found.gap in ("argument", "nested"):
                 return _Hop(tensor.for_op(found.op), "given")
@@ -254,10 +261,6 @@ def _is_bad(found: Input) -> bool:
     return bool(found.tensor and found.tensor.bad)
 
 
-def _is_in_pipeline(tensor: Seen) -> bool:
-    return isinstance(tensor.op, Op) and tensor.op.graph.root.role == "data"
-
-
 def _is_element(tensor: Seen) -> bool:
     graph = tensor.op.graph if isinstance(tensor.op, Op) else None
     return tensor.type == "Placeholder" and graph is not None and graph.role == "data"
@@ -265,8 +268,8 @@ def _is_element(tensor: Seen) -> bool:
 
 def _without_bare_pipeline(trail: Trail) -> Trail:
     """Where the data was bad before any op touched it, the batch says more than the pipeline."""
-    if trail.birth == "given" and _is_in_pipeline(trail.stops[0].tensor):
+    if trail.birth == "given":
         for at, stop in enumerate(trail.stops):
             if stop.tensor.type in ITERATOR_READS:
-                return Trail(trail.stops[at:], "given", trail.doubts - {"pipeline"})
+                return Trail(trail.stops[at:], "given", trail.doubts - {"pipeline", "copy"})
     return trail

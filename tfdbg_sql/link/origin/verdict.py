@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from tfdbg_sql.link.executions import EagerOp
-from tfdbg_sql.link.flow.op_types import READS, variables_written
+from tfdbg_sql.link.flow.op_types import ITERATOR_READS, READS, variables_written
 from tfdbg_sql.link.graphs import Op
 from tfdbg_sql.link.op_rows import Row
 from tfdbg_sql.link.origin import wording
@@ -107,6 +107,8 @@ class _Story:
             is_constant = birth == "constant" and not tensor.bad & Bad.NAN
             if found and origin and not is_constant and _is_entangled(tensor, found):
                 continue
+            if origin and origin.type in ITERATOR_READS and birth == "given":
+                continue  # The data that the bad batch was cut from.
             if origin and tensor.op is origin.op:
                 note = "the same op, in an earlier step that came to no harm"
             elif is_constant or birth == "assigned":
@@ -148,6 +150,8 @@ class _Story:
             "check": "stopped the program in check_numerics",
             "end": "is new, and the dump does not show where it went",
         }[found.harm.keeper]
+        if kind == Bad.INF:
+            value = "an infinity"
         when = "" if taker.step is None else f" in step {taker.step}"
         return f"{value[0].upper()}{value[1:]} {what}{when}."
 

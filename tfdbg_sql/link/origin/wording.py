@@ -111,6 +111,12 @@ def _unobserved(tensor: Seen, value: str, coverage: Coverage) -> tuple[str, str]
     if tensor.is_call:
         reason = f"This call gave out {value}, and the dump does not show its inside."
         return reason, f"{RECORD}, which starts before any function is traced, and loses nothing."
+    if tensor.op is None:
+        reason = f"This is where {value} first shows, but the op's record is not in the dump."
+        return reason, f"If the program is running, ingest again later. Otherwise: {RECORD}."
+    if "pfor/" in tensor.op.name:
+        reason = f"This is where {value} first shows. Ops in tf.vectorized_map have no traces."
+        return reason, "Use tf.map_fn in its place while you look."
     if tensor.tensor_id is None:
         reason = f"{tensor.type} has no trace, but can make the {value} that follows it."
         return reason.replace("the a ", "the "), f"{RECORD}, without an op filter."
