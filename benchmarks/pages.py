@@ -3,19 +3,17 @@
 import argparse
 import html
 import re
+import subprocess
 import time
 from http.client import HTTPConnection
 from pathlib import Path
-from queue import Queue
-from threading import Thread
+from statistics import median
 from urllib.parse import urlsplit
 
-from harness import dump, new_warehouse
+from harness import TFDBG_SQL, dump, new_warehouse
 
 from tfdbg_sql import Warehouse
-from tfdbg_sql.query.confined import Limits
 from tfdbg_sql.web.address import url
-from tfdbg_sql.web.server import serve
 
 
 def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
@@ -38,16 +36,16 @@ def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
 
 
 def timed(server: str, address: str, repeats: int) -> str:
-    costs = []
+    times = []
     for _ in range(repeats):
-        wall, cpu = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
         connection = HTTPConnection(server)
         connection.request("GET", address)
         with connection.getresponse() as response:
             assert response.status == 200, address
             page = response.read().decode()
-        costs.append((time.perf_counter() - wall, time.process_time() - cpu))
-    print("{:5.2f} s ({:.2f} s CPU)".format(*sorted(costs)[repeats // 2]), address, flush=True)
+        times.append(time.perf_counter() - began)
+    print(f"{median(times):5.2f} s  {address}", flush=True)
     return page
 
 
@@ -61,12 +59,16 @@ def main() -> None:
     warehouse = Warehouse(args.db or new_warehouse("pages"))
     if not args.db:
         warehouse.ingest(dump(args.baseline), dump(args.run))
-    ready = Queue()
-    Thread(target=serve, args=(warehouse, 0, Limits(), ready.put), daemon=True).start()
-    server = urlsplit(ready.get()).netloc
-    for address in addresses(warehouse, args.run, args.baseline):
-        for panel in re.findall('data-from="(.*?)"', timed(server, address, args.repeats)):
-            timed(server, html.unescape(panel), 1)
+    pages = addresses(warehouse, args.run, args.baseline)
+    command = [TFDBG_SQL, "serve", "--port", "0", "--db", warehouse.path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            server = urlsplit(process.stdout.readline().split()[-1]).netloc
+            for address in pages:
+                for panel in re.findall('data-from="(.*?)"', timed(server, address, args.repeats)):
+                    timed(server, html.unescape(panel), args.repeats)
+        finally:
+            process.terminate()
 
 
 if __name__ == "__main__":

@@ -49,6 +49,7 @@ def test_list_runs_filters_by_words_and_verdict(site):
     assert names(search="log_of", verdict="unknown") == {"log_of_zero_no_tensor"}
     assert names(search="%'") == set()
     assert "<b>" not in site.page("/")
+    assert {row["run"] for row in site.warehouse.query("list_runs", top=3)} < names()
 
 
 def test_list_tensors_pages_reach_every_tensor_once(site):
@@ -66,6 +67,7 @@ def test_tensors_are_found_by_source_text_and_health(site):
         (20, 5, True)
     }
     [statement] = found["sql"]["page"]
+    assert statement.startswith("FROM main.list_tensors(")
     assert len(site.warehouse.sql(statement)) == found["tensors"]["count"]
 
 
@@ -74,6 +76,8 @@ def test_list_executions_counts_the_tensors_of_each_call(site):
     rows = site.json("/executions", run="log_of_zero", nonfinite=1)["executions"]["rows"]
     assert {row["execution_id"]: row["nonfinite_count"] for row in rows} == bad
     assert [row["step"] for row in rows] == [5, 6, 7]
+    [call] = site.warehouse.query("list_executions", run="log_of_zero", search="train_", step=6)
+    assert call["execution_id"] == rows[1]["execution_id"]
 
 
 def test_the_heat_map_begins_at_the_origin(site):
@@ -113,6 +117,7 @@ def test_source_ops_stand_at_their_lines(site):
     assert (log["line"], log["tensor_count"], log["nonfinite_count"]) == (20, 8, 3)
     assert log["first_nonfinite_step"] == 5
     assert any(op["is_gradient"] and op["line"] == 20 for op in source["ops"])
+    assert len(site.warehouse.query("source_ops", run="log_of_zero", file="other.py")) == 0
 
 
 def test_a_tensor_with_its_tensor_history_and_tensor_neighbours(site):
@@ -122,6 +127,7 @@ def test_a_tensor_with_its_tensor_history_and_tensor_neighbours(site):
     assert [row["nonfinite_count"] for row in found["history"]["steps"]] == [0] * 5 + [1] * 3
     assert [row["step"] for row in found["history"]["steps"] if row["is_chosen"]] == [5]
     edges = {(row["depth"], row["op_type"]) for row in found["lineage"]}
+    assert found["sql"]["lineage"] == [f"FROM main.tensor_neighbours('{run}', {tensor_id})"]
     assert edges >= {(-2, "AddV2"), (-1, "Softmax"), (1, "Mul"), (2, "Sum")}
     bad = site.warehouse.query("bad_elements", run=run, tensor_id=tensor_id)
     assert [(e["indices"], e["element"]) for e in found["values"]["bad_elements"]] == [

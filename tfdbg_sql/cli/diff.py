@@ -18,14 +18,18 @@ def diff(
         float | None,
         typer.Option(metavar="X", help="Absolute tolerance. Default: 1e-6; 0 for a constant."),
     ] = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.PageAs = options.PageFormat.TABLE,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Find where two runs first differ. Exits with 1 unless they are identical."""
     report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
-    if format is options.ReportFormat.JSON:
+    if format is options.PageFormat.JSON:
         print_json(report)
+    elif format is options.PageFormat.HTML:
+        from tfdbg_sql.web.rendering import render_report
+
+        print(render_report("comparison", f"{report.candidate} against {report.baseline}", report))
     else:
         from tfdbg_sql.cli.diff_screen import print_diff
 

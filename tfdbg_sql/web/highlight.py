@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, Operator, String
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 
 _CLASSES = (
     (Comment, "comment"),
@@ -26,7 +26,7 @@ def highlight(lines: Sequence[str], language: str = "python") -> list[Markup]:
     text = "\n".join(line.replace("\r", " ").replace("\n", " ") for line in lines) + "\n"
     parts: list[list[str]] = [[]]
     for _, token, value in get_lexer_by_name(language).get_tokens_unprocessed(text):
-        kind = next((name for parent, name in _CLASSES if token in parent), None)
+        kind = next((name for parent, name in _CLASSES if is_token_subtype(token, parent)), None)
         for index, piece in enumerate(value.split("\n")):
             if index:
                 parts.append([])
@@ -39,7 +39,7 @@ def highlight(lines: Sequence[str], language: str = "python") -> list[Markup]:
 def excerpt(rows: Sequence[Mapping[str, Any]]) -> list[tuple[int, Markup]]:
     """Rows of `line` and `text`. Each is read alone, since they may begin inside a string."""
     texts = (row["text"].expandtabs(4).replace("\n", " ") for row in rows)
-    dedented = textwrap.dedent("\n".join(texts)).split("\n")
+    dedented = textwrap.dedent("\n".join(texts)).rstrip().split("\n")
     return [(row["line"], highlight([t])[0]) for row, t in zip(rows, dedented, strict=False)]
 
 
