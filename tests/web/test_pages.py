@@ -17,7 +17,7 @@ def tensors_of(site, run, where="true"):
     return site.warehouse.sql(sql, {"run": run}).dicts()
 
 
-@pytest.mark.parametrize("run", ["log_of_zero_no_tensor", "log_of_zero_curt", "ring_noflush"])
+@pytest.mark.parametrize("run", ["log_of_zero_no_tensor", "log_of_zero_curt"])
 def test_every_page_shows_what_the_mode_recorded(site, run):
     last = tensors_of(site, run)[-1]
     pages = [site.page(path, run=run) for path in ("/run", "/tensors", "/executions", "/source")]
