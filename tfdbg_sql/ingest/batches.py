@@ -39,11 +39,13 @@ class Batch:
         self.stacks[stack_id] = code_location
         return stack_id
 
-    def text_id(self, lines: Any) -> int | None:
-        if not lines:
+    def text_id(self, source: Any) -> int | None:
+        """Empties the message of all but its lines, which then need not become Python objects."""
+        if not source.lines:
             return None
-        text_id = _digest(b"\0\n".join(lines))
-        self.texts[text_id] = lines
+        source.file_path = source.host_name = b""
+        text_id = _digest(source.SerializeToString())
+        self.texts[text_id] = source.lines
         return text_id
 
     def keep(self, tensors: Tensors, tensor_ids: Indices) -> None:
@@ -80,7 +82,7 @@ def _event_row(batch: Batch, event: Event) -> tuple[str, Row]:
     if table == "ops":
         row["stack_id"] = batch.stack_id(body.code_location)
     elif table == "source_files":
-        row["text_id"] = batch.text_id(body.lines)
+        row["text_id"] = batch.text_id(body)
     return table, row
 
 

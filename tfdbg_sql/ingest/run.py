@@ -48,7 +48,7 @@ class RunIngest:
             for kind in KINDS[:-1]:
                 self._read(known, kind, found.files.get(kind))
         self._write_problems()
-        self._linker = RunLinker(self._connection, self._run_id)
+        self._linker = RunLinker(self._connection, self._run_id, is_new=self._plan.run_id is None)
         for known, found in self._plan.reads:
             self._read(known, _TRACES, found.files.get(_TRACES))
         self._save("complete")

@@ -5,13 +5,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from tfdbg_sql.link.frame_files import FrameRecord, SourceRecord, files_of_frames
+from tfdbg_sql.link.source_lines import source_lines
 from tfdbg_sql.link.user_code import CodeOwnership
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert_dicts, staged
+from tfdbg_sql.store.rows import insert_dicts
 
 _DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
 _DISPATCHER = "_gradient_function"
@@ -161,23 +160,10 @@ class Code:
         return [event_id for (event_id,) in rows]
 
     def _lines_of_frames(self, files: dict[int, SourceRecord]) -> dict[int, str]:
-        """The text at each frame. Libraries' text is large, so it stays in the database."""
-        wanted = [
-            {"event_id": record.event_id, "text_id": source.text_id, "line": record.line}
+        wanted = {
+            record.event_id: (source.text_id, record.line)
             for record in self._records
-            if (source := files.get(record.event_id)) and source.text_id and (record.line or 0) > 0
-        ]
-        if not wanted:
-            return {}
-        with staged(self._connection, pa.Table.from_pylist(wanted)):
-            rows = self._connection.execute(
-                """
-                WITH frames AS (
-                    SELECT text_id, list(event_id) AS ids, list(line) AS numbers
-                    FROM staged GROUP BY text_id
-                )
-                SELECT unnest(ids), unnest(list_select(lines, numbers))
-                FROM internal.source_texts JOIN frames USING (text_id)
-                """
-            ).fetchall()
-        return {event_id: line.strip() for event_id, line in rows if line is not None}
+            if (source := files.get(record.event_id)) and source.text_id and record.line
+        }
+        texts = source_lines(self._connection, set(wanted.values()))
+        return {event_id: texts[place] for event_id, place in wanted.items() if place in texts}

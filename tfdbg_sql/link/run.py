@@ -14,7 +14,7 @@ from tfdbg_sql.link.flow.eager import EagerFlow
 from tfdbg_sql.link.flow.gradients import link_eager_gradients, link_graph_gradients
 from tfdbg_sql.link.graphs import Graph, Graphs, Op
 from tfdbg_sql.link.markers import Markers
-from tfdbg_sql.link.nodes import node_rows
+from tfdbg_sql.link.matching.nodes import node_rows
 from tfdbg_sql.link.op_rows import Row, graph_row, op_row
 from tfdbg_sql.link.origin.history import History
 from tfdbg_sql.link.origin.verdict import explain
@@ -36,10 +36,11 @@ def link_run(connection: Connection, run_id: int) -> None:
 class RunLinker:
     """Links all that is stored; then gives the links of further traces, until `finish`."""
 
-    def __init__(self, connection: Connection, run_id: int) -> None:
+    def __init__(self, connection: Connection, run_id: int, *, is_new: bool = False) -> None:
         self._connection = connection
         self._run_id = run_id
-        self._forget_links()
+        if not is_new:
+            self._forget_links()
         self._code = Code(connection, run_id)
         self._graphs = Graphs(connection, run_id, self._code)
         self._executions = Executions(connection, run_id, self._code, self._graphs)
@@ -65,7 +66,7 @@ class RunLinker:
             "op_links", ops + [{"kind": "eager", **op_row(op)} for op in self._executions.ops]
         )
         insert(connection, "execution_links", run_id, steps.rows())
-        self._write("node_links", node_rows(connection, run_id, self._graphs, steps))
+        self._write("node_links", node_rows(self._graphs, self._eager, steps))
         self._write_counters()
         sites = load_sites(connection, run_id)
         if sites:

@@ -83,19 +83,19 @@ class ExecutionSteps:
             ]
             rows = self.is_recorded == recorded
             self.counter_ids[rows] = np.array(ids, np.int64)[codes[rows]]
+        self.iterations = RepeatCounter().count(codes, periods(self.counter_ids, self.steps))
 
     def rows(self) -> pa.Table:
         executions = self.executions
         codes = executions.op_codes
         op_ids = np.array([op.op_id for op in executions.ops], np.int64)
-        iterations = RepeatCounter().count(codes, periods(self.counter_ids, self.steps))
         return pa.table(
             {
                 "execution_id": column(executions.ids),
                 "op_id": column(op_ids[codes]),
                 "counter_id": column(self.counter_ids),
                 "step": column(self.steps),
-                "iteration": column(iterations),
+                "iteration": column(self.iterations),
             }
         )
 
