@@ -10,14 +10,14 @@ DATABASE = {"duckdb", "sqlalchemy", "alembic", "store"}
 WIRE = {"google", "google_crc32c", "dump"}
 TOP = {"warehouse", "cli", "web"}
 FORBIDDEN = {
-    "dump": DATABASE | TOP | {"ingest", "link", "query", "opening", "record"},
-    "store": WIRE | TOP | {"ingest", "link", "query", "opening", "record"},
-    "link": WIRE | TOP | {"ingest", "opening", "record"},
-    "query": WIRE | TOP | {"ingest", "link", "opening", "record"},
+    "dump": DATABASE | TOP | {"ingest", "link", "query", "access", "record"},
+    "store": WIRE | TOP | {"ingest", "link", "query", "access", "record"},
+    "link": WIRE | TOP | {"ingest", "access", "record"},
+    "query": WIRE | TOP | {"ingest", "link", "access", "record"},
     "ingest": TOP | {"record"},
     "warehouse": {"cli", "web"},
-    "cli": DATABASE | WIRE | {"link", "opening"},
-    "web": DATABASE | WIRE | {"link", "opening", "cli"},
+    "cli": DATABASE | WIRE | {"link", "access"},
+    "web": DATABASE | WIRE | {"link", "access", "cli"},
 }
 
 

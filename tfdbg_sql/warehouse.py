@@ -10,10 +10,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from tfdbg_sql.access.opening import open_warehouse, plain_errors
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.lake.focus import focus, focus_for
 from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
-from tfdbg_sql.opening import open_warehouse, plain_errors
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
@@ -324,7 +324,7 @@ class Warehouse:
 
     def shell(self, *arguments: str, write: bool = False) -> int:
         """Run the DuckDB shell on the warehouse, and return its exit status."""
-        from tfdbg_sql.clients import run_shell
+        from tfdbg_sql.access.clients import run_shell
 
         with self._open(write=write):
             pass  # Refuses a file that is not ours, and brings an older one up to date.
@@ -332,7 +332,7 @@ class Warehouse:
 
     def engine(self, *, write: bool = False) -> Engine:
         """A SQLAlchemy engine. The file is held only while one of its connections is open."""
-        from tfdbg_sql.clients import create_engine
+        from tfdbg_sql.access.clients import create_engine
 
         return create_engine(lambda: self._open(write=write))
 
@@ -370,7 +370,7 @@ class Warehouse:
         return found
 
     def _read_isolated(self, sql: str, limits: Limits) -> Rows:
-        from tfdbg_sql.isolation import read_isolated
+        from tfdbg_sql.access.isolation import read_isolated
 
         return read_isolated(self.path, sql, limits)
 

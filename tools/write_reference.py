@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 import tfdbg_sql
-from tfdbg_sql.blank import scratch_warehouse
+from tfdbg_sql.access.blank import scratch_warehouse
 from tfdbg_sql.cli.app import app
 
 FOLDER = Path(__file__).parent.parent / "docs" / "reference"

@@ -5,7 +5,7 @@ import pytest
 
 from tests import scenarios
 from tests.commands import refusal, run
-from tfdbg_sql.jsontext import plain
+from tfdbg_sql.serialise.json import plain
 
 
 @pytest.fixture
@@ -101,3 +101,13 @@ def test_refusals(warehouse_of):
     assert "nowhere" in refusal(warehouse, "diff", "towers", "nowhere")
     assert "rtol" in refusal(warehouse, "diff", "towers", "towers", "--rtol", "nan")
     assert "atol" in refusal(warehouse, "diff", "towers", "towers", "--atol=-1")
+
+
+def test_changed_data_is_reported_at_its_batch(diff):
+    """Keras hands the whole array to tf.data in every step. Row 5 is in the third batch."""
+    origin = diff("fit_several_steps", "fit_nan_feature").origin
+    assert (origin["op_type"], origin["step"], origin["cause"]) == ("GatherV2", 2, "input")
+
+
+def test_an_op_filter_is_a_caveat(diff):
+    assert "filter" in diff("misaligned_int32", "misaligned_int32").caveats[-1]

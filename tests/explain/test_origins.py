@@ -6,7 +6,8 @@ import pytest
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
-from tfdbg_sql.jsontext import plain
+from tfdbg_sql.link.origin.inquiry import Inquiry
+from tfdbg_sql.serialise.json import plain
 
 CASES = scenarios.cases("explain")
 
@@ -113,3 +114,31 @@ def test_an_op_without_a_record_is_only_suspected(dumps, warehouse, tmp_path):
 
 def test_the_data_of_a_bad_batch_is_not_called_harmless(explain):
     assert explain("fit_nan_feature_keras2").harmless == []
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [lambda self: [][0], lambda self: self.history.rows("SELECT no_such_column")],
+    ids=["python", "sql"],
+)
+def test_a_fault_in_the_rules_costs_only_the_verdict(
+    dumps, warehouse, warehouse_of, monkeypatch, fault
+):
+    count = "SELECT count(*) FROM tensors WHERE run = 'log_of_zero'"
+    expected = warehouse_of("log_of_zero").sql(count).tuples()
+    monkeypatch.setattr(Inquiry, "first_harms", fault)
+    warehouse.ingest(dumps / "log_of_zero")
+    report = warehouse.explain()
+    assert warehouse.sql(count).tuples() == expected
+    assert (report.verdict, report.origin) == ("unknown", None)
+    assert "bug in tfdbg-sql" in report.caveats[0]
+    [finding] = warehouse.query("check_nonfinite", run="log_of_zero")
+    assert finding["severity"] == "warning"
+
+
+def test_a_clean_run_that_is_being_extended_is_unknown(dumps, warehouse):
+    warehouse.ingest(dumps / "log_of_zero_fixed")
+    warehouse.sql("UPDATE internal.runs SET status = 'partial'", write=True)
+    assert warehouse.explain().verdict == "unknown"
+    [finding] = warehouse.query("check_nonfinite", run="log_of_zero_fixed")
+    assert finding["message"].startswith("Not judged")

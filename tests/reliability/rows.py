@@ -3,7 +3,7 @@
 import shutil
 
 from tfdbg_sql import Warehouse
-from tfdbg_sql.blank import blank_file
+from tfdbg_sql.access.blank import blank_file
 
 # Where and when a file was seen, and the numbers and names that follow from the order of ingest.
 _CIRCUMSTANCES = {

@@ -6,8 +6,8 @@ import pytest
 
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
+from tfdbg_sql.access.opening import open_warehouse
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.confined import Limits, read_confined
 
 

@@ -14,7 +14,7 @@ from tfdbg_sql.cli.output import print_json
 from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport, Progress
-from tfdbg_sql.jsontext import to_json
+from tfdbg_sql.serialise.json import to_json
 
 if TYPE_CHECKING:
     from tfdbg_sql import FollowUpdate

@@ -10,10 +10,10 @@ from typing import IO, Any
 from tfdbg_sql.cli.options import RowFormat
 from tfdbg_sql.cli.table import write_table
 from tfdbg_sql.cli.terminal import safe
-from tfdbg_sql.csvtext import as_text, write_csv
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.jsontext import to_json
 from tfdbg_sql.query.results import Result, RowStream
+from tfdbg_sql.serialise.csv import as_text, write_csv
+from tfdbg_sql.serialise.json import to_json
 
 Rows = Iterable[Sequence[Any]]
 

@@ -16,7 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from tfdbg_sql.blank import scratch_warehouse
+from tfdbg_sql.access.blank import scratch_warehouse
 from tfdbg_sql.ingest import registry
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.report import IngestOptions, Outcome

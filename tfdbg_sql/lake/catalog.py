@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import duckdb
 
-from tfdbg_sql import blank
+from tfdbg_sql.access import blank
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.layout import BEGUN, Lake, run_file
 from tfdbg_sql.lake.reading import (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tfdbg_sql import blank
+from tfdbg_sql.access import blank
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.link import LINK_VERSION
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tfdbg_sql.blank import scratch_warehouse
+from tfdbg_sql.access.blank import scratch_warehouse
+from tfdbg_sql.access.opening import open_warehouse
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import ledger
 from tfdbg_sql.ingest.failures import noting_failure
@@ -18,7 +19,6 @@ from tfdbg_sql.lake.matching import key_of, record_count
 from tfdbg_sql.lake.reading import StoredRun
 from tfdbg_sql.lake.tables import code_patterns, run_folders
 from tfdbg_sql.lake.writing import Label, Writer
-from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.runs import tags_of
 

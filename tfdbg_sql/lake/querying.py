@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from tfdbg_sql.access.opening import open_warehouse
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.cluster import Cluster
 from tfdbg_sql.lake.focus import focus_for
 from tfdbg_sql.lake.locations import names_a_lake
-from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.caveats import caveats
 from tfdbg_sql.query.results import Result, RowStream, collect
 from tfdbg_sql.query.runner import Runner, runs_statement

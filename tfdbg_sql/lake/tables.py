@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tfdbg_sql.blank import scratch_warehouse
+from tfdbg_sql.access.blank import scratch_warehouse
 from tfdbg_sql.query.library import bundled_queries
 from tfdbg_sql.store.connection import CATALOG, Connection, connect
 

@@ -117,7 +117,7 @@ def _refresh(connection: Connection, path: Path) -> None:
 
 
 def _create(path: Path) -> None:
-    from tfdbg_sql.blank import blank_file
+    from tfdbg_sql.access.blank import blank_file
 
     try:
         blank = blank_file()

@@ -14,8 +14,8 @@ from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
 from typing import Any
 
+from tfdbg_sql.access.opening import open_warehouse
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.opening import open_warehouse
 from tfdbg_sql.query.confined import Limits, Rows, read_confined
 
 _TOO_BIG = 77  # The exit status of a process that passed the memory limit.
