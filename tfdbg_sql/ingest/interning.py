@@ -15,8 +15,7 @@ from tfdbg_sql.dump.tensor_batch import Blob
 from tfdbg_sql.ingest.batches import Batch
 from tfdbg_sql.ingest.event_rows import Row, optional_text
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import spaced
-from tfdbg_sql.store.rows import insert, insert_dicts
+from tfdbg_sql.store.rows import insert, insert_dicts, spaced
 
 _BLOB_BATCH_BYTES = 16 << 20
 

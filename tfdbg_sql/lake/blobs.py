@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import make_room, spaced
-from tfdbg_sql.store.rows import insert
+from tfdbg_sql.store.memory import make_room
+from tfdbg_sql.store.rows import insert, spaced
 
 _ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
 _FETCHED_ROWS = 16

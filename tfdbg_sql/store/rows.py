@@ -5,10 +5,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from tfdbg_sql.arrow import column
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.memory import make_room
+
+_BYTES_A_ROW = 32 << 10
 
 
 @contextmanager
@@ -43,3 +48,17 @@ def insert_dicts(
 ) -> None:
     """Like `insert`, for rows that all have the keys of the first."""
     insert(connection, table, run_id, pa.Table.from_pylist(rows))
+
+
+def spaced(blobs: pa.Table, sizes: NDArray[np.int64]) -> pa.Table:
+    """The rows for `internal.blobs`, with rows of NULL after each large value.
+
+    DuckDB holds 2,048 rows in memory at once, to commit as to scan. Of 4 MB tensors that would be
+    8 GB; spaced out so, it is never much over 64 MB.
+    """
+    lengths = 1 + sizes // _BYTES_A_ROW
+    if lengths.max() == 1:
+        return blobs
+    sources = np.full(lengths.sum(), -1)
+    sources[np.cumsum(lengths) - lengths] = np.arange(len(sizes))
+    return blobs.take(column(sources, sources >= 0))
