@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -45,6 +46,20 @@ def test_a_missing_file_is_not_made_by_a_question(warehouse):
 def test_a_text_file_is_refused(warehouse, dumps):
     warehouse.path.write_text("step,loss\n" * 2000)
     assert_refused_untouched(warehouse, dumps, "not a tfdbg-sql warehouse")
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir])
+def test_what_is_no_plain_file_is_not_replaced(warehouse, dumps, make):
+    make(warehouse.path)
+    assert "not a tfdbg-sql warehouse" in refusal(warehouse, "ingest", dumps / "loop_v2")
+    assert not warehouse.path.is_file()
+
+
+def test_a_warehouse_is_made_where_its_symlink_points(warehouse, dumps, tmp_path):
+    warehouse.path.symlink_to("large_disk/runs.duckdb")
+    warehouse.ingest(dumps / "loop_v2")
+    assert warehouse.path.is_symlink()
+    assert len(Warehouse(tmp_path / "large_disk" / "runs.duckdb").runs()) == 1
 
 
 def test_a_sqlite_file_is_refused(warehouse, dumps):

@@ -44,7 +44,10 @@ def attach_statement(path: Path, *, write: bool, row_group_size: int | None = No
 
 
 def check_path(path: Path) -> None:
-    """DuckDB takes a ? for the start of a URL's query, and then cannot write its log."""
+    """Refuses a path at which DuckDB cannot keep a file."""
+    if path.exists() and not path.is_file():  # A folder, a pipe, or a device such as /dev/null.
+        raise _not_a_warehouse(path)
+    # DuckDB takes a ? for the start of a URL's query, and then cannot write its log.
     if re.search("[?\ud800-\udfff]", str(path)):
         raise TfdbgSqlError(
             f"DuckDB cannot use {path}, a path that holds a ? or is not UTF-8; "
@@ -142,6 +145,10 @@ def _holder(error: duckdb.Error) -> str:
 
 def _unopenable(path: Path, error: duckdb.Error) -> TfdbgSqlError:
     reason = str(error).splitlines()[0]
-    if "not a valid DuckDB database" in reason or path.is_dir():
-        return TfdbgSqlError(f"{path} is not a tfdbg-sql warehouse; name another file with --db")
+    if "not a valid DuckDB database" in reason:
+        return _not_a_warehouse(path)
     return TfdbgSqlError(f"cannot open {path}: {reason}")
+
+
+def _not_a_warehouse(path: Path) -> TfdbgSqlError:
+    return TfdbgSqlError(f"{path} is not a tfdbg-sql warehouse; name another file with --db")

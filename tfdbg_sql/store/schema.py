@@ -34,7 +34,7 @@ def revisions() -> list[str]:
 
 def exists(path: Path) -> bool:
     """An empty file, as `mktemp` leaves, holds nothing to protect and counts as none."""
-    return path.exists() and (path.is_dir() or path.stat().st_size > 0)
+    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 
 def is_current(connection: Connection, path: Path) -> bool:
@@ -58,6 +58,7 @@ def is_current(connection: Connection, path: Path) -> bool:
 
 def create(path: Path, blank: Path | None = None) -> None:
     """Make an empty warehouse, or copy a `blank` one. It appears whole or not at all."""
+    path = Path(os.path.realpath(path))  # A symlink stays, and the file appears where it points.
     check_path(path)
     drafts = f".{path.name}.draft-"
     try:
