@@ -67,3 +67,16 @@ def test_the_engine_holds_the_file_only_while_connected(warehouse, dumps):
 def test_a_wrong_run_name_is_an_error_in_plain_sql_too(shared):
     with pytest.raises(TfdbgSqlError, match="no run is named typo"):
         shared.sql("FROM nan_by_op_type('typo')")
+
+
+def test_tags_that_are_numbers_find_their_run_again(warehouse, dumps):
+    warehouse.ingest(dumps / "loop_v2", tags={"seed": 1, "lr": 0.1})
+    tags = warehouse.tag("loop_v2", {"warm": True})
+    assert tags == {"lr": "0.1", "seed": "1", "warm": "True"}
+    assert len(warehouse.runs({"seed": 1, "warm": True})) == 1
+
+
+def test_an_empty_path_is_not_the_current_folder(warehouse, dumps, monkeypatch):
+    monkeypatch.chdir(dumps / "loop_v2")
+    with pytest.raises(TfdbgSqlError, match="a path is empty"):
+        warehouse.ingest("")

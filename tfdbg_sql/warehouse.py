@@ -14,7 +14,7 @@ from tfdbg_sql.access.opening import open_warehouse, plain_errors
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.lake.focus import focus, focus_for
 from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
-from tfdbg_sql.query.caveats import caveats
+from tfdbg_sql.query.caveats import caveats, unknown_op
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
 from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
@@ -88,18 +88,14 @@ class Warehouse:
         """
         from tfdbg_sql.ingest.job import ingest
 
-        options = IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict)
+        options = _options(name, tags, user_code, library_code, strict)
         locations = [os.fspath(path) for path in paths]
-
-        def open_to_write(size: int | None) -> AbstractContextManager[Connection]:
-            return self._open(write=True, create=True, row_group_size=size)
-
         if lakes := list(filter(holds_a_lake, locations)):
             from tfdbg_sql.lake.importing import ingest_with_lakes
 
             dumps = [location for location in locations if location not in lakes]
-            return ingest_with_lakes(open_to_write, lakes, dumps, options, progress)
-        return ingest(open_to_write, locations, options, progress)
+            return ingest_with_lakes(self._open_to_ingest, lakes, dumps, options, progress)
+        return ingest(self._open_to_ingest, locations, options, progress)
 
     def follow(
         self,
@@ -120,9 +116,9 @@ class Warehouse:
 
         patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
         reports = follow(
-            lambda size: patient._open(write=True, create=True, row_group_size=size),
+            patient._open_to_ingest,
             [os.fspath(path) for path in paths],
-            IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict),
+            _options(name, tags, user_code, library_code, strict),
             interval,
             self._notify,
         )
@@ -173,12 +169,14 @@ class Warehouse:
                         self._run(runner, None)
                     for caveat in caveats(runner, str(run), query.needs):
                         self._warn(caveat)
+                    if query.builtin and (op := values.get("op")) is not None:
+                        for caveat in unknown_op(runner, str(run), str(op)):
+                            self._warn(caveat)
             yield RowStream(runner.start(query, values))
 
     def runs(self, tags: Mapping[str, str] | None = None) -> Result:
         """The runs, oldest first; with `tags`, those that have them all."""
-        with self.stream_sql(runs_statement(tags or {})) as rows:
-            return collect(rows)
+        return self.sql(runs_statement(_tags(tags)))
 
     def tag(
         self, run: str, tags: Mapping[str, str] | None = None, *, remove: Iterable[str] = ()
@@ -186,7 +184,7 @@ class Warehouse:
         """Set and remove tags of a run, and return those that it now has."""
         keys = _texts(remove)
         with self._open(write=bool(tags or keys)) as connection:
-            return change_tags(connection, find_run(connection, run)[0], tags or {}, keys)
+            return change_tags(connection, find_run(connection, run)[0], _tags(tags), keys)
 
     def rm(self, *runs: str) -> None:
         """Remove runs: all of them, or none if a name is wrong. Their dumps are not touched."""
@@ -229,7 +227,7 @@ class Warehouse:
         from tfdbg_sql.lake.cluster import Cluster
         from tfdbg_sql.lake.ingesting import ingest_on_cluster
 
-        options = IngestOptions(name, tags or {}, _texts(user_code), _texts(library_code), strict)
+        options = _options(name, tags, user_code, library_code, strict)
         cluster = Cluster(scheduler, workers, self._notify)
         locations = [os.fspath(path) for path in paths]
         return ingest_on_cluster(str(self.path), locations, options, cluster, progress)
@@ -250,7 +248,7 @@ class Warehouse:
 
         cluster = Cluster(scheduler, workers, self._notify)
         with self._ask() as runner:
-            tasks = plan_query(runner, self.path, name, params or {}, _texts(runs), tags or {})
+            tasks = plan_query(runner, self.path, name, params or {}, _texts(runs), _tags(tags))
         return query_on_cluster(tasks, cluster, self._warn)
 
     def lake_rm(self, *runs: str) -> None:
@@ -301,7 +299,7 @@ class Warehouse:
     def check(
         self, *runs: str, baseline: str | None = None, config: StrPath | None = None
     ) -> Findings:
-        """Judge runs, or the newest, by the rules. `config` is a TOML file of thresholds and ignores.
+        """Judge runs, or the newest, by the rules. `config` is a TOML file of their settings.
 
         Returns a list of findings, each a dict of `run`, `rule`, `severity`, `message` and a place.
         Its `passed` is false if any is a warning or an error.
@@ -336,15 +334,12 @@ class Warehouse:
 
         return create_engine(lambda: self._open(write=write))
 
-    def _open(
-        self, *, write: bool = False, create: bool = False, row_group_size: int | None = None
-    ) -> AbstractContextManager[Connection]:
+    def _open(self, *, write: bool = False) -> AbstractContextManager[Connection]:
+        return open_warehouse(self.path, write=write, patience=self._patience)
+
+    def _open_to_ingest(self, size: int | None) -> AbstractContextManager[Connection]:
         return open_warehouse(
-            self.path,
-            write=write,
-            create=create,
-            patience=self._patience,
-            row_group_size=row_group_size,
+            self.path, write=True, create=True, patience=self._patience, row_group_size=size
         )
 
     @contextmanager
@@ -380,6 +375,21 @@ class Warehouse:
         if name is None:
             self._notify(f"Using the newest run, {found}")
         return found
+
+
+def _options(
+    name: str | None,
+    tags: Mapping[str, str] | None,
+    user_code: Iterable[str],
+    library_code: Iterable[str],
+    strict: bool,
+) -> IngestOptions:
+    return IngestOptions(name, _tags(tags), _texts(user_code), _texts(library_code), strict)
+
+
+def _tags(tags: Mapping[str, object] | None) -> dict[str, str]:
+    """Numbers as Python spells them. Beside a 0.1, DuckDB would store a 1 as 1.0."""
+    return {str(key): str(value) for key, value in (tags or {}).items()}
 
 
 def _texts(one_or_several: Iterable[str]) -> tuple[str, ...]:

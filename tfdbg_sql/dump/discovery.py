@@ -33,6 +33,8 @@ def find_file_sets(location: str, failures: list[str] | None = None) -> list[Fil
 
     A part that cannot be read adds a line to `failures`; without that list, it is an error.
     """
+    if not location:  # As an unset shell variable leaves it. It must not mean the current folder.
+        raise TfdbgSqlError("a path is empty; name a dump, or . for this folder")
     shown = printable(without_secrets(location) if is_url(location) else location)
     try:
         listing = _list(location)

@@ -50,7 +50,7 @@ class Rows:
 
 
 def read_confined(connection: Connection, sql: str, limits: Limits) -> Rows:
-    """The connection stays confined afterwards. `tfdbg_sql.access.isolation` keeps the time limit."""
+    """The connection stays confined afterwards. `access.isolation` keeps the time limit."""
     _confine(connection, limits)
     try:
         _require_reading(connection, sql)
