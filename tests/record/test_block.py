@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 import subprocess
 import sys
 
@@ -130,3 +131,11 @@ assert not {{"tensorflow", "duckdb", "numpy"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
     assert "stop_at_harm" in inspect.signature(tfdbg_sql.record).parameters
+
+
+def test_an_older_dump_below_the_folder_is_not_taken_for_the_recording(dumps, tmp_path):
+    shutil.copytree(dumps / "log_of_zero", tmp_path / "logs" / "yesterday")
+    with tfdbg_sql.record("logs", name="today") as recording:
+        tf.sin(1.0)
+    assert (recording.run, recording.explanation.verdict) == ("today", "clean")
+    assert [run["name"] for run in ask("runs")] == ["today"]

@@ -74,7 +74,8 @@ def record(
             notify("Nothing was recorded: the block ran no TensorFlow op.")
             return
         notify(f"Recorded in {recording.dump}")
-        recording.run = warehouse.ingest(recording.dump, name=name).runs[0].name
+        runs = warehouse.ingest(recording.dump, name=name).runs
+        recording.run = next((r for r in runs if Path(r.path) == recording.dump), runs[0]).name
         recording.explanation = warehouse.explain(recording.run)
         print_explanation(recording.explanation)
 

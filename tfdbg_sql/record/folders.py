@@ -41,7 +41,7 @@ def remove_if_empty(settings: Settings) -> None:
 
 
 def claim(settings: Settings) -> Path:
-    """The dump folder itself if nobody has recorded there, or else a new `NAME-2` inside it."""
+    """The dump folder itself if nobody has recorded in or below it, or else a new `NAME-2`."""
     root = Path(settings.dump)
     numbered = (root / f"{root.name}-{number}" for number in itertools.count(2))
     folder = next(filter(_take, itertools.chain([root], numbered)))
@@ -63,7 +63,7 @@ def outermost(folders: list[Path]) -> list[Path]:
 
 def _take(folder: Path) -> bool:
     folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.glob("*.metadata")):
+    if any(folder.rglob("*.metadata")):  # A dump further down would be ingested with ours.
         return False
     try:
         (folder / _CLAIM).touch(exist_ok=False)  # Atomic, so one of two racing processes wins.
