@@ -6,26 +6,27 @@ from collections.abc import Iterable
 from tfdbg_sql.dump.file_sets import FileSet
 from tfdbg_sql.dump.framing import read_chunks
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import limit_memory
+from tfdbg_sql.store.memory import (
+    LARGE_FILE_BYTES,
+    LARGE_VALUE_BYTES,
+    SMALL_ROW_GROUP,
+    limit_memory,
+)
 
-# DuckDB holds a row group in memory until it is full, which for tensor values must be soon.
-_SMALL_ROW_GROUP = 2048
-_LARGE_FILE = 32 << 20
-_LARGE_RECORD = 4096
 _SAMPLE_BYTES = 4 << 20
 
 
 def row_group_size(sets: Iterable[FileSet]) -> int | None:
     """Small if the largest file is full of large tensors; otherwise DuckDB's own."""
     largest = max((file for found in sets for file in found.files.values()), key=lambda f: f.size)
-    if largest.size < _LARGE_FILE:
+    if largest.size < LARGE_FILE_BYTES:
         return None
     try:
         with largest.open() as file:
             count = sum(len(chunk.starts) for chunk in read_chunks(file, 0, _SAMPLE_BYTES))
     except OSError:
         return None  # It is reported when its turn comes.
-    return _SMALL_ROW_GROUP if count * _LARGE_RECORD < _SAMPLE_BYTES else None
+    return SMALL_ROW_GROUP if count * LARGE_VALUE_BYTES < _SAMPLE_BYTES else None
 
 
 def configure(connection: Connection) -> None:

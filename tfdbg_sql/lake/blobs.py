@@ -11,13 +11,11 @@ import pyarrow.parquet as pq
 
 from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import make_room
+from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, make_room
 from tfdbg_sql.store.rows import insert, spaced
 
 _ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
 _FETCHED_ROWS = 16
-_LARGE_FILE = 32 << 20
-_LARGE_VALUE = 4096
 
 
 def write_blobs(connection: Connection, rows: str, file: Path) -> None:
@@ -56,4 +54,6 @@ def load_blobs(connection: Connection, file: BinaryIO, run_id: int) -> None:
 def are_large(file: BinaryIO) -> bool:
     """Whether a warehouse needs small row groups to take these values in."""
     size = file.seek(0, 2)
-    return size > _LARGE_FILE and size > _LARGE_VALUE * int(pq.read_metadata(file).num_rows)
+    return size > LARGE_FILE_BYTES and size > LARGE_VALUE_BYTES * int(
+        pq.read_metadata(file).num_rows
+    )

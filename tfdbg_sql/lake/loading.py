@@ -9,9 +9,7 @@ from tfdbg_sql.lake.reading import StoredRun, stored_runs, table_rows, text_rows
 from tfdbg_sql.lake.tables import run_tables, text_ids_of
 from tfdbg_sql.query.text import literal
 from tfdbg_sql.store.connection import Connection, connect, transaction
-from tfdbg_sql.store.memory import limit_memory
-
-_SMALL_ROW_GROUP = 2048
+from tfdbg_sql.store.memory import SMALL_ROW_GROUP, limit_memory
 
 
 def row_group_size(lake: Lake, runs: Iterable[StoredRun]) -> int | None:
@@ -20,7 +18,7 @@ def row_group_size(lake: Lake, runs: Iterable[StoredRun]) -> int | None:
         if "blobs" in run.tables:
             with lake.storage.open(run.file("blobs")) as file:
                 if are_large(file):
-                    return _SMALL_ROW_GROUP
+                    return SMALL_ROW_GROUP
     return None
 
 

@@ -4,6 +4,11 @@ from tfdbg_sql.store.connection import Connection
 
 WRITER_BYTES = 192_000_000
 HUGE_BYTES = 32 << 20  # A value up to this size fits within that limit.
+# DuckDB holds a row group in memory until it is full. With a large file of large values, that must
+# be soon.
+SMALL_ROW_GROUP = 2048
+LARGE_FILE_BYTES = 32 << 20
+LARGE_VALUE_BYTES = 4096
 _COPIES = 4  # Of a huge value, that DuckDB may hold at once.
 _LARGEST = "SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings WHERE key = 'huge_value'"
 
