@@ -79,3 +79,9 @@ def test_a_users_own_queries(shared, tmp_path, monkeypatch):
 def test_a_users_broken_file_is_named(shared, tmp_path, name, text):
     (tmp_path / f"{name}.sql").write_text(text)
     assert f"{name}.sql" in refusal(shared, "query", name, "--queries", tmp_path)
+
+
+@pytest.mark.parametrize(("op", "warns"), [("Log", False), ("log_typo", True)])
+def test_an_op_that_the_run_lacks_is_named(shared, op, warns):
+    done = run(shared, "query", "op_history", "-p", "run=log_of_zero", "-p", f"op={op}")
+    assert ("has no op named" in done.stderr, "(no rows)" in done.stdout) == (warns, warns)

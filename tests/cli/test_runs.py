@@ -28,7 +28,7 @@ def test_tags_are_set_removed_and_filtered_by(two_runs):
     assert names(two_runs, "--tag", "it's=x=y") == ["a"]
     assert names(two_runs, "--tag", "seed=2") == []
     assert "it's=x=y, seed=1" in run(two_runs, "runs").stdout
-    assert "NAME=VALUE" in refusal(two_runs, "tag", "a", "bare")
+    assert "KEY=VALUE" in refusal(two_runs, "tag", "a", "bare")
 
 
 def test_rm_removes_all_of_a_run_and_nothing_else(two_runs):
@@ -75,3 +75,14 @@ def test_completion(warehouse_of, typed, offered):
         [sys.executable, "-m", "tfdbg_sql"], env=environment, text=True
     )
     assert offered in output.split()
+
+
+def test_a_name_that_is_taken_is_not_passed_over_in_silence(warehouse, dumps):
+    first = run(warehouse, "ingest", dumps / "log_of_zero", "--name", "today")
+    second = run(warehouse, "ingest", dumps / "log_of_zero_fixed", "--name", "today")
+    assert "warning" not in first.stderr
+    assert "today is still the earlier run of that name, and this one is today-2" in second.stderr
+
+
+def test_a_folder_in_place_of_a_run_points_to_ingest(two_runs, dumps):
+    assert "tfdbg-sql ingest" in refusal(two_runs, "explain", dumps / "log_of_zero")

@@ -118,6 +118,8 @@ def test_parameters_from_a_file_and_standard_input(shared, tmp_path):
         (["SELECT $a"], "-p a=VALUE"),
         (["SELECT 1", "-p", "a=1"], "no $a"),
         (["SELECT $a", "-p", "a"], "NAME=VALUE"),
+        (["-- only a comment"], "no SQL"),
+        (["--formt"], "no option --formt"),
         (["DELETE FROM internal.runs"], "--write"),
         (["-f", "absent.sql"], "cannot read absent.sql"),
         (["SELECT 1", "--out", "absent/rows.csv"], "cannot write absent/rows.csv"),

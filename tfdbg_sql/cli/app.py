@@ -24,6 +24,7 @@ from tfdbg_sql.cli import (
     tensor,
 )
 from tfdbg_sql.cli.terminal import say
+from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.errors import TfdbgSqlError
 
 
@@ -75,26 +76,29 @@ def _top(
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Ask questions of TensorFlow Debugger V2 dumps, in SQL."""
+    """Ask questions of TensorFlow Debugger V2 dumps, in SQL.
+
+    Begin with `tfdbg-sql demo`, `tfdbg-sql record SCRIPT` or `tfdbg-sql ingest DUMP`.
+    """
 
 
 # In the order of the help page.
-app.command(context_settings=record.CONTEXT_SETTINGS)(record.record)
-app.command()(ingest.ingest)
-app.command()(explain.explain)
-app.command()(diff.diff)
-app.command()(check.check)
-app.command()(doctor.doctor)
-app.command()(serve.serve)
+app.command(cls=Command, context_settings=record.CONTEXT_SETTINGS)(record.record)
+app.command(cls=Command)(ingest.ingest)
+app.command(cls=Command)(explain.explain)
+app.command(cls=Command)(diff.diff)
+app.command(cls=Command)(check.check)
+app.command(cls=Command)(doctor.doctor)
+app.command(cls=Command)(serve.serve)
 # SQL may begin with a comment, which looks like an option.
-app.command(context_settings={"ignore_unknown_options": True})(sql.sql)
-app.command()(query.query)
-app.command()(shell.shell)
-app.command()(tensor.tensor)
-app.command()(runs.runs)
-app.command()(runs.tag)
-app.command()(runs.rm)
-app.command()(runs.compact)
-app.command()(lake.export)
+app.command(cls=Command, context_settings={"ignore_unknown_options": True})(sql.sql)
+app.command(cls=Command)(query.query)
+app.command(cls=Command)(shell.shell)
+app.command(cls=Command)(tensor.tensor)
+app.command(cls=Command)(runs.runs)
+app.command(cls=Command)(runs.tag)
+app.command(cls=Command)(runs.rm)
+app.command(cls=Command)(runs.compact)
+app.command(cls=Command)(lake.export)
 app.add_typer(lake.commands)
-app.command()(demo.demo)
+app.command(cls=Command)(demo.demo)

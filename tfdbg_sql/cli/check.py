@@ -55,9 +55,10 @@ def check(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Judge runs by the rules. Exits with 1 on a warning or an error.
+    """Look for NaNs, dead units, regressions and other faults.
 
-    A rule is a saved query named check_RULE; those in a --queries folder count too.
+    Exits with 1 on a warning or an error. A rule is a saved query named check_RULE; those in a
+    --queries folder count too.
     """
     from tfdbg_sql.cli.junit import junit_xml
 

@@ -9,8 +9,12 @@ from tfdbg_sql.cli.output import print_json
 
 
 def diff(
-    baseline: options.NamedRun,
-    candidate: options.NamedRun,
+    baseline: Annotated[
+        str, typer.Argument(help="The run to compare with.", autocompletion=options.complete_run)
+    ],
+    candidate: Annotated[
+        str, typer.Argument(help="The run in question.", autocompletion=options.complete_run)
+    ],
     rtol: Annotated[
         float, typer.Option(metavar="X", help="Tolerance relative to the baseline's value.")
     ] = 1e-5,

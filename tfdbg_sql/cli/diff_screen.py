@@ -44,7 +44,7 @@ def print_diff(report: DiffReport) -> None:
     if report.compared_count:
         _print_section("Ops", _ops(report))
     _print_section("Source", _source(report.changed_source))
-    _print_section("Mind", (line for text in report.caveats for line in _wrapped(text, "- ")))
+    _print_section("Caveats", (line for text in report.caveats for line in _wrapped(text, "- ")))
 
 
 def _print_section(title: str, lines: Iterator[str]) -> None:

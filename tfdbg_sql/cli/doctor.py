@@ -20,7 +20,7 @@ def doctor(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Say what a run can and cannot answer, and how to record it better."""
+    """Say what a run can answer, and how to record it better."""
     report = options.warehouse(db, wait).doctor(run)
     if format is options.ReportFormat.JSON:
         print_json(report)

@@ -17,7 +17,7 @@ def explain(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Name the op, line and step where a harmful NaN or infinity was born."""
+    """Name the op, line and step that made a harmful NaN or infinity."""
     report = options.warehouse(db, wait).explain(run)
     if format == options.PageFormat.JSON:
         print_json(report)

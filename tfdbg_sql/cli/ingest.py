@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +11,10 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json
+from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport, Progress
+from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
 from tfdbg_sql.serialise.json import to_json
 
 if TYPE_CHECKING:
@@ -30,31 +31,17 @@ def ingest(
             help="A dump, one of its files, a tree of dumps, a zip or tar archive, or a URL.",
         ),
     ],
-    name: Annotated[
-        str | None, typer.Option(help="The run's name. Default: that of its folder.")
-    ] = None,
-    tag: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag. May be repeated.")
-    ] = None,
-    user_code: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PATTERN",
-            help="Count these files as your own code: a package's name, part of a path, or a glob.",
-        ),
-    ] = None,
-    library_code: Annotated[
-        list[str] | None, typer.Option(metavar="PATTERN", help="Count these files as a library.")
-    ] = None,
+    name: options.NewName = None,
+    tag: options.NewTags = None,
+    user_code: options.UserCode = None,
+    library_code: options.LibraryCode = None,
     follow: Annotated[
         bool,
         typer.Option(
             "--follow", help="Keep up with running programs until Ctrl-C, and explain any harm."
         ),
     ] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail if any part of a dump is missing or damaged.")
-    ] = False,
+    strict: options.Strict = False,
     format: options.ReportAs = options.ReportFormat.TABLE,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
@@ -72,35 +59,26 @@ def ingest(
         _show_updates(warehouse.follow(*paths, **settings), format)
         return
     try:
-        with _progress_bar() as progress:
+        with progress_bar("bytes") as progress:
             report = warehouse.ingest(*paths, **settings, progress=progress)
     except IngestError as error:
-        _show(error.report, format, db)
+        print_report(error.report, format, _next_command(error.report, db))
         raise
-    _show(report, format, db)
+    warn_if_renamed(report, name)
+    print_report(report, format, _next_command(report, db))
 
 
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import console, progress
-
-    with progress.Progress(
-        progress.TextColumn("Reading"),
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True),
-        transient=True,
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+def warn_if_renamed(report: IngestReport, name: str | None) -> None:
+    """Otherwise the next command that is given `name` would answer about the older run."""
+    new = [run.name for run in report.runs if run.change == "new"]
+    if name and len(new) == len(report.runs) == 1 and new[0] != name:
+        say(
+            f"warning: {name} is still the earlier run of that name, and this one is {new[0]}; "
+            f"to reuse a name, first `tfdbg-sql rm {shlex.quote(name)}`"
+        )
 
 
-def _show(report: IngestReport, format: options.ReportFormat, db: Path) -> None:
+def print_report(report: IngestReport, format: options.ReportFormat, then: list[str]) -> None:
     if format == options.ReportFormat.JSON:
         print_json(report)
         return
@@ -114,7 +92,7 @@ def _show(report: IngestReport, format: options.ReportFormat, db: Path) -> None:
         for failure in report.failures:
             print(safe(f"Skipped: {failure}"))
     if runs:
-        print(f"\nNext: {safe(_next_command(runs, db))}")
+        print(f"\nNext: {safe(shlex.join(['tfdbg-sql', *then]))}")
 
 
 def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportFormat) -> None:
@@ -153,19 +131,23 @@ def _show_update(update: "FollowUpdate", explained: set[str]) -> None:
 def describe(run: IngestedRun) -> str:
     change = {
         "new": "new run",
-        "updated": f"{run.new_records:,} new records",
+        "updated": _count(run.new_records, "new record"),
         "unchanged": "nothing new",
     }[run.change]
-    contents = f"{run.trace_count:,} traces, {run.execution_count:,} executions"
+    contents = f"{_count(run.trace_count, 'trace')}, {_count(run.execution_count, 'execution')}"
     losses = ", ".join(f"{count:,} {kind}" for kind, count in run.losses.items())
     return f"{run.name}: {change}; {run.mode or 'no tensors'}, {contents}" + (
         f"; problems: {losses}" if losses else ""
     )
 
 
-def _next_command(runs: list[IngestedRun], db: Path) -> str:
-    words = ["runs"]
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _next_command(report: IngestReport, db: Path) -> list[str]:
+    runs, words = report.runs, ["runs"]
     if len(runs) == 1:
         can_explain = runs[0].mode not in (None, "NO_TENSOR", "SHAPE")
         words = ["explain" if can_explain else "doctor", runs[0].name]
-    return shlex.join(["tfdbg-sql", *words, *(["--db", str(db)] if db != options.DB else [])])
+    return words if db == options.DB else [*words, "--db", str(db)]

@@ -1,22 +1,19 @@
 """`tfdbg-sql export` and `tfdbg-sql lake ...`."""
 
-import shlex
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.ingest import describe
-from tfdbg_sql.cli.output import print_json, write_dicts
+from tfdbg_sql.cli.ingest import print_report
+from tfdbg_sql.cli.output import write_dicts
+from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.cli.query import complete_query
-from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.cli.terminal import say
+from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.ingest.report import IngestError, IngestReport, Progress
-
-_MOST_RUNS_SHOWN = 20
 
 Lake = Annotated[
     Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="DIR", help="The lake, or its URL.")
@@ -55,7 +52,7 @@ def export(
     _report(lambda bar: warehouse.export(lake, *runs or (), progress=bar), lake, format)
 
 
-@commands.command("ingest")
+@commands.command("ingest", cls=Command)
 def lake_ingest(
     paths: Annotated[
         list[str],
@@ -64,22 +61,11 @@ def lake_ingest(
     to: Annotated[str, typer.Option(metavar="DIR", help="A lake, a new folder, or a URL.")],
     scheduler: Scheduler = None,
     workers: Workers = None,
-    name: Annotated[
-        str | None, typer.Option(help="A new run's name. Default: that of its folder.")
-    ] = None,
-    tag: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag. May be repeated.")
-    ] = None,
-    user_code: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATTERN", help="Count these files as your own code."),
-    ] = None,
-    library_code: Annotated[
-        list[str] | None, typer.Option(metavar="PATTERN", help="Count these files as a library.")
-    ] = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail if any part of a dump is missing or damaged.")
-    ] = False,
+    name: options.NewName = None,
+    tag: options.NewTags = None,
+    user_code: options.UserCode = None,
+    library_code: options.LibraryCode = None,
+    strict: options.Strict = False,
     format: options.ReportAs = options.ReportFormat.TABLE,
 ) -> None:
     """Read dumps into a lake, a run to each Dask task. Run again, it adds only what is new."""
@@ -100,7 +86,7 @@ def lake_ingest(
     )
 
 
-@commands.command("query")
+@commands.command("query", cls=Command)
 def lake_query(
     name: Annotated[
         str, typer.Argument(help="A saved query about a run.", autocompletion=complete_query)
@@ -111,17 +97,14 @@ def lake_query(
         list[str] | None,
         typer.Option("--run", metavar="RUN", help="Only this run. May be repeated."),
     ] = None,
-    tag: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Only runs with this tag. May be repeated."),
-    ] = None,
+    tag: options.WithTags = None,
     scheduler: Scheduler = None,
     workers: Workers = None,
     format: options.RowsAs = None,
     out: options.Out = None,
     queries: options.Queries = None,
 ) -> None:
-    """Run a saved query for each run of a lake, on Dask, and gather the rows."""
+    """Run a saved query for each run of a lake, on Dask."""
     result = options.warehouse(db, queries=queries).lake_query(
         name,
         options.pairs(param, "-p"),
@@ -133,12 +116,9 @@ def lake_query(
     write_dicts(result.columns, result, format, out)
 
 
-@commands.command("rm")
+@commands.command("rm", cls=Command)
 def lake_rm(
-    runs: Annotated[
-        list[str],
-        typer.Argument(metavar="RUN...", help="Their names.", autocompletion=options.complete_run),
-    ],
+    runs: options.NamedRuns,
     db: Lake,
 ) -> None:
     """Remove runs from a lake. Their dumps are not touched."""
@@ -149,46 +129,11 @@ def lake_rm(
 def _report(
     work: Callable[[Progress | None], IngestReport], lake: str, format: options.ReportFormat
 ) -> None:
+    then = ["runs", "--db", lake]
     try:
-        with _progress_bar() as bar:
+        with progress_bar("runs") as bar:
             report = work(bar)
     except IngestError as error:
-        _show(error.report, lake, format)
+        print_report(error.report, format, then)
         raise
-    _show(report, lake, format)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import console, progress
-
-    with progress.Progress(
-        progress.TextColumn("Runs"),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True),
-        transient=True,
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _show(report: IngestReport, lake: str, format: options.ReportFormat) -> None:
-    if format == options.ReportFormat.JSON:
-        print_json(report)
-        return
-    runs = sorted(report.runs, key=lambda run: (run.change == "unchanged", not run.losses))
-    for run in runs[:_MOST_RUNS_SHOWN]:
-        print(safe(describe(run)))
-    if len(runs) > _MOST_RUNS_SHOWN:
-        changed = sum(run.change != "unchanged" for run in runs)
-        print(f"... {len(runs):,} runs in all, {changed:,} of them new or updated")
-    if len(report.failures) > 1:
-        for failure in report.failures:
-            print(safe(f"Skipped: {failure}"))
-    if runs:
-        print(safe(f"Next: {shlex.join(['tfdbg-sql', 'runs', '--db', lake])}"))
+    print_report(report, format, then)

@@ -87,7 +87,35 @@ Run = Annotated[
         metavar="[RUN]", help="A run. Default: the newest.", autocompletion=complete_run
     ),
 ]
-NamedRun = Annotated[str, typer.Argument(help="A run's name.", autocompletion=complete_run)]
+NamedRuns = Annotated[
+    list[str], typer.Argument(metavar="RUN...", help="Their names.", autocompletion=complete_run)
+]
+NewName = Annotated[
+    str | None,
+    typer.Option("--name", metavar="NAME", help="A new run's name. Default: that of its folder."),
+]
+NewTags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="KEY=VALUE", help="A tag. May be repeated.")
+]
+WithTags = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="KEY=VALUE", help="Only runs with this tag. May be repeated."),
+]
+UserCode = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--user-code",
+        metavar="PATTERN",
+        help="Count these files as your own code: a package's name, part of a path, or a glob.",
+    ),
+]
+LibraryCode = Annotated[
+    list[str] | None,
+    typer.Option("--library-code", metavar="PATTERN", help="Count these files as a library."),
+]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Fail if any part of a dump is missing or damaged.")
+]
 
 
 def warehouse(db: Path, wait: float = WAIT, queries: Iterable[Path] | None = None) -> Warehouse:
@@ -101,6 +129,7 @@ def pairs(items: Iterable[str] | None, option: str) -> dict[str, str]:
     for item in items or ():
         name, equals, value = item.partition("=")
         if not (name and equals):
-            raise TfdbgSqlError(f"{option} takes NAME=VALUE, not {item!r}")
+            form = "NAME=VALUE" if option == "-p" else "KEY=VALUE"
+            raise TfdbgSqlError(f"{option} takes {form}, not {item!r}")
         found[name] = value
     return found

@@ -9,9 +9,9 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.explain import explain
-from tfdbg_sql.cli.ingest import describe
+from tfdbg_sql.cli.ingest import describe, warn_if_renamed
 from tfdbg_sql.cli.terminal import say
-from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings
 from tfdbg_sql.warehouse import Warehouse
 
@@ -22,7 +22,7 @@ CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 def record(
     script: Annotated[str, typer.Argument(metavar="SCRIPT", help="The Python program to run.")],
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="ARG", help="Its arguments.")
+        list[str] | None, typer.Argument(metavar="[ARG]...", help="Its arguments.")
     ] = None,
     is_module: Annotated[
         bool, typer.Option("-m", help="SCRIPT is the name of a module, as in python -m.")
@@ -47,12 +47,8 @@ def record(
         bool,
         typer.Option("--stop-at-harm", help="End the script at the first harmful NaN or infinity."),
     ] = False,
-    name: Annotated[
-        str | None, typer.Option(help="The run's name. Default: that of its folder.")
-    ] = None,
-    tag: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag. May be repeated.")
-    ] = None,
+    name: options.NewName = None,
+    tag: options.NewTags = None,
     format: options.ReportAs = options.ReportFormat.TABLE,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
@@ -76,7 +72,7 @@ def record(
         tags=git_tags(home) | options.pairs(tag, "--tag"),
     )
     if db.exists():  # Better to hear now than after the run that it is no warehouse.
-        with suppress(WarehouseLockedError):
+        with suppress(NoWarehouseError, WarehouseLockedError):
             Warehouse(db, wait=0).runs()
     folders.prepare(settings)
     outcome = launch.run([*(["-m"] if is_module else []), script, *(arguments or ())], settings)
@@ -89,9 +85,14 @@ def record(
         raise typer.Exit(outcome.exit_status)
     try:
         warehouse = options.warehouse(db, wait)
-        for run in warehouse.ingest(*folders.outermost(outcome.folders), name=name).runs:
-            say(f"Recorded in {run.path}. {describe(run)}")
-            explain(run=run.name, format=format, db=db, wait=wait)
+        report = warehouse.ingest(*folders.outermost(outcome.folders), name=name)
+        for run in report.runs:
+            say("")
+            say(f"Recorded in {run.path}")
+            say(describe(run))
+            say("")
+            explain(run=run.name, format=options.PageFormat(format), db=db, wait=wait)
+        warn_if_renamed(report, name)
     except TfdbgSqlError as error:
         say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(settings.dump)}")
         raise typer.Exit(outcome.exit_status or 2) from None

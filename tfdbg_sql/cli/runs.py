@@ -12,12 +12,7 @@ _AT_A_GLANCE = ("name", "started_at", "mode", "trace_count", "execution_count", 
 
 
 def runs(
-    tag: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--tag", metavar="KEY=VALUE", help="Only runs with this tag. May be repeated."
-        ),
-    ] = None,
+    tag: options.WithTags = None,
     format: options.RowsAs = None,
     out: options.Out = None,
     db: options.Db = options.DB,
@@ -32,7 +27,7 @@ def runs(
 
 
 def tag(
-    run: options.NamedRun,
+    run: Annotated[str, typer.Argument(help="Its name.", autocompletion=options.complete_run)],
     tags: Annotated[
         list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Tags to set.")
     ] = None,
@@ -55,10 +50,7 @@ def tag(
 
 
 def rm(
-    runs: Annotated[
-        list[str],
-        typer.Argument(metavar="RUN...", help="Their names.", autocompletion=options.complete_run),
-    ],
+    runs: options.NamedRuns,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:

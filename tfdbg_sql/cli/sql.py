@@ -1,5 +1,6 @@
 """`tfdbg-sql sql`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -37,6 +38,8 @@ def sql(
         raise TfdbgSqlError('give either SQL or a file: tfdbg-sql sql "FROM runs", or -f FILE')
     elif query == "-":
         query = decode(sys.stdin.buffer.read())
+    elif re.fullmatch(r"--?[\w=-]+", query):  # Not SQL that begins with a comment.
+        raise TfdbgSqlError(f"there is no option {query}; `tfdbg-sql sql --help` lists them")
     params = options.pairs(param, "-p")
     with options.warehouse(db, wait).stream_sql(query, params, write=write) as rows:
         write_rows(rows, format, out)

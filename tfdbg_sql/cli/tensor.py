@@ -46,7 +46,7 @@ def tensor(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Print a tensor's value with its statistics, or save it for numpy."""
+    """Print a tensor's value and statistics, or save it for numpy."""
     warehouse = options.warehouse(db, wait)
     row = warehouse.tensor_info(
         run,

@@ -39,6 +39,19 @@ def caveats(runner: Runner, run: str, needs: Sequence[Sequence[str]]) -> Iterato
         )
 
 
+def unknown_op(runner: Runner, run: str, op: str) -> Iterator[str]:
+    """No rows about a misspelt op would look like an op that never ran."""
+    run_id, _ = runner.run(run)
+    for relation, column in ("graph_op_creations", "op_name"), ("executions", "op_type"):
+        matches = f"run_id = {run_id} AND internal.is_op({column}, $op)"
+        if runner.sql(f"SELECT 1 FROM main.{relation} WHERE {matches} LIMIT 1", op=op):
+            return
+    yield (
+        f"warning: run {run} has no op named {op!r}; `tfdbg-sql query tensors_at_line -p line=N` "
+        "shows the names at a line"
+    )
+
+
 def how_to_record(column: str) -> str:
     return f"`tfdbg-sql record --mode {_MODES.get(column, 'FULL_HEALTH')} SCRIPT` records that"
 

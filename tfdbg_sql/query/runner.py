@@ -9,7 +9,7 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
-from tfdbg_sql.query.text import literal, one_line, placeholders, substitute
+from tfdbg_sql.query.text import is_blank, literal, one_line, placeholders, substitute
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.runs import find_run
 
@@ -103,7 +103,7 @@ def runs_statement(tags: Mapping[str, str]) -> str:
 def execute_bound(connection: Connection, sql: str, params: Mapping[str, object]) -> Connection:
     """Run a user's SQL. The rows of its last statement are left to be fetched."""
     names = placeholders(sql)
-    if not sql.strip():
+    if is_blank(sql):
         raise TfdbgSqlError('there is no SQL to run; try "FROM runs"')
     for missing in (name for name in names if name not in params):
         raise TfdbgSqlError(f"${missing} needs a value: add -p {missing}=VALUE")

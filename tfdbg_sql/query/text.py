@@ -41,6 +41,11 @@ def find_in_code(pattern: re.Pattern[str], sql: str) -> list[re.Match[str]]:
     return [match for match in matches if match.start() in starts]
 
 
+def is_blank(sql: str) -> bool:
+    """Whether it holds nothing but comments and semicolons."""
+    return all(sql[start] == ";" for start in _token_starts(sql))
+
+
 def placeholders(sql: str) -> list[str]:
     """The names of the `$name` placeholders, in order of first use."""
     return list(dict.fromkeys(match[1] for match in find_in_code(_PLACEHOLDER, sql)))

@@ -1,6 +1,7 @@
 """Finds, labels and removes runs."""
 
 import difflib
+import os
 from collections.abc import Iterable, Mapping
 
 from tfdbg_sql.errors import TfdbgSqlError
@@ -20,6 +21,8 @@ def find_run(connection: Connection, name: str | None) -> tuple[int, str]:
     if name not in runs:
         close = difflib.get_close_matches(name, runs, n=1)
         hint = f"did you mean {close[0]!r}?" if close else "`tfdbg-sql runs` lists them"
+        if os.path.isdir(name):  # noqa: PTH112 (Path raises on a name that is too long)
+            hint += " (a folder is no run until `tfdbg-sql ingest` has read it)"
         raise TfdbgSqlError(f"no run is named {name!r}; {hint}")
     return runs[name], name
 
