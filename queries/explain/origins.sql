@@ -18,5 +18,7 @@ SELECT r.name AS run, r.run_id, coalesce(v.verdict, 'unknown') AS verdict, v.cau
        p.op_type, p.op_name, p.step, p.iteration, p.device_name, p.file_path, p.line, p.code,
        p.function_name, p.is_gradient, p.tensor_id, p.op_id
 FROM internal.runs AS r
-LEFT JOIN internal.verdict_links AS v USING (run_id)
-LEFT JOIN (FROM internal.place_links WHERE role = 'origin') AS p USING (run_id);
+-- A run that was clean before an interrupted ingest added to it may be so no longer.
+LEFT JOIN internal.verdict_links AS v
+    ON v.run_id = r.run_id AND (r.status = 'complete' OR v.verdict <> 'clean')
+LEFT JOIN (FROM internal.place_links WHERE role = 'origin') AS p ON p.run_id = r.run_id;

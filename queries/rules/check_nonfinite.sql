@@ -4,9 +4,20 @@
 -- like: check_dead_units
 -- param: run RUN | The run to judge.
 
+WITH signs AS (
+    SELECT EXISTS (FROM internal.traces WHERE run_id = internal.run_named($run) AND has_nonfinite)
+        OR EXISTS (FROM internal.outputs WHERE run_id = internal.run_named($run) AND has_nonfinite)
+        OR EXISTS (FROM internal.recorder_notes($run) WHERE key = 'stopped_at_harm') AS is_suspect
+)
 SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, tensor_id,
-       if(verdict = 'unknown', 'info', 'error') AS severity,
-       concat_ws(' ', reason, harm, advice,
-                 if(verdict = 'unknown', NULL, '`tfdbg-sql explain` shows the inputs and the path.')) AS message
-FROM main.origins
+       CASE WHEN verdict <> 'unknown' THEN 'error' WHEN is_suspect THEN 'warning' ELSE 'info' END
+           AS severity,
+       CASE severity
+           WHEN 'error' THEN concat_ws(
+               ' ', reason, harm, advice, '`tfdbg-sql explain` shows the inputs and the path.')
+           WHEN 'warning' THEN concat_ws(
+               ' ', 'The run made a NaN or an infinity that may have done harm.', reason, advice)
+           ELSE concat_ws(' ', 'Not judged.', reason, advice)
+       END AS message
+FROM main.origins, signs
 WHERE run_id = internal.run_named($run) AND verdict <> 'clean';

@@ -140,5 +140,6 @@ def test_a_clean_run_that_is_being_extended_is_unknown(dumps, warehouse):
     warehouse.ingest(dumps / "log_of_zero_fixed")
     warehouse.sql("UPDATE internal.runs SET status = 'partial'", write=True)
     assert warehouse.explain().verdict == "unknown"
-    [finding] = warehouse.query("check_nonfinite", run="log_of_zero_fixed")
+    with pytest.warns(UserWarning, match="partly ingested"):
+        [finding] = warehouse.query("check_nonfinite", run="log_of_zero_fixed")
     assert finding["message"].startswith("Not judged")

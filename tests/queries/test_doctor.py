@@ -72,6 +72,23 @@ def test_spoiled_files(warehouse, dumps, tmp_path, spoil, kind):
     assert kinds(warehouse, "dump") == [kind]
 
 
+@pytest.mark.parametrize(
+    ("key", "kind"), [(b"failed", "recorder_failed"), (b"stopped_at_harm", "stopped_at_harm")]
+)
+def test_a_recording_that_ended_early_is_not_clean(warehouse, dumps, tmp_path, key, kind):
+    copy = shutil.copytree(dumps / "log_of_zero_fixed", tmp_path / "dump")
+    note = DebugEvent(annotation={"kind": b"recorder", "key": key, "value": b"the {} cause"})
+    with next(copy.glob("*.graphs")).open("ab") as graphs:
+        graphs.write(wire.record(note.SerializeToString()))
+    warehouse.ingest(copy)
+    assert kinds(warehouse, "dump") == [kind]
+    report = warehouse.explain("dump")
+    assert report.verdict == "unknown"
+    assert "the {} cause" in report.caveats[0]
+    assert "the {} cause" in warehouse.diff("dump", "dump").caveats[-1]
+    assert not warehouse.check("dump").passed
+
+
 def test_no_user_code_and_a_partial_ingest(warehouse, dumps):
     warehouse.ingest(dumps / "log_of_zero", library_code="/project/")
     warehouse.sql("UPDATE internal.runs SET status = 'partial'", write=True)

@@ -9,9 +9,8 @@ from tfdbg_sql.query.saved import Param, SavedQuery
 
 PREFIX = "check_"
 SEVERITIES = ("error", "warning", "info")
-NOT_JUDGED = (
-    "Not judged"  # How the message of an info begins when the run could not show the fault.
-)
+# How the message of an info begins when the run could not show the fault.
+NOT_JUDGED = "Not judged"
 _GIVEN_BY_THE_GATE = ("run", "baseline")
 
 

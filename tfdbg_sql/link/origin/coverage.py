@@ -1,5 +1,6 @@
 """Whether a dump could have shown a NaN, had there been one."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from tfdbg_sql.link.origin.history import History
@@ -55,6 +56,12 @@ class Coverage:
         if not self.checked:
             reason = "The dump does not say whether any of its tensors was finite."
             return Blindness(reason, f'{RECORD}, or with tensor_debug_mode="FULL_HEALTH".')
+        if "stopped_at_harm" in self._recorder_notes:
+            reason = "The recorder stopped the program at a harm that the dump does not show."
+            return Blindness(reason, f"{RECORD}, without an op filter and without stopping.")
+        if "failed" in self._recorder_notes:
+            reason = "No harm shows up to where the recorder failed, but the program went on."
+            return Blindness(reason, "Remove the cause of the failure, and record again.")
         has_run = any(flow.wiring.has_run(graph) for graph in functions)
         if not has_run and not calls and any(_computes(g.name) for g in functions):
             reason = "A function was built, but no call of it completed. XLA does that."
@@ -63,11 +70,20 @@ class Coverage:
             reason = "Functions were called, but the dump has no traces from within them."
             return Blindness(reason, f"{RECORD}, which starts before any function is traced.")
         if self.has_evicted_executions or (self.has_evicted_traces and not calls):
-            return Blindness("The buffer kept only the end of the run, which is finite.", KEEP_ALL)
+            return Blindness("The buffer kept only the end of the run, without harm.", KEEP_ALL)
         if self._has_losses:
-            reason = "What is left of the dump is finite, but some of its tensors are lost."
+            reason = "What is left of the dump shows no harm, but some of its tensors are lost."
             return Blindness(reason, "Copy the dump again, whole, or record the run again.")
         return None
+
+    @cached_property
+    def _recorder_notes(self) -> set[str]:
+        """The keys under which `tfdbg-sql record` noted how its work went."""
+        rows = self._history.rows(
+            f"SELECT key FROM internal.annotations WHERE run_id = {self._history.run_id} "
+            "AND kind = 'recorder'"
+        )
+        return {key for (key,) in rows}
 
     def _calls_matter(self) -> bool:
         """Not so those that only save a checkpoint or count, and return no floats."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Iterator
 
+import duckdb
+
 from tfdbg_sql.link.executions import EagerOp
 from tfdbg_sql.link.flow.op_types import ITERATOR_READS, READS, variables_written
 from tfdbg_sql.link.graphs import Op
@@ -17,9 +19,32 @@ from tfdbg_sql.link.origin.sources import Input
 _PATH_ENDS = 100  # Of a longer path, so many places are kept at either end.
 _MAX_HARMLESS = 50
 _MAX_INPUTS = 8
+_SURVIVE_BAD_SQL = (
+    "SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
+)
 
 
 def explain(history: History) -> dict[str, list[Row]]:
+    """A fault in these rules costs the run its verdict, and not its rows."""
+    history.rows(_SURVIVE_BAD_SQL)
+    try:
+        return _explain(history)
+    except Exception as error:
+        if isinstance(error, duckdb.Error) and not isinstance(error, duckdb.ProgrammingError):
+            raise  # Such as a full disk. It has ended the transaction, so nothing can be stored.
+        return {"verdict_links": [_failure(error)]}
+
+
+def _failure(error: Exception) -> Row:
+    return {
+        "verdict": "unknown",
+        "reason": "The search for an origin failed. The run itself is stored whole.",
+        "advice": "`tfdbg-sql query nonfinite_by_op` lists the non-finite tensors.",
+        "caveats": [f"This is a bug in tfdbg-sql, so please report it: {error!r:.200}"],
+    }
+
+
+def _explain(history: History) -> dict[str, list[Row]]:
     coverage = Coverage(history)
     if not coverage.bad:
         return {"verdict_links": [_without_origin(coverage, [])]}
@@ -33,15 +58,16 @@ def explain(history: History) -> dict[str, list[Row]]:
 
 
 def _without_origin(coverage: Coverage, caveats: list[str]) -> Row:
+    doubts = {"caveats": caveats} if caveats else {}
     if blindness := coverage.blindness():
-        return {"verdict": "unknown", **blindness._asdict()}
+        return {"verdict": "unknown", **blindness._asdict(), **doubts}
     reason = f"All {coverage.checked:,} tensors that were checked are finite."
     if coverage.bad:
         reason = (
             f"Of {coverage.checked:,} tensors checked, {coverage.bad:,} hold a NaN or an infinity, "
             "but none of those did harm to a result or a variable."
         )
-    return {"verdict": "clean", "reason": reason, **({"caveats": caveats} if caveats else {})}
+    return {"verdict": "clean", "reason": reason, **doubts}
 
 
 class _Story:
