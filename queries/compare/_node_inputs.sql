@@ -3,7 +3,8 @@
 -- param: node_id INTEGER | The node.
 
 SELECT p.node_id, p.op_type, p.op_name, p.line, c.input_count - len(c.inputs) AS unseen_count,
-       p.node_id IN (SELECT f.node_id FROM internal.node_forms([$run_id]) AS f) AS is_recorded
+       p.node_id IN (SELECT f.node_id FROM internal.node_forms([$run_id]) AS f) AS is_recorded,
+       p.node_id IN (SELECT a.node_id FROM internal.whole_arrays([$run_id]) AS a) AS is_whole_array
 FROM internal.node_links AS c
 LEFT JOIN internal.node_edges([$run_id]) AS e ON e.consumer_id = c.node_id
 LEFT JOIN internal.nodes([$run_id]) AS p ON p.node_id = e.producer_id

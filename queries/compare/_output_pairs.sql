@@ -50,6 +50,9 @@ SELECT o.*, c.node_type IN ('Const', '_EagerConst') AS is_constant, c.is_automat
 FROM outputs AS o
 JOIN internal.node_links AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
 JOIN internal.node_links AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node
+-- A change in one row of the data acts only from the batch that holds that row.
+ANTI JOIN internal.whole_arrays($candidate_ids) AS a
+    ON a.run_id = o.candidate_id AND a.node_id = o.node_id
 -- The eager ops that fill variables are all alike. Where their match is a guess, the first read of
 -- the variable is the safer witness.
 WHERE NOT (c.iteration IS NOT NULL AND o.confidence < 0.4 AND o.node_id IN (

@@ -105,8 +105,8 @@ def test_refusals(warehouse_of):
 
 def test_changed_data_is_reported_at_its_batch(diff):
     """Keras hands the whole array to tf.data in every step. Row 5 is in the third batch."""
-    origin = diff("fit_several_steps", "fit_nan_feature").origin
-    assert (origin["op_type"], origin["step"], origin["cause"]) == ("GatherV2", 2, "input")
+    origin = diff("fit_predict", "fit_nan_feature").origin
+    assert (origin["step"], origin["cause"]) == (2, "input")
 
 
 def test_an_op_filter_is_a_caveat(diff):

@@ -74,7 +74,7 @@ def _of_lengths(runner: Runner, runs: dict[str, Row]) -> Iterator[str]:
 
 def _of_origin(origin: Row) -> Iterator[str]:
     if origin["confidence"] < _SURE:
-        yield "Little speaks for this op being the same in both runs; `op_matches` shows what."
+        yield "The match of this op between the runs is uncertain; `op_matches` has the evidence."
     if (
         origin["difference"] == "counts"
         and _moved(origin) == 1
@@ -106,6 +106,10 @@ def _of_recording(runner: Runner, run: Row) -> Iterator[str]:
             f"Run {name} holds only its last 1,000 traces, so the runs may have parted before "
             "them. Record with circular_buffer_size=-1."
         )
+    for query in "_doctor_op_filter", "_doctor_recorder":
+        for finding in runner.query(query, run=name):
+            if finding["kind"] != "xla_disabled":
+                yield f"Run {name}: {finding['message']}"
     if run["status"] != "complete":
         yield f"Run {name} is only partly ingested; ingest its dump again to finish."
     elif runner.sql(

@@ -83,6 +83,8 @@ def _cause(
         return "variable", "The variable was given another value before this read."
     if op_type == "Placeholder":
         return "input", "It was given another value."
+    if any(row["is_whole_array"] for row in inputs):
+        return "input", "The data differ: this is the first batch cut from them that shows it."
     if any(word in op_type for word in _DRAWS):
         return "random", "It draws other random numbers: see that both runs set the same seed."
     unseen = [f"`{row['op_name']}`" for row in inputs if row["op_name"] and not row["is_recorded"]]
