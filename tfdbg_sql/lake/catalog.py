@@ -6,6 +6,7 @@ that were committed when it was made. So any DuckDB client can use it, and openi
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -36,6 +37,7 @@ Answer = TypeVar("Answer")
 Notify = Callable[[str], None] | None
 
 _SIGNS_OF_ABSENCE = ("No files found", "No such file", "NotFound")
+_QUOTED_FILE = re.compile(r"'(.*_id=.*\.parquet)'")
 _CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer the latest.
 
 
@@ -47,7 +49,7 @@ def open_lake(location: str, *, write: bool = False, notify: Notify = None) -> I
             f"{lake.root} is a lake, which only `export`, `lake ingest` and `lake rm` change; "
             f"`tfdbg-sql ingest {lake.root} --db FILE` copies its runs into a warehouse"
         )
-    with missing_files_in_words(lake):
+    with bad_files_in_words(lake):
         catalog = catalog_file(lake, notify)
         with connect(catalog) as connection:
             lake.storage.serve(connection)
@@ -58,11 +60,13 @@ def open_lake(location: str, *, write: bool = False, notify: Notify = None) -> I
 
 
 @contextmanager
-def missing_files_in_words(lake: Lake) -> Iterator[None]:
+def bad_files_in_words(lake: Lake) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
         reason = str(error).partition("\n")[0]
+        if "magic bytes" in reason and (file := _QUOTED_FILE.search(reason)):  # It was cut short.
+            raise lake.damaged(file[1].removeprefix(f"{lake.root}/")) from error
         if not ("_id=" in reason and any(sign in reason for sign in _SIGNS_OF_ABSENCE)):
             raise
         raise TfdbgSqlError(
@@ -98,7 +102,7 @@ def _steadily(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Answer:
     revisions = lake.committed()
     while True:
         try:
-            with missing_files_in_words(lake):
+            with bad_files_in_words(lake):
                 return read(revisions)
         except (TfdbgSqlError, duckdb.Error):
             before, revisions = revisions, lake.committed()

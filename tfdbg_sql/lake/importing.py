@@ -1,17 +1,25 @@
 """`ingest LAKE`: the runs of lakes into a warehouse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import ledger, registry
+from tfdbg_sql.ingest.failures import noting_failure
 from tfdbg_sql.ingest.job import Opener, conclude, describe_runs, ingest
 from tfdbg_sql.ingest.ledger import SetLedger
-from tfdbg_sql.ingest.report import IngestError, IngestOptions, IngestReport, Outcome, Progress
-from tfdbg_sql.lake.catalog import missing_files_in_words, survey
+from tfdbg_sql.ingest.report import (
+    Change,
+    IngestError,
+    IngestOptions,
+    IngestReport,
+    Outcome,
+    Progress,
+)
+from tfdbg_sql.lake.catalog import bad_files_in_words, survey
 from tfdbg_sql.lake.layout import Lake
 from tfdbg_sql.lake.loading import load_run, row_group_size
-from tfdbg_sql.lake.matching import Holdings, record_count
+from tfdbg_sql.lake.matching import Holdings, Match, record_count
 from tfdbg_sql.lake.reading import StoredRun
 from tfdbg_sql.lake.tables import code_patterns
 from tfdbg_sql.link.run import link_run
@@ -34,9 +42,9 @@ def ingest_with_lakes(
         with survey(lake) as (source, stored):
             offered = ledger.load(source)
         size = row_group_size(lake, stored.values())
-        with open_warehouse(size) as connection, missing_files_in_words(lake):
+        with open_warehouse(size) as connection:
             limit_memory(connection)
-            outcomes = list(_import(connection, lake, stored, offered, options, failures))
+            outcomes = _import(connection, lake, stored, offered, options, failures)
             runs += describe_runs(connection, outcomes)
     if dumps:
         try:
@@ -56,11 +64,13 @@ def _import(
     offered: dict[int, list[SetLedger]],
     options: IngestOptions,
     failures: list[str],
-) -> Iterator[Outcome]:
+) -> list[Outcome]:
+    """One run that cannot be read does not stop the others."""
     held = ledger.load(connection)
     holdings = Holdings(held)
+    outcomes: list[Outcome] = []
     for run in stored.values():
-        standing, run_id = holdings.match(offered[run.run_id])
+        standing, run_id = match = holdings.match(offered[run.run_id])
         if standing == "diverged":
             failures.append(
                 f"the lake's run {run.name} and the warehouse's copy each hold records that the "
@@ -68,21 +78,30 @@ def _import(
             )
             continue
         gained = record_count(offered[run.run_id]) - record_count(held.get(run_id or 0, []))
-        with transaction(connection):
-            if run_id is None:
-                outcome: Outcome = _add(connection, lake, run, options.name), "new", gained
-            elif standing == "ahead" or (standing == "same" and _is_partial(connection, run_id)):
-                _renew(connection, lake, run, run_id)
-                outcome = run_id, "updated", gained
-            else:
-                outcome = run_id, "unchanged", 0
-            if run_id and options.name and len(stored) == 1:
-                registry.rename_run(connection, run_id, options.name)
-            change_tags(connection, outcome[0], options.tags)
-            if registry.set_code_patterns(connection, outcome[0], options):
-                link_run(connection, outcome[0])
-                outcome = (run_id, "updated", outcome[2]) if run_id else outcome
-        yield outcome
+        with noting_failure(lake.root, failures), bad_files_in_words(lake):
+            with transaction(connection):
+                taken, change = _take(connection, lake, run, match, options)
+                if run_id and options.name and len(stored) == 1:
+                    registry.rename_run(connection, run_id, options.name)
+            outcomes.append((taken, change, max(gained, 0)))
+    return outcomes
+
+
+def _take(
+    connection: Connection, lake: Lake, run: StoredRun, match: Match, options: IngestOptions
+) -> tuple[int, Change]:
+    standing, run_id = match
+    change: Change = "unchanged"
+    if run_id is None:
+        run_id, change = _add(connection, lake, run, options.name), "new"
+    elif standing == "ahead" or (standing == "same" and _is_partial(connection, run_id)):
+        _renew(connection, lake, run, run_id)
+        change = "updated"
+    change_tags(connection, run_id, options.tags)
+    if registry.set_code_patterns(connection, run_id, options):
+        link_run(connection, run_id)
+        change = "new" if change == "new" else "updated"
+    return run_id, change
 
 
 def _add(connection: Connection, lake: Lake, run: StoredRun, name: str | None) -> int:

@@ -99,6 +99,11 @@ class Lake:
         self.discard(folders, run_id, range_=("", "~"))
         self.storage.remove(_name_claim(name))
 
+    def damaged(self, name: str) -> TfdbgSqlError:
+        return TfdbgSqlError(
+            f"{self.root}/{name} is damaged; copy the lake again from where it came"
+        )
+
     def _revisions(self, folder: str) -> dict[int, set[str]]:
         found = defaultdict(set)
         for match in map(_RUN_FILE.search, self.storage.files(folder)):
@@ -127,9 +132,7 @@ class Lake:
         try:
             found = int(json.loads(marker)["format"])
         except (ValueError, TypeError, LookupError):
-            raise TfdbgSqlError(
-                f"{self.root}/{MARKER} is damaged; copy the lake again from where it came"
-            ) from None
+            raise self.damaged(MARKER) from None
         if found > FORMAT:
             raise TfdbgSqlError(
                 f"the lake at {self.root} has format {found}, from a newer release (this one "

@@ -1,8 +1,13 @@
 """Copies one run of a lake into the tables of a warehouse."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
+import pyarrow as pa
+
+from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.blobs import are_large, load_blobs
 from tfdbg_sql.lake.layout import Lake
 from tfdbg_sql.lake.reading import StoredRun, stored_runs, table_rows, text_rows
@@ -16,7 +21,8 @@ def row_group_size(lake: Lake, runs: Iterable[StoredRun]) -> int | None:
     """For the warehouse that is to take these runs: small if they have large tensors."""
     for run in runs:
         if "blobs" in run.tables:
-            with lake.storage.open(run.file("blobs")) as file:
+            # A file that cannot be read is reported when its turn comes.
+            with suppress(TfdbgSqlError, OSError), _blob_file(lake, run) as file:
                 if are_large(file):
                     return SMALL_ROW_GROUP
     return None
@@ -43,7 +49,7 @@ def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, na
         if run.is_stale and table.endswith("_links"):
             continue
         if table == "blobs":
-            with lake.storage.open(run.file(table)) as file:
+            with _blob_file(lake, run) as file:
                 load_blobs(connection, file, run_id)
             continue
         changes = f"{run_id} AS run_id" + (f", {literal(name)} AS name" if table == "runs" else "")
@@ -58,3 +64,12 @@ def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, na
         from tfdbg_sql.link.run import link_run
 
         link_run(connection, run_id)
+
+
+@contextmanager
+def _blob_file(lake: Lake, run: StoredRun) -> Iterator[BinaryIO]:
+    with lake.storage.open(run.file("blobs")) as file:
+        try:
+            yield file
+        except pa.ArrowInvalid as error:
+            raise lake.damaged(run.file("blobs")) from error

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 MARKER = "tfdbg-lake.json"
 
@@ -20,7 +21,9 @@ def normal(location: str | os.PathLike[str]) -> str:
     match = _URL.match(text)
     if not match:
         return str(Path(text).expanduser().absolute())
-    return f"/{match[2]}" if match[1] == "file" else f"{match[1]}://{match[2].rstrip('/')}"
+    if match[1] == "file":
+        return f"/{unquote(match[2])}"
+    return f"{match[1]}://{match[2].rstrip('/')}"
 
 
 def as_path(location: str | os.PathLike[str]) -> Path:
