@@ -4,7 +4,8 @@ from functools import cache
 
 from tfdbg_sql.access.blank import scratch_warehouse
 from tfdbg_sql.query.library import bundled_queries
-from tfdbg_sql.store.connection import CATALOG, Connection, connect
+from tfdbg_sql.store.connection import Connection, connect
+from tfdbg_sql.store.runs import table_columns
 
 # Blobs are too big to keep twice, and their public relation is the table as it is.
 _FOLDERS = {"blobs": "tensor_blobs"}
@@ -15,17 +16,7 @@ _NOT_WRITTEN = ("tensor_blobs", "tensor_values")
 def run_tables() -> dict[str, dict[str, str]]:
     """The type of each column, of each table of the schema `internal` whose rows are a run's."""
     with scratch_warehouse() as path, connect(path) as connection:
-        rows = connection.execute(
-            f"""
-            SELECT c.table_name, c.column_name, c.data_type
-            FROM duckdb_columns() AS c SEMI JOIN duckdb_tables() AS t USING (table_oid)
-            WHERE c.database_name = '{CATALOG}' AND c.schema_name = 'internal'
-            ORDER BY c.table_name, c.column_index
-            """
-        ).fetchall()
-    tables: dict[str, dict[str, str]] = {}
-    for table, column, type_ in rows:
-        tables.setdefault(table, {})[column] = type_
+        tables = table_columns(connection)
     return {table: columns for table, columns in tables.items() if "run_id" in columns}
 
 

@@ -49,12 +49,13 @@ def change_tags(
     return tags
 
 
-def table_columns(connection: Connection) -> dict[str, list[str]]:
-    """The columns of each table of the schema `internal`."""
+def table_columns(connection: Connection) -> dict[str, dict[str, str]]:
+    """The type of each column, in order, of each table of the schema `internal`."""
     return dict(
         connection.execute(
             f"""
-            SELECT c.table_name, list(c.column_name ORDER BY c.column_index)
+            SELECT c.table_name, map(list(c.column_name ORDER BY c.column_index),
+                                     list(c.data_type ORDER BY c.column_index))
             FROM duckdb_columns() AS c SEMI JOIN duckdb_tables() AS t USING (table_oid)
             WHERE c.database_name = '{CATALOG}' AND c.schema_name = 'internal'
             GROUP BY c.table_name ORDER BY c.table_name
