@@ -1,0 +1,24 @@
+-- title: For each op that gives [n, n], whether its operands are [n, 1], [n], [n, n] or unseen
+-- param: run RUN | The run.
+
+WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient IS NOT true),
+sizes AS MATERIALIZED (FROM internal.rule_sizes($run)),
+squares AS MATERIALIZED (FROM internal.rule_square_ops($run)),
+-- An operand's shape is that of the nearest tensor with a record.
+sources(op_id, position, source_op_id, source_slot) AS (
+    SELECT op_id, e.position, e.source_op_id, e.source_slot FROM squares JOIN edges AS e USING (op_id)
+    UNION
+    SELECT s.op_id, s.position, e.source_op_id, e.source_slot
+    FROM sources AS s JOIN edges AS e ON e.op_id = s.source_op_id
+    WHERE (e.position IS NULL OR e.op_type = 'Identity') AND e.op_id NOT IN (SELECT op_id FROM sizes)
+      AND coalesce(e.output_slot = s.source_slot, true)
+)
+SELECT s.op_id, q.op_type, q.n, q.tensor_id, s.position,
+       bool_or(z.rank = 2 AND z.element_count = q.n) AS is_column,
+       bool_or(z.rank = 1 AND z.element_count = q.n) AS is_vector,
+       bool_or(z.element_count = q.n * q.n) AS is_square,
+       count(z.rank) > 0 AS is_seen,
+       list(DISTINCT s.source_op_id) AS source_op_ids
+FROM sources AS s JOIN squares AS q USING (op_id)
+LEFT JOIN sizes AS z ON z.op_id = s.source_op_id AND z.output_slot = s.source_slot
+GROUP BY ALL;
