@@ -30,6 +30,7 @@ WITH tallies AS MATERIALIZED (
     FROM (SELECT candidate_id, baseline_node, node_id, unseen_since, unnest(first)
           FROM tallies WHERE first IS NOT NULL)
 ), differing AS (
+    -- Elements are decoded only where that could move the first difference to an earlier tensor.
     SELECT s.* REPLACE (coalesce(s.difference, 'values') AS difference)
     FROM suspects AS s
     LEFT JOIN internal.value_errors($baseline_id, (
@@ -40,40 +41,14 @@ WITH tallies AS MATERIALIZED (
     ), $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
     WHERE s.difference IS NOT NULL OR e.differing_elements > 0
         OR s.tensor_id IN (SELECT unnest($known::BIGINT[]))
-), leaders AS MATERIALIZED (
-    -- Ops are built after their inputs, so in each graph the first that differs has none that do.
-    SELECT d.*, g.root_graph_id, g.role
-    FROM (
-        SELECT * FROM differing QUALIFY rank() OVER (
-            PARTITION BY candidate_id ORDER BY episode_at, if(graph_id IS NULL, tensor_id, 0)) = 1
-    ) AS d
-    LEFT JOIN internal.graph_links AS g ON g.run_id = d.candidate_id AND g.graph_id = d.graph_id
-    QUALIFY row_number() OVER (
-        PARTITION BY d.candidate_id, d.graph_id
-        ORDER BY d.iteration, d.op_id, d.tensor_id, d.baseline_tensor_id) = 1
+), earliest_episode AS (
+    SELECT * FROM differing QUALIFY rank() OVER (
+        PARTITION BY candidate_id ORDER BY episode_at, if(graph_id IS NULL, tensor_id, 0)) = 1
 ), origins AS (
-    -- The order of building also ranks a function against its loops and branches. Else time does.
-    SELECT * FROM leaders AS later
-    WHERE NOT EXISTS (
-        SELECT 1 FROM leaders AS sooner
-        WHERE sooner.candidate_id = later.candidate_id AND sooner.op_id < later.op_id
-            AND sooner.root_graph_id = later.root_graph_id
-            AND (sooner.graph_id = sooner.root_graph_id OR later.graph_id = later.root_graph_id
-                 AND (sooner.role <> 'function' OR sooner.iteration = 0)))
-    QUALIFY row_number() OVER (PARTITION BY candidate_id ORDER BY wall_time, tensor_id) = 1
-), volumes AS MATERIALIZED (
-    SELECT * FROM internal.node_volumes(list_append($candidate_ids, $baseline_id))
-), compared_nodes AS (
-    SELECT DISTINCT candidate_id, unnest([true, false]) AS is_baseline,
-           unnest([$baseline_id, candidate_id]) AS run_id, unnest([baseline_node, node_id]) AS node_id
-    FROM tallies
+    FROM internal.first_causes((SELECT list(e) FROM earliest_episode AS e))
 ), coverages AS (
-    SELECT candidate_id, min(share) AS least_share, max(share) AS most_share
-    FROM (
-        SELECT candidate_id, coalesce(sum(v.tensor_count) / max(v.run_count), 0) AS share
-        FROM compared_nodes LEFT JOIN volumes AS v USING (run_id, node_id)
-        GROUP BY candidate_id, is_baseline
-    ) GROUP BY candidate_id
+    FROM internal.coverages($baseline_id, $candidate_ids, (
+        SELECT list(n) FROM (SELECT DISTINCT candidate_id, baseline_node, node_id FROM tallies) AS n))
 ), totals AS (
     SELECT candidate_id, sum(n)::BIGINT AS compared_count, max_by(compared_by, n) AS compared_by
     FROM (SELECT candidate_id, compared_by, sum(compared_count) AS n FROM tallies GROUP BY ALL)
@@ -82,6 +57,7 @@ WITH tallies AS MATERIALIZED (
 SELECT r.run_id AS candidate_id, r.name AS candidate,
        CASE
            WHEN o.tensor_id IS NOT NULL THEN 'different'
+           -- Agreement counts if it stands for half of one run's tensors, and a fifth of the other's.
            WHEN r.is_aligned AND c.least_share >= 0.2 AND c.most_share >= 0.5 THEN 'identical'
            ELSE 'incomparable'
        END AS verdict,
