@@ -25,6 +25,7 @@ WITH RECURSIVE sides AS MATERIALIZED (
                    unnest([baseline_node, node_id]) AS node_id, baseline_node
             FROM known
         ), clues AS (
+            -- What a node is in itself, and which matched nodes it stands next to.
             SELECT candidate_id, is_baseline, node_id, evidence, weight, true AS suffices, clue
             FROM own_clues
             UNION ALL
@@ -46,6 +47,7 @@ WITH RECURSIVE sides AS MATERIALIZED (
             FROM votes GROUP BY candidate_id, baseline_node, candidate_node
             HAVING bool_or(suffices) OR count(*) > 1
         ), found AS MATERIALIZED (
+            -- Each is the other's best, and weak pairs wait until the strong ones have had their say.
             SELECT * FROM scored
             QUALIFY row_number() OVER (
                     PARTITION BY candidate_id, baseline_node ORDER BY score DESC, candidate_node) = 1
@@ -53,6 +55,7 @@ WITH RECURSIVE sides AS MATERIALIZED (
                     PARTITION BY candidate_id, candidate_node ORDER BY score DESC, baseline_node) = 1
                 AND 2 * score > least(max(score) OVER (PARTITION BY candidate_id), 20)
         ), going_on AS (
+            -- A round sees only the one before, so it hands on all known pairs while it finds new ones.
             SELECT candidate_id, max(round) + 1 AS round FROM known
             WHERE candidate_id IN (SELECT candidate_id FROM found) GROUP BY candidate_id
         )

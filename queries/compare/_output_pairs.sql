@@ -19,9 +19,11 @@ WITH pairs AS MATERIALIZED (
     JOIN edges AS e ON e.run_id = p.candidate_id AND e.consumer_id = p.node_id
     LEFT JOIN pairs AS m ON m.candidate_id = p.candidate_id AND m.node_id = e.producer_id
 ), rewired AS (
+    -- Those that the node has in only one of the runs.
     SELECT * FROM inputs
     QUALIFY common_id IS NULL OR count(*) OVER (PARTITION BY candidate_id, node_id, port, common_id) = 1
 ), swaps AS (
+    -- A port at which exactly one input stands for another.
     SELECT candidate_id, node_id AS consumer_id, count(common_id) = 0 AS is_replacement,
            min(producer_id) FILTER (is_baseline) AS baseline_node,
            min(slot) FILTER (is_baseline) AS baseline_slot,

@@ -49,6 +49,7 @@ WITH paired AS (
     WHERE c.slot = coalesce(p.slot, c.slot)
         AND (NOT p.floats_only OR coalesce(internal.is_float(c.dtype), true))
 ), judged AS (
+    -- What the summaries alone prove. Floats whose bytes differ and summaries agree stay undecided.
     SELECT * EXCLUDE (plain_difference, signs_differ), CASE
         WHEN plain_difference IS NOT NULL THEN plain_difference
         WHEN blob_id = baseline_blob_id THEN NULL

@@ -23,11 +23,13 @@ taken AS (
     ANTI JOIN handles AS h ON h.op_id = i.op_id AND h.position = i.position
     WHERE i.execution_id NOT IN (SELECT pass FROM traced WHERE pass IS NOT NULL)
     UNION ALL
+    -- An argument of a call, into the traces that take it.
     SELECT t.tensor_id, f.position, e.input_tensor_ids[f.argument + 1], f.kind, f.basis
     FROM traced AS t JOIN feeds AS f USING (op_id, output_slot)
     JOIN executed AS e USING (execution_id)
     WHERE f.kind <> 'loop' OR t.iteration = 0
     UNION ALL
+    -- An argument that reaches a result of the call through no traced op.
     SELECT o.tensor_id, f.position, e.input_tensor_ids[f.argument + 1], f.kind, f.basis
     FROM executed AS e JOIN made AS o USING (execution_id)
     JOIN feeds AS f ON f.op_id = e.op_id AND f.output_slot = o.position

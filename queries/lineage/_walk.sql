@@ -10,6 +10,7 @@ WITH RECURSIVE anchor AS MATERIALIZED (
               coalesce(min(step), 0)) AS step
     FROM internal.tensors_of($run) WHERE tensor_id = $start
 ),
+-- Edges are resolved only for the steps near the tensor's own.
 stretch AS MATERIALIZED (
     FROM internal.stretch($run, (SELECT step + least($direction * $steps, 0) FROM anchor),
                           (SELECT step + greatest($direction * $steps, 0) FROM anchor))
@@ -26,6 +27,7 @@ reached(depth, tensor_id) AS (
     WHERE r.depth < $depth
 ),
 found AS (SELECT min(depth) AS depth, tensor_id FROM reached GROUP BY tensor_id),
+-- For each tensor, one edge from a tensor that is one nearer to the start.
 ways AS (
     SELECT f.depth, f.tensor_id, e.near, e.position, e.kind, e.basis
     FROM found AS f

@@ -30,10 +30,10 @@ def is_deliberate(trail: Trail, habits: Habits) -> bool:
         return False
     ops = {stop.tensor.type for stop in trail.stops if not stop.tensor.is_call}
     is_steady, is_partly_finite = habits.is_steady(last.tensor), last.tensor.health.is_partly_finite
-    if ops & REDUCTIONS:
+    if ops & REDUCTIONS:  # A masked maximum may leave some rows infinite, but not a whole loss.
         return is_steady and bool(is_partly_finite)
     if ops <= COPIES | {"Const", "_EagerConst", "Cast"}:
-        return True
+        return True  # It was only handed on.
     if trail.birth == "assigned" and _is_scalar(trail.stops[:2]):
         return True  # Such as `best - loss`, while `best` is still infinite.
     return is_steady if is_partly_finite is None else is_partly_finite
@@ -48,6 +48,7 @@ def blame(harm: Harm, trail: Trail, habits: Habits) -> Blame:
 
 
 def _at_fault(trail: Trail, habits: Habits) -> int:
+    """The index of the stop to blame. A kind of value is new if the earlier steps lacked it."""
     stops = trail.stops
     if _is_only_the_argument(trail, 1) and not _is_mask(trail) and habits.new(stops[1].tensor):
         return 1

@@ -77,6 +77,7 @@ class Inquiry:
             yield history.trace(key) if is_trace else history.output(key), int(count)
 
     def _judge(self, harm: Harm, tensor: Seen) -> Blame | None:
+        """Who is to blame for a candidate; None if it was no harm after all."""
         if harm.keeper == "read":
             # What was written is judged at the write. A first value harms nothing by being read.
             birth = self.tracker.birth_at(tensor)

@@ -139,6 +139,7 @@ class Tracker:
         return _Hop(birth="given")
 
     def _into_variable(self, here: Stop) -> _Hop:
+        """From a read to the last write before it, and on to the bad value that the write took."""
         found = self._gaps.last_write(here.tensor)
         if found is None:
             return _Hop(birth="unobserved" if here.kind & Bad.NAN else "assigned")
@@ -155,6 +156,10 @@ class Tracker:
         return _Hop(write, "written")
 
     def _without_bad_input(self, here: Stop, inputs: list[Input]) -> _Hop:
+        """No input was seen to be bad: either the op made the value, or the dump hides its source.
+
+        An op is ready if it makes this value from ordinary finite input, as Log makes -Inf.
+        """
         tensor = here.tensor
         seen = {i.position: i.tensor.health for i in inputs if i.tensor and not i.via}
         is_ready = hazard(tensor.type, here.kind, tensor.health, seen) is not None
@@ -217,6 +222,7 @@ class Tracker:
         return self._likeliest(here, list(given))
 
     def _from_unseen(self, here: Stop, unseen: list[Input]) -> _Hop:
+        """The op is unlikely to have made the value, so it came in by an input without a record."""
         tensor = here.tensor
         if tensor.type in SELECTS | {"Fill"} and isinstance(tensor.op, EagerOp):
             return _Hop(birth="given" if here.kind & Bad.NAN else "constant")
