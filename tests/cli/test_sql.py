@@ -154,3 +154,17 @@ def test_the_shell_runs_macros_and_is_read_only(shared):
     )
     refused = shell("DELETE FROM internal.runs;")
     assert refused.returncode and "read-only" in refused.stderr
+
+
+def test_a_table_too_wide_for_the_terminal_says_once_what_every_row_holds(monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setenv("COLUMNS", "20")
+    write_table(["turn", "file_path", "line"], [(0, "train.py", 6), (1, "train.py", 6)], screen)
+    assert screen.getvalue().splitlines() == [
+        "turn",
+        "----",
+        "   0",
+        "   1",
+        "In every row: file_path=train.py, line=6",
+    ]

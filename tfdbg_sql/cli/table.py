@@ -63,7 +63,8 @@ def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[An
     sample = list(islice(rest, _SAMPLE_ROWS))
     columns = [_measure(i, name, [row[i] for row in sample]) for i, name in enumerate(names)]
     screen = shutil.get_terminal_size().columns
-    hidden = []
+    hidden: list[str] = []
+    constants: list[str] = []
     if file.isatty() and _total_width(columns) > screen:
         if len(sample) == 1:
             _write_upright(columns, sample[0], file)
@@ -71,6 +72,8 @@ def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[An
         if len(sample) < _SAMPLE_ROWS and not all(column.is_null for column in columns):
             hidden = [column.name for column in columns if column.is_null]
             columns = [column for column in columns if not column.is_null]
+        if len(sample) < _SAMPLE_ROWS and _total_width(columns) > screen:
+            columns, constants = _without_constants(columns, sample)
         _narrow(columns, screen)
     lines = chain(
         [[c.fit(c.name) for c in columns], ["-" * c.width for c in columns]],
@@ -79,6 +82,8 @@ def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[An
     file.writelines(_GAP.join(cells).rstrip() + "\n" for cells in lines)
     if not sample:
         file.write("(no rows)\n")
+    if constants:
+        file.write(f"In every row: {', '.join(constants)}\n")
     if hidden:
         say(f"Not shown, being NULL in every row: {', '.join(hidden)}")
     if any(column.was_cut for column in columns):
@@ -97,6 +102,16 @@ def _measure(index: int, name: str, values: list[Any]) -> _Column:
 
 def _total_width(columns: list[_Column]) -> int:
     return sum(column.width + len(_GAP) for column in columns) - len(_GAP)
+
+
+def _without_constants(
+    columns: list[_Column], rows: list[Sequence[Any]]
+) -> tuple[list[_Column], list[str]]:
+    """The columns that vary, and `name=value` for the others, which one line can hold."""
+    varying = [c for c in columns if len({cell_text(row[c.index]) for row in rows}) > 1]
+    if not varying:
+        return columns, []
+    return varying, [f"{c.name}={cell_text(rows[0][c.index])}" for c in columns if c not in varying]
 
 
 def _narrow(columns: list[_Column], screen: int) -> None:
