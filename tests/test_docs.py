@@ -1,0 +1,195 @@
+"""The manual's examples run, its outputs are real, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import tfdbg_sql
+from tfdbg_sql import Warehouse
+from tfdbg_sql.cli.app import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+# The runs that the examples speak of, and the dumps that play them.
+RUNS = {"main": "towers", "feature": "towers_mean_penalty", "loop": "loop_v2"}
+ALIASES = {"baseline": "main", "last_week": "main", "candidate": "feature", "today": "feature"}
+# These need TensorFlow, a cluster or Ctrl-C, or would take a run from the other examples.
+NOT_RUN = {"record", "serve", "--follow", "lake", "rm"}
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return [body for kind, body in FENCE.findall(read(page)) if kind == language]
+
+
+def spans(page):
+    return re.findall(r"`([^`]+)`", FENCE.sub("", read(page)))
+
+
+def commands(page):
+    """The words of each command that the page shows, in a block or in a sentence."""
+    lines = re.findall(r"^(?:[ $-]*|git .*&& )(tfdbg-sql .*)", "\n".join(code(page)), re.MULTILINE)
+    return [shlex.split(re.sub(r" > \S+\.\w+$", "", line), comments=True)[1:] for line in lines]
+
+
+def code(page):
+    yield from (body for kind, body in FENCE.findall(read(page)) if kind != "text")
+    yield from re.findall(r"^    (\S.*)", FENCE.sub("", read(page)), re.MULTILINE)
+    yield from (" ".join(span.split()) for span in spans(page))
+
+
+def with_known_runs(source):
+    return re.sub(r"(?<=['\"])\w+(?=['\"])", lambda name: ALIASES.get(name[0], name[0]), source)
+
+
+def is_runnable(words):
+    """It has no placeholder in capitals, and is more than a command's name."""
+    has_placeholder = any(re.fullmatch(r"(\w+=)?\[?[A-Z_]+\]?\.*", word) for word in words)
+    return len(words) > 1 and not has_placeholder and not NOT_RUN & set(words)
+
+
+def run(*words):
+    return _run_once(*(ALIASES.get(word, word) for word in words))
+
+
+@cache
+def _run_once(*words):
+    return CliRunner().invoke(app, words, catch_exceptions=False, env={"COLUMNS": "100"})
+
+
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory, dumps):
+    """A working folder with all that the examples take for granted."""
+    folder = tmp_path_factory.mktemp("manual")
+    shutil.copytree(Path(tfdbg_sql.__file__).parent / "demo", folder / "dump")
+    (folder / "check.toml").write_text(*blocks("docs/comparing-runs.md", "toml"))
+    (folder / "rules").mkdir()
+    (folder / "rules/check_large_tensor.sql").write_text(*blocks("docs/comparing-runs.md", "sql"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("TFDBG_SQL_DB", raising=False)
+        patch.delenv("TFDBG_SQL_QUERIES", raising=False)
+        assert run("demo").exit_code == 0
+        for name, dump in RUNS.items():
+            Warehouse().ingest(dumps / dump, name=name, tags={"sweep": "lr"})
+        yield Warehouse()
+
+
+def each(find, pages=PAGES):
+    return [
+        pytest.param(found, id=f"{page.stem}-{number}")
+        for page in pages
+        for number, found in enumerate(find(page))
+    ]
+
+
+@pytest.mark.parametrize("words", each(commands))
+def test_a_command_and_its_options_exist(words):
+    command, words = typer.main.get_command(app), list(words)
+    while words and hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    known = {"--help", *(option for param in command.params for option in param.opts)}
+    for word in words:
+        if word == "--" or word.endswith(".py"):  # What follows is another program's.
+            break
+        assert not re.match(r"--?[a-z]", word) or word in known
+
+
+# These have tests of their own, or their examples take long.
+TESTED_ELSEWHERE = ("architecture", "browser", "lake", "performance")
+ON_A_WAREHOUSE = [page for page in PAGES if page.stem not in TESTED_ELSEWHERE]
+
+
+EXAMPLES = [words for page in ON_A_WAREHOUSE for words in commands(page) if is_runnable(words)]
+
+
+def is_covered(words):
+    """`diff` and `check` take seconds: one is left out if another has its options and more."""
+    flags = {words[0], *(word for word in words if word.startswith("--"))}
+    return words[0] in ("diff", "check") and any(
+        flags < {other[0], *(word for word in other if word.startswith("--"))} for other in EXAMPLES
+    )
+
+
+@pytest.mark.parametrize("words", [w for w in EXAMPLES if not is_covered(w)], ids=" ".join)
+def test_a_command_runs(manual, words):
+    done = run(*words)
+    assert done.exit_code in ((0, 1) if words[0] in ("diff", "check") else (0,)), done.output
+    assert done.stdout or done.stderr or words[0] == "shell"
+
+
+@pytest.mark.parametrize(
+    "sql", each(lambda page: (s for s in spans(page) if re.match(r"(SELECT|FROM) \w", s)))
+)
+def test_sql_in_a_sentence_runs(manual, sql):
+    [(tensor_id,)] = manual.sql(
+        "SELECT min(tensor_id) FROM tensors WHERE run = 'demo' AND nan_count > 0"
+    ).tuples()
+    assert manual.sql(with_known_runs(sql).replace("TENSOR_ID", str(tensor_id))).columns
+
+
+@pytest.mark.parametrize("sql", blocks("docs/sql-recipes.md", "sql"), ids=lambda sql: sql[:30])
+def test_a_recipe_finds_something(manual, tmp_path, sql):
+    (tmp_path / "recipe.sql").write_text(sql)
+    params = {"run": "demo"} if "$run" in sql else {}
+    assert len(Warehouse(queries=tmp_path).query("recipe", **params)) > 0
+
+
+def test_the_python_recipes(manual, capsys):
+    exec("".join(blocks("docs/sql-recipes.md", "python")), {})
+    assert "('demo',)" in capsys.readouterr().out
+
+
+def test_the_gate_in_a_test_fails_on_a_change(manual):
+    [example] = blocks("docs/comparing-runs.md", "python")
+    with pytest.raises(AssertionError, match="divergence"):
+        exec(with_known_runs(example), {})
+
+
+def test_the_readme_shows_real_lines_of_explain(manual):
+    command, _, shown = blocks("README.md", "console")[0].partition("\n")
+    pattern = ".*".join(map(re.escape, shown.split("...\n")))
+    assert re.fullmatch(pattern, run(*command.split()[2:]).stdout, re.DOTALL)
+
+
+def test_the_whole_explanation_is_real(manual):
+    assert blocks("docs/finding-a-nan.md", "text") == [run("explain", "demo").stdout]
+
+
+def test_the_finding_is_real(manual):
+    [shown] = blocks("docs/comparing-runs.md", "text")
+    assert shown in run("check", "feature", "--baseline", "main").stdout
+
+
+def test_the_tables_of_rules_list_every_rule():
+    section = read("docs/comparing-runs.md").partition("## The rules")[2].partition("\n## ")[0]
+    listed = re.findall(r"^\| `(\w+)`", section, re.MULTILINE)
+    rules = [query.name for query in Warehouse().queries() if query.name.startswith("check_")]
+    assert sorted(f"check_{rule}" for rule in listed) == sorted(rules)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", read(page)), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted(ROOT.glob("docs/*/*.md"))], ids=lambda page: page.stem
+)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", FENCE.sub("", read(page)))
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
