@@ -27,6 +27,10 @@ def record(payload: bytes) -> bytes:
     return b"".join(part + struct.pack("<I", masked_crc(part)) for part in (length, payload))
 
 
+def recordings(name: str) -> dict[str, list[bytes]]:
+    return {file.name: payloads(file.read_bytes()) for file in dump(name).iterdir()}
+
+
 def write_run(files: dict[str, list[bytes]], folder: Path, number: int) -> None:
     """A real recording, as if made `number` minutes later under a run id of its own."""
     folder.mkdir(parents=True)
@@ -43,10 +47,7 @@ def write_run(files: dict[str, list[bytes]], folder: Path, number: int) -> None:
 def tree(count: int) -> Path:
     """Every tenth run has a NaN."""
     root = WORK / f"tree_{count}"
-    healthy, broken = (
-        {file.name: payloads(file.read_bytes()) for file in dump(name).iterdir()}
-        for name in ("short", "short_nan")
-    )
+    healthy, broken = recordings("short"), recordings("short_nan")
     for number in range(count):
         if not (folder := root / f"run_{number:04}").exists():
             write_run(broken if number % 10 == 9 else healthy, folder, number)
@@ -84,15 +85,12 @@ def time_queries(warehouse: Warehouse) -> None:
         "op": "Mean",
         "step": 15,
     }
-    timings = []
     for query in warehouse.queries():
         arguments = {param.name: values[param.name] for param in query.params if param.required}
         began = time.perf_counter()
         with warehouse.stream_query(query.name, **arguments) as rows:
             list(rows)
-        timings.append((time.perf_counter() - began, query.name))
-    for seconds, name in sorted(timings, reverse=True):
-        print(f"{seconds:6.2f} s  {name}")
+        print(f"{time.perf_counter() - began:6.2f} s  {query.name}", flush=True)
 
 
 if __name__ == "__main__":

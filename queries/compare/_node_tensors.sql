@@ -16,7 +16,8 @@ WITH used AS (
     SELECT s.* EXCLUDE (run_id, site_id, counter_id, first_step, node_type),
            t.* EXCLUDE (event_step, site_id, execution_id)
     FROM internal.traces AS t JOIN sites AS s USING (run_id, site_id, counter_id)
-    WHERE t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
+    WHERE t.run_id IN (SELECT unnest($run_ids))  -- Or the join may hash the traces of all runs.
+        AND t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
         AND (t.element_count IS NOT NULL OR t.has_nonfinite IS NOT NULL)
 )
 -- Sorting is slow, and needed only where several sites count iterations for one node.
