@@ -20,8 +20,9 @@ FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # The runs that the examples speak of, and the dumps that play them.
 RUNS = {"main": "towers", "feature": "towers_mean_penalty", "loop": "loop_v2"}
 ALIASES = {"baseline": "main", "last_week": "main", "candidate": "feature", "today": "feature"}
-# These need TensorFlow, a cluster or Ctrl-C, or would take a run from the other examples.
-NOT_RUN = {"record", "serve", "--follow", "lake", "rm"}
+# These need TensorFlow, a cluster or Ctrl-C, or would take a run from the other examples. The rule
+# for --queries is run by tests/check/test_gate.py.
+NOT_RUN = {"record", "serve", "--follow", "lake", "rm", "--queries"}
 
 
 def read(page):
@@ -73,8 +74,6 @@ def manual(tmp_path_factory, dumps):
     folder = tmp_path_factory.mktemp("manual")
     shutil.copytree(Path(tfdbg_sql.__file__).parent / "demo", folder / "dump")
     (folder / "check.toml").write_text(*blocks("docs/comparing-runs.md", "toml"))
-    (folder / "rules").mkdir()
-    (folder / "rules/check_large_tensor.sql").write_text(*blocks("docs/comparing-runs.md", "sql"))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.delenv("TFDBG_SQL_DB", raising=False)
