@@ -5,7 +5,7 @@ DEV := .venv
 # The oldest DuckDB that must open a warehouse. tests/query/test_old_duckdb.py looks here.
 OLD_DUCKDB := .venv-duckdb-1.4
 
-.PHONY: demo test lint protos
+.PHONY: demo test lint docs protos
 
 demo: $(DEMO)/.ready
 	$(DEMO)/bin/tfdbg-sql demo
@@ -17,6 +17,10 @@ lint: $(DEV)/.ready
 	$(DEV)/bin/ruff check .
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/mypy
+
+docs: $(DEV)/.ready
+	$(DEV)/bin/python -m tools.write_reference
+	$(DEV)/bin/python -m tools.write_surface
 
 protos: $(DEV)/.ready
 	$(DEV)/bin/python -m grpc_tools.protoc -Iprotos \

@@ -80,3 +80,8 @@ def test_an_empty_path_is_not_the_current_folder(warehouse, dumps, monkeypatch):
     monkeypatch.chdir(dumps / "loop_v2")
     with pytest.raises(TfdbgSqlError, match="a path is empty"):
         warehouse.ingest("")
+
+
+def test_the_default_file_is_that_of_the_commands(tmp_path, monkeypatch):
+    monkeypatch.setenv("TFDBG_SQL_DB", str(tmp_path / "named.duckdb"))
+    assert Warehouse().path == tmp_path / "named.duckdb"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.access.opening import open_warehouse, plain_errors
+from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.lake.focus import focus, focus_for
 from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
@@ -43,7 +44,8 @@ class Warehouse:
     """A DuckDB file of runs. It is open only during a call, so others can use it in between.
 
     Args:
-        path: The file, which `ingest` makes; or a lake's folder or URL.
+        path: The file, which `ingest` makes; or a lake's folder or URL. Default:
+            `$TFDBG_SQL_DB`, or else `tfdbg.duckdb`.
         queries: A folder of your own saved queries, or several.
         wait: Seconds to wait for a process that holds the file.
         notify: Is given each remark that is no part of an answer, such as which run was taken.
@@ -52,13 +54,13 @@ class Warehouse:
 
     def __init__(
         self,
-        path: StrPath = DEFAULT_PATH,
+        path: StrPath | None = None,
         *,
         queries: StrPath | Iterable[StrPath] = (),
         wait: float = 60.0,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        self.path = as_path(path)
+        self.path = as_path(path or os.environ.get("TFDBG_SQL_DB") or DEFAULT_PATH)
         folders = [queries] if isinstance(queries, str | os.PathLike) else queries
         self._library = Library(Path(folder).expanduser().absolute() for folder in folders)
         self._patience = Patience(wait, notify)
@@ -114,6 +116,8 @@ class Warehouse:
         """
         from tfdbg_sql.ingest.follow import follow, with_explanations
 
+        for lake in filter(holds_a_lake, map(os.fspath, paths)):
+            raise TfdbgSqlError(f"{lake} is a lake, which cannot be followed; ingest it once")
         patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
         reports = follow(
             patient._open_to_ingest,
@@ -384,6 +388,8 @@ def _options(
     library_code: Iterable[str],
     strict: bool,
 ) -> IngestOptions:
+    if name is not None and not (name and name.isprintable()):
+        raise TfdbgSqlError(f"a run's name must be printable text, not {name!r}")
     return IngestOptions(name, _tags(tags), _texts(user_code), _texts(library_code), strict)
 
 

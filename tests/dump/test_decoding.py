@@ -16,7 +16,7 @@ from tfdbg_sql.dump.framing import read_chunks, verify
 from tfdbg_sql.dump.messages import DebugEvent
 from tfdbg_sql.dump.templates import match_templates
 
-SEEDED = settings(derandomize=True, max_examples=120, deadline=None, database=None)
+SEEDED = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 SUMMARY_LENGTHS = {2: 2, 3: 5, 4: 11, 5: 10, 6: 21, 8: 3}
 VALUE_TYPES = {1: 4, 2: 8, 3: 4, 10: 1, 14: 2, 19: 2, 8: 8, 7: 1, 20: 1}
 

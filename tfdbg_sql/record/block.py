@@ -58,9 +58,9 @@ def record(
         yield recording
         return
     from tfdbg_sql.cli.explain import print_explanation
-    from tfdbg_sql.warehouse import DEFAULT_PATH, Warehouse
+    from tfdbg_sql.warehouse import Warehouse
 
-    warehouse = Warehouse(db or os.environ.get("TFDBG_SQL_DB") or DEFAULT_PATH, notify=notify)
+    warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
     settings = Settings(folders.choose(dump, "run"), mode.upper(), op_regex, stop_at_harm, all_tags)
     folders.prepare(settings)
