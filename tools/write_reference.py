@@ -123,7 +123,9 @@ def _param_row(param: Any) -> tuple[str, str]:
     """Not from `--help`, whose layout changes with the version of Typer."""
     is_option = param.param_type_name == "option"
     value = (
-        "" if getattr(param, "is_flag", False) else "|".join(choices(param)) or param.metavar or param.name.upper()
+        ""
+        if getattr(param, "is_flag", False)
+        else "|".join(choices(param)) or param.metavar or param.name.upper()
     )
     words = [", ".join([*param.opts, *param.secondary_opts]) if is_option else "", value]
     notes = [param.help or ""]

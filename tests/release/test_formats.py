@@ -1,0 +1,78 @@
+"""What a release wrote opens, whole, in this one."""
+
+import shutil
+
+import pytest
+
+from tests import scenarios
+from tests.release import formats
+from tfdbg_sql import Warehouse
+from tfdbg_sql.access import opening
+from tfdbg_sql.bundled import bundled
+from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.link import run as linking
+from tfdbg_sql.serialise.json import plain
+from tfdbg_sql.store import schema
+
+ARCHIVES = sorted(formats.FOLDER.glob("*.tar.xz"))
+TRIAL_REVISION = """
+from alembic import op
+
+revision = "9999"
+down_revision = "{}"
+
+
+def upgrade():
+    op.execute("ALTER TABLE internal.traces ADD COLUMN trial INTEGER DEFAULT 7")
+"""
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name[:4])
+def expected(request, tmp_path):
+    return formats.unpack(request.param, tmp_path)
+
+
+def assert_whole(warehouse, expected):
+    assert formats.digests(warehouse, expected["columns"]) == expected["digests"]
+    cases = [case for case in scenarios.cases("explain") if case["dump"] in formats.DUMPS]
+    assert len(cases) == len(formats.DUMPS)
+    for case in cases:
+        assert scenarios.is_right(case, plain(warehouse.explain(case["dump"]))), case
+
+
+def test_every_format_version_is_kept():
+    assert [archive.name[:4] for archive in ARCHIVES] == schema.revisions()
+
+
+@pytest.mark.parametrize("name", ["warehouse.duckdb", "lake"])
+def test_it_opens_whole(expected, tmp_path, name):
+    assert_whole(Warehouse(tmp_path / name), expected)
+
+
+def test_its_lake_can_be_ingested(expected, tmp_path, warehouse):
+    warehouse.ingest(tmp_path / "lake")
+    assert_whole(warehouse, expected)
+
+
+def test_its_ledger_still_knows_the_dumps(expected, tmp_path, dumps):
+    report = Warehouse(tmp_path / "warehouse.duckdb").ingest(*(dumps / n for n in formats.DUMPS))
+    assert [run.change for run in report.runs] == ["unchanged"] * len(formats.DUMPS)
+
+
+def test_a_later_release_migrates_it_and_rebuilds_its_links(expected, tmp_path, monkeypatch):
+    warehouse = Warehouse(tmp_path / "warehouse.duckdb")
+    warehouse.sql(
+        "DELETE FROM internal.site_links; UPDATE internal.traces SET step = -1", write=True
+    )
+    migrations = shutil.copytree(bundled("migrations"), tmp_path / "migrations")
+    trial = TRIAL_REVISION.format(schema.revisions()[-1])
+    (migrations / "versions" / "9999_trial.py").write_text(trial)
+    monkeypatch.setattr(schema, "bundled", lambda _: migrations)
+    for module in (opening, linking):
+        monkeypatch.setattr(module, "LINK_VERSION", LINK_VERSION + 1)
+
+    assert_whole(warehouse, expected)
+    assert warehouse.sql(
+        "SELECT min(trial), min(step), count(*) - count(op_type) FROM internal.traces "
+        "LEFT JOIN internal.site_links USING (run_id, site_id)"
+    ).tuples() == [(7, 0, 0)]
