@@ -68,10 +68,10 @@ def test_commands_answer_alike(both, words):
     assert comparable(json.loads(found.stdout)) == comparable(json.loads(expected.stdout))
 
 
-def test_no_saved_query_needs_a_run_that_it_is_not_given():
-    """`focus_for` counts on it. A query across runs takes no run, or an optional one."""
-    across = [query for query in Warehouse().queries() if query.topic == "across"]
-    assert not [q.name for q in across for p in q.params if p.type == "RUN" and p.required]
+def test_a_query_across_runs_sees_more_than_its_baseline(both):
+    expected, found = (db.query("divergence_by_run", baseline="towers").dicts() for db in both)
+    assert comparable(found) == comparable(expected)
+    assert "different" in {row["verdict"] for row in found}
 
 
 def test_a_users_query_about_one_run_sees_the_others(both, tmp_path):

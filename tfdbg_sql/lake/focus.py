@@ -23,7 +23,10 @@ def focus(connection: Connection, runs: Iterable[object]) -> None:
 
 
 def focus_for(connection: Connection, query: SavedQuery, values: Mapping[str, Value]) -> None:
-    """A built-in query that requires a run reads only those it is given. A user's may read any."""
+    """A built-in query that requires a run reads only those it is given.
+
+    One across runs, or a user's, may read any.
+    """
     params = [param for param in query.params if param.type == "RUN"]
-    if query.builtin and any(param.required for param in params):
+    if query.builtin and query.topic != "across" and any(param.required for param in params):
         focus(connection, [values[param.name] for param in params])
