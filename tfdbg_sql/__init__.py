@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 
 __all__ = [
-    "DiffReport",
     "Compaction",
-    "FollowUpdate",
+    "DiffReport",
     "Explanation",
+    "FollowUpdate",
     "IngestError",
     "IngestReport",
     "IngestedRun",

@@ -54,7 +54,7 @@ def unpack(archive, folder):
 
 
 def _anonymous(member):
-    return member.replace(uid=0, gid=0, uname="", gname="", mtime=0)
+    return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
 
 def _keep(archive):
