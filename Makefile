@@ -11,7 +11,9 @@ demo: $(DEMO)/.ready
 	$(DEMO)/bin/tfdbg-sql demo
 
 test: $(DEV)/.ready $(OLD_DUCKDB)/.ready
-	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -n 2 -rs $(ARGS)
+	@# The tests start many processes, which would each compile the package if they may not cache it.
+	$(DEV)/bin/python -m compileall -q tfdbg_sql
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -n 2 --dist worksteal -rs $(ARGS)
 
 lint: $(DEV)/.ready
 	$(DEV)/bin/ruff check .

@@ -11,8 +11,6 @@ pytest.importorskip("tensorflow")
 from tensorflow import make_ndarray, make_tensor_proto
 from tensorflow.core.protobuf.debug_event_pb2 import DebugEvent
 
-pytestmark = pytest.mark.xdist_group("tensorflow")
-
 METADATA = [DebugEvent(wall_time=1.0, debug_metadata={"tfdbg_run_id": "abcd"})]
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests import commands, scenarios
 from tests.lake.contents import contents, names
+from tests.web.serving import serving
 from tfdbg_sql import Warehouse
 from tfdbg_sql.lake.tables import public_relations
 
@@ -85,15 +86,11 @@ def test_a_users_query_about_one_run_sees_the_others(both, tmp_path):
 
 
 def test_the_viewer_serves_it(both):
-    from starlette.testclient import TestClient
-
-    from tfdbg_sql.web.site import create_app
-
-    client = TestClient(create_app(both[1]), base_url="http://127.0.0.1")
-    assert "eager_reciprocal" in client.get("/").text
-    assert client.get("/run", params={"run": "towers"}).status_code == 200
     sql = "SELECT count(*) AS n FROM traces"
-    rows = client.get("/sql", params={"sql": sql, "format": "csv"}).text.split()
+    with serving(both[1]) as site:
+        assert "eager_reciprocal" in site.page("/")
+        assert "towers" in site.page("/run", run="towers")
+        rows = site.page("/sql", sql=sql, format="csv").split()
     assert rows == ["n", str(both[0].sql(sql).tuples()[0][0])]
 
 

@@ -17,7 +17,8 @@ framing.read_chunks.__defaults__ = (framing.CHUNK_BYTES,)
 from tfdbg_sql.ingest import run
 run.COMMIT_BYTES = 2 * framing.CHUNK_BYTES
 from tfdbg_sql.cli import ingest, main
-ingest._progress_bar = lambda: contextlib.nullcontext(lambda *_: os.write(1, b"."))
+assert ingest.progress_bar
+ingest.progress_bar = lambda _: contextlib.nullcontext(lambda *_: os.write(1, b"."))
 main()
 """
 
