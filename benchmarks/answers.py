@@ -1,6 +1,8 @@
 """How long the answers take on large runs: whole processes, unless said."""
 
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 from harness import TFDBG_SQL, WORK, dump, measure, median, megabytes, new_warehouse
 from many_runs import recordings, write_run
@@ -19,11 +21,17 @@ COMMANDS = [
 ]
 
 
+def _repeat_health(folder: Path) -> None:
+    write_run(recordings("health"), folder, 1)
+
+
 def time_commands() -> None:
     path = new_warehouse("answers")
     again = WORK / "health_again"
     if not again.exists():
-        write_run(recordings("health"), again, 1)
+        # In another process: a child's peak memory is never reported below its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(_repeat_health, again).result()
     for folder in [*map(dump, [*HEALTH, "tensors", "tensors_other_rate"]), again]:
         print(f"ingest {folder.name}:", measure(TFDBG_SQL, "ingest", folder, "--db", path))
     for words in COMMANDS:

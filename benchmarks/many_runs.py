@@ -67,7 +67,7 @@ def ingest_in_tenths(root: Path, warehouse: Warehouse) -> None:
     print("seconds for each tenth of the runs:", ", ".join(tenths))
 
 
-def time_queries(warehouse: Warehouse) -> None:
+def time_queries(warehouse: Warehouse, skip: list[str]) -> None:
     names = [name for (name,) in warehouse.sql("SELECT name FROM runs ORDER BY name").tuples()]
     [log] = warehouse.sql(
         "FROM tensors WHERE run = $run AND op_type = 'Log' AND kind = 'eager'", {"run": names[-1]}
@@ -86,6 +86,8 @@ def time_queries(warehouse: Warehouse) -> None:
         "step": 15,
     }
     for query in warehouse.queries():
+        if query.name in skip:
+            continue
         arguments = {param.name: values[param.name] for param in query.params if param.required}
         began = time.perf_counter()
         with warehouse.stream_query(query.name, **arguments) as rows:
@@ -97,6 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--only", choices=["ingest", "tenths", "queries"])
+    parser.add_argument("--skip", nargs="*", default=[], metavar="QUERY")
     options = parser.parse_args()
     root, path = tree(options.runs), WORK / "many.duckdb"
     if options.only == "tenths":
@@ -106,4 +109,4 @@ if __name__ == "__main__":
         print("again: ", measure(TFDBG_SQL, "ingest", root, "--db", path))
         print(f"{megabytes(root):.0f} MB to {megabytes(path):.0f} MB")
     if options.only in (None, "queries"):
-        time_queries(Warehouse(path, notify=lambda _: None))
+        time_queries(Warehouse(path, notify=lambda _: None), options.skip)

@@ -24,7 +24,7 @@ from tfdbg_sql.store.connection import Connection, quote, transaction
 from tfdbg_sql.store.runs import table_columns
 
 MIN_RUNS = 16  # Fewer are read sooner than two processes start.
-MAX_GROUP = 50
+MAX_GROUP = 100
 _SMALL_RUN_BYTES = 32 << 20
 _WORKERS = min(os.cpu_count() or 1, 8)
 

@@ -74,7 +74,10 @@ def connect(
         connection.execute("SET enable_progress_bar = false")
         statement = attach_statement(path, write=write, row_group_size=row_group_size)
         attach(connection, statement, path, patience or Patience())
-        if write:  # No one else has the file open, so these are of processes that were killed.
+        if write:
+            # A checkpoint would merge the small row groups of tensor values, and so copy them all.
+            connection.execute("SET max_vacuum_tasks = 0")
+            # No one else has the file open, so these are of processes that were killed.
             remove_folders(path.parent, spill)
         yield connection
     finally:
