@@ -116,12 +116,13 @@ class Warehouse:
         """
         from tfdbg_sql.ingest.follow import follow, with_explanations
 
-        for lake in filter(holds_a_lake, map(os.fspath, paths)):
+        locations = [os.fspath(path) for path in paths]
+        for lake in filter(holds_a_lake, locations):
             raise TfdbgSqlError(f"{lake} is a lake, which cannot be followed; ingest it once")
         patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
         reports = follow(
             patient._open_to_ingest,
-            [os.fspath(path) for path in paths],
+            locations,
             _options(name, tags, user_code, library_code, strict),
             interval,
             self._notify,
