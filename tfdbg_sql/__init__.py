@@ -26,32 +26,32 @@ __all__ = [
 
 # Imported on first use: a program that is being recorded must not load DuckDB.
 _MODULE_OF = {
-    "DiffReport": "tfdbg_sql.compare.report",
+    "DiffReport": "tfdbg_sql.analysis.compare.report",
     "Compaction": "tfdbg_sql.store.compaction",
     "FollowUpdate": "tfdbg_sql.ingest.follow",
-    "Explanation": "tfdbg_sql.explain.report",
+    "Explanation": "tfdbg_sql.report.explanation",
     "IngestError": "tfdbg_sql.ingest.report",
     "IngestReport": "tfdbg_sql.ingest.report",
     "IngestedRun": "tfdbg_sql.ingest.report",
-    "Place": "tfdbg_sql.explain.report",
+    "Place": "tfdbg_sql.report.explanation",
     "Result": "tfdbg_sql.query.results",
     "RowStream": "tfdbg_sql.query.results",
     "SavedQuery": "tfdbg_sql.query.saved",
-    "Warehouse": "tfdbg_sql.warehouse",
+    "Warehouse": "tfdbg_sql.api.warehouse",
     "mark_step": "tfdbg_sql.record.steps",
 }
 
 if TYPE_CHECKING:
-    from tfdbg_sql.compare.report import DiffReport
-    from tfdbg_sql.explain.report import Explanation, Place
+    from tfdbg_sql.analysis.compare.report import DiffReport
+    from tfdbg_sql.api.warehouse import Warehouse
     from tfdbg_sql.ingest.follow import FollowUpdate
     from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
     from tfdbg_sql.query.results import Result, RowStream
     from tfdbg_sql.query.saved import SavedQuery
     from tfdbg_sql.record.block import record
     from tfdbg_sql.record.steps import mark_step
+    from tfdbg_sql.report.explanation import Explanation, Place
     from tfdbg_sql.store.compaction import Compaction
-    from tfdbg_sql.warehouse import Warehouse
 else:
 
     def __getattr__(name: str) -> object:

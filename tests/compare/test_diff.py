@@ -5,7 +5,7 @@ import pytest
 
 from tests import scenarios
 from tests.commands import refusal, run
-from tfdbg_sql.serialise.json import plain
+from tfdbg_sql.report.json import plain
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
-from tfdbg_sql.link.origin.inquiry import Inquiry
-from tfdbg_sql.serialise.json import plain
+from tfdbg_sql.analysis.explain.inquiry import Inquiry
+from tfdbg_sql.report.json import plain
 
 CASES = scenarios.cases("explain")
 

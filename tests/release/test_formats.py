@@ -9,9 +9,9 @@ from tests.release import formats
 from tfdbg_sql import Warehouse
 from tfdbg_sql.access import opening
 from tfdbg_sql.bundled import bundled
-from tfdbg_sql.link import LINK_VERSION
-from tfdbg_sql.link import run as linking
-from tfdbg_sql.serialise.json import plain
+from tfdbg_sql.model import LINK_VERSION
+from tfdbg_sql.model import linker as linking
+from tfdbg_sql.report.json import plain
 from tfdbg_sql.store import schema
 
 ARCHIVES = sorted(formats.FOLDER.glob("*.tar.xz"))

@@ -10,7 +10,7 @@ from tests.reliability.rows import problems, scalar
 from tests.reliability.trials import file_of, record_starts
 from tfdbg_sql.dump import framing
 from tfdbg_sql.dump.messages import DebugEvent
-from tfdbg_sql.link.graphs import MAX_NESTING
+from tfdbg_sql.model.graphs import MAX_NESTING
 from tfdbg_sql.store import memory, positions
 
 TRACES = "graph_execution_traces"

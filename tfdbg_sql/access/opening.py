@@ -9,7 +9,7 @@ import duckdb
 
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.lake.locations import names_a_lake
-from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
 from tfdbg_sql.query.text import one_line
 from tfdbg_sql.store import schema
@@ -110,7 +110,7 @@ def _refresh(connection: Connection, path: Path) -> None:
     if not is_installed(connection):
         install(connection)
     for run_id in outdated:
-        from tfdbg_sql.link.run import link_run
+        from tfdbg_sql.model.linker import link_run
 
         with transaction(connection):
             link_run(connection, run_id)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tfdbg_sql.check.rules import NOT_JUDGED, SEVERITIES
+from tfdbg_sql.analysis.check.rules import NOT_JUDGED, SEVERITIES
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.findings import describe_place, print_heading, print_paragraph
 from tfdbg_sql.cli.output import print_json, replacing
 from tfdbg_sql.cli.terminal import safe
 
 if TYPE_CHECKING:
-    from tfdbg_sql.check.gate import Finding
+    from tfdbg_sql.analysis.check.gate import Finding
 
 _SHOWN_OF_A_RULE = 3
 

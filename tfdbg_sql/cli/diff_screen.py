@@ -14,7 +14,7 @@ import typer
 from tfdbg_sql.cli.terminal import safe
 
 if TYPE_CHECKING:
-    from tfdbg_sql.compare.report import DiffReport
+    from tfdbg_sql.analysis.compare.report import DiffReport
 
 Row = dict[str, Any]
 

@@ -8,7 +8,7 @@ from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json
 
 if TYPE_CHECKING:
-    from tfdbg_sql.explain.report import Explanation
+    from tfdbg_sql.report.explanation import Explanation
 
 
 def explain(

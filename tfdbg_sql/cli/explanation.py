@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tfdbg_sql.cli.terminal import safe
-from tfdbg_sql.explain.report import Explanation, Place
+from tfdbg_sql.report.explanation import Explanation, Place
 
 _COLOURS = {"found": "red", "suspected": "yellow", "clean": "green", "unknown": "yellow"}
 _LABEL_WIDTH = 11

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfdbg_sql.check.rules import NOT_JUDGED
+from tfdbg_sql.analysis.check.rules import NOT_JUDGED
 from tfdbg_sql.cli.findings import describe_place
 from tfdbg_sql.cli.terminal import safe
 
 if TYPE_CHECKING:
-    from tfdbg_sql.check.gate import Finding, Findings
+    from tfdbg_sql.analysis.check.gate import Finding, Findings
 
 
 def junit_xml(findings: "Findings") -> str:

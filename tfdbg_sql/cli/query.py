@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
+from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
 from tfdbg_sql.cli.table import cell_text
 from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.saved import SavedQuery
-from tfdbg_sql.warehouse import Warehouse
 
 
 def complete_query(ctx: typer.Context, incomplete: str) -> list[str]:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.terminal import safe, say
-from tfdbg_sql.warehouse import Warehouse
 
 
 def serve(

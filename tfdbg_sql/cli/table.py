@@ -11,7 +11,7 @@ from typing import IO, Any
 from rich.cells import cell_len, set_cell_size
 
 from tfdbg_sql.cli.terminal import safe, say
-from tfdbg_sql.serialise.json import plain
+from tfdbg_sql.report.json import plain
 
 _SAMPLE_ROWS = 1000
 _NARROWEST = 24

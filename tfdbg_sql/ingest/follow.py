@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.explain.report import Explanation
 from tfdbg_sql.ingest import job
 from tfdbg_sql.ingest.harm_watch import HarmWatch
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport
+from tfdbg_sql.report.explanation import Explanation
 from tfdbg_sql.store.connection import Connection
 
 _RETRY_SECONDS = 30.0

@@ -13,7 +13,7 @@ from tfdbg_sql.ingest.ledger import Entry, SetLedger
 from tfdbg_sql.ingest.pipeline import batches_of
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.trace_rows import TraceWriter
-from tfdbg_sql.link.run import RunLinker, link_run
+from tfdbg_sql.model.linker import RunLinker, link_run
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.rows import insert, insert_dicts

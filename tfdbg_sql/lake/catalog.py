@@ -28,7 +28,7 @@ from tfdbg_sql.lake.reading import (
 )
 from tfdbg_sql.lake.storage import Disk
 from tfdbg_sql.lake.tables import run_tables
-from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.text import literal
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.runs import tags_of

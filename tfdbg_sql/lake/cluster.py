@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tfdbg_sql.access import blank
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.model import LINK_VERSION
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")

@@ -22,7 +22,7 @@ from tfdbg_sql.lake.loading import load_run, row_group_size
 from tfdbg_sql.lake.matching import Holdings, Match, record_count
 from tfdbg_sql.lake.reading import StoredRun
 from tfdbg_sql.lake.tables import code_patterns
-from tfdbg_sql.link.run import link_run
+from tfdbg_sql.model.linker import link_run
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.runs import change_tags, remove_run, tags_of

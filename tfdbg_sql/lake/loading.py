@@ -61,7 +61,7 @@ def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, na
     new = text_ids_of(connection, run_id) - {text_id for (text_id,) in held}
     connection.execute(f"INSERT INTO internal.source_texts BY NAME {text_rows(lake, new)}")
     if run.is_stale:
-        from tfdbg_sql.link.run import link_run
+        from tfdbg_sql.model.linker import link_run
 
         link_run(connection, run_id)
 

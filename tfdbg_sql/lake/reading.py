@@ -9,7 +9,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.focus import VARIABLE
 from tfdbg_sql.lake.layout import BEGUN, Lake, run_file, text_file
 from tfdbg_sql.lake.tables import folder_of, run_tables
-from tfdbg_sql.link import LINK_VERSION
+from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.text import identifier
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection, quote

@@ -13,7 +13,7 @@ from tfdbg_sql.record.settings import DEFAULT_MODE, Settings, StoppedAtHarm, not
 from tfdbg_sql.record.tags import git_tags
 
 if TYPE_CHECKING:
-    from tfdbg_sql.explain.report import Explanation
+    from tfdbg_sql.report.explanation import Explanation
 
 StrPath = str | os.PathLike[str]
 
@@ -57,8 +57,8 @@ def record(
         notify("Already recording: this block is part of that recording.")
         yield recording
         return
+    from tfdbg_sql.api.warehouse import Warehouse
     from tfdbg_sql.cli.explain import print_explanation
-    from tfdbg_sql.warehouse import Warehouse
 
     warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})

@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.query.confined import Limits
-from tfdbg_sql.serialise.csv import write_csv
-from tfdbg_sql.serialise.json import to_json
-from tfdbg_sql.warehouse import Warehouse
+from tfdbg_sql.report.csv import write_csv
+from tfdbg_sql.report.json import to_json
 from tfdbg_sql.web import guard
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages import compare, console, lists, run, source, tensor

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner, statement
 from tfdbg_sql.query.text import literal, substitute
-from tfdbg_sql.warehouse import Warehouse
 
 # From this many tensors on, a page does not wait for the panels that read them all.
 _LARGE_RUN = 100_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from tfdbg_sql.serialise.csv import as_text
+from tfdbg_sql.report.csv import as_text
 
 _KINDS = {"nan_count": "NaN", "pos_inf_count": "+Inf", "neg_inf_count": "-Inf"}
 _LONGEST_CELL = 400

@@ -1,4 +1,4 @@
-"""The derived tables, which `tfdbg_sql.link` rebuilds from the stored ones.
+"""The derived tables, which `tfdbg_sql.model` rebuilds from the stored ones.
 
 A table's name ends in `_links` if, and only if, relinking a run may empty it.
 """

@@ -1,0 +1,1 @@
+"""Answers as facts: explain, compare, check and doctor. `report` turns them into sentences."""

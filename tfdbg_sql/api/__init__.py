@@ -1,0 +1,1 @@
+"""The public `Warehouse`, and the work that takes several of the layers below it."""

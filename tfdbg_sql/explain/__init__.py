@@ -1,1 +1,0 @@
-"""The answer to where a NaN was born, read from the links."""

@@ -1,0 +1,169 @@
+"""A run's Python side: source files, frames and stacks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from tfdbg_sql.model.infer.frame_files import FrameRecord, SourceRecord, files_of_frames
+from tfdbg_sql.model.source_lines import source_lines
+from tfdbg_sql.model.user_code import CodeOwnership
+from tfdbg_sql.store import positions
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.rows import insert_dicts
+
+_DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
+_DISPATCHER = "_gradient_function"
+
+
+class Frame(NamedTuple):
+    file_path: str | None = None
+    line: int | None = None
+    func: str | None = None
+    code: str | None = None
+    is_user_code: bool = False
+
+    def is_in(self, folder: str) -> bool:
+        return f"/{folder}/" in (self.file_path or "").replace("\\", "/")
+
+
+LOST_FRAME = Frame()
+
+
+@dataclass(frozen=True)
+class Stack:
+    frames: tuple[Frame, ...] = ()  # Outermost first.
+
+    @cached_property
+    def user_frame(self) -> Frame:
+        """The deepest frame in the user's code. `<string>` is mostly code that a library made."""
+        mine = [frame for frame in self.frames if frame.is_user_code]
+        in_files = [frame for frame in mine if not (frame.file_path or "").endswith("<string>")]
+        return (in_files or mine or [LOST_FRAME])[-1]
+
+    @cached_property
+    def gradient_depth(self) -> int | None:
+        """Where the stack enters TensorFlow's automatic differentiation, if it does."""
+        for depth, frame in enumerate(self.frames):
+            if frame.func in _DIFFERENTIATORS and frame.is_in("python") and not frame.is_user_code:
+                return depth
+        return None
+
+    @cached_property
+    def is_users_gradient(self) -> bool:
+        """Whether the user wrote the gradient that is being computed, as in a custom gradient."""
+        depth = self.gradient_depth
+        return depth is not None and any(frame.is_user_code for frame in self.frames[depth:])
+
+    @cached_property
+    def gradient_rule(self) -> str | None:
+        """The function of TensorFlow's that a tape called for an op's gradient: `_SqrtGrad`."""
+        if self.gradient_depth is None or self.is_users_gradient:
+            return None
+        names = [frame.func for frame in self.frames[self.gradient_depth :]]
+        return next((name for caller, name in pairwise(names) if caller == _DISPATCHER), None)
+
+    def is_within(self, *functions: str) -> bool:
+        """Whether one of these made the op itself, rather than some function that was traced."""
+        for frame in reversed(self.frames):
+            if frame.func in functions:
+                return True
+            if frame.func == "func_graph_from_py_func" or frame.is_user_code:
+                break
+        return False
+
+
+NO_STACK = Stack()
+
+
+class Code:
+    def __init__(self, connection: Connection, run_id: int) -> None:
+        self._connection = connection
+        self._run_id = run_id
+        [patterns] = self._rows("user_code, library_code", "runs", "run_id")
+        ownership = CodeOwnership(*patterns)
+        self._sources = [
+            SourceRecord(*row)
+            for row in self._rows(", ".join(SourceRecord._fields), "source_files")
+        ]
+        self._is_mine = {s.file_path: ownership.is_user_code(s.file_path) for s in self._sources}
+        self._records = [
+            FrameRecord(*row) for row in self._rows(", ".join(FrameRecord._fields), "frames")
+        ]
+        stacks = dict(self._rows("stack_id, frame_ids", "stacks", "stack_id"))
+        files = files_of_frames(self._records, self._sources, stacks.values(), self._losses())
+        texts = self._lines_of_frames(files)
+        self._frames = {
+            record.event_id: Frame(
+                path := files[record.event_id].file_path if record.event_id in files else None,
+                record.line,
+                record.func,
+                texts.get(record.event_id),
+                self._is_mine.get(path or "", False),
+            )
+            for record in self._records
+        }
+        by_id = {record.frame_id: self._frames[record.event_id] for record in self._records}
+        self.stacks = {
+            stack_id: Stack(tuple([by_id.get(frame_id, LOST_FRAME) for frame_id in frame_ids]))
+            for stack_id, frame_ids in stacks.items()
+        }
+        self.missing_frames = len({id_ for ids in stacks.values() for id_ in ids} - by_id.keys())
+        self.frames_without_file = len(self._records) - len(files)
+
+    def stack(self, stack_id: int | None) -> Stack:
+        return NO_STACK if stack_id is None else self.stacks.get(stack_id, NO_STACK)
+
+    @cached_property
+    def user_texts(self) -> dict[str, list[str]]:
+        """The lines of each of the user's files whose text was recorded."""
+        mine = {s.file_path: s.text_id for s in self._sources if self._is_mine[s.file_path]}
+        ids = ", ".join(str(text_id) for text_id in mine.values() if text_id is not None) or "NULL"
+        texts = dict(
+            self._connection.execute(
+                f"SELECT text_id, lines FROM internal.source_texts WHERE text_id IN ({ids})"
+            ).fetchall()
+        )
+        return {path: texts[text_id] for path, text_id in mine.items() if text_id in texts}
+
+    def write_links(self) -> None:
+        sources = [
+            {"event_id": source.event_id, "is_user_code": self._is_mine[source.file_path]}
+            for source in self._sources
+        ]
+        frames = [
+            {
+                "event_id": event_id,
+                "file_path": frame.file_path,
+                "code": frame.code,
+                "is_user_code": None if frame.file_path is None else frame.is_user_code,
+            }
+            for event_id, frame in self._frames.items()
+        ]
+        insert_dicts(self._connection, "source_links", self._run_id, sources)
+        insert_dicts(self._connection, "frame_links", self._run_id, frames)
+
+    def _rows(self, columns: str, table: str, order: str = "event_id") -> list[tuple[Any, ...]]:
+        return self._connection.execute(
+            f"SELECT {columns} FROM internal.{table} WHERE run_id = {self._run_id} ORDER BY {order}"
+        ).fetchall()
+
+    def _losses(self) -> list[int]:
+        kind = positions.FILE_KINDS.index("source_files")
+        rows = self._connection.execute(
+            f"""
+            SELECT event_id FROM internal.problems
+            WHERE run_id = {self._run_id} AND severity = 'error'
+                AND internal.file_of(event_id) - internal.set_of(event_id) = {kind}
+            """
+        ).fetchall()
+        return [event_id for (event_id,) in rows]
+
+    def _lines_of_frames(self, files: dict[int, SourceRecord]) -> dict[int, str]:
+        wanted = {
+            record.event_id: (source.text_id, record.line)
+            for record in self._records
+            if (source := files.get(record.event_id)) and source.text_id and record.line
+        }
+        texts = source_lines(self._connection, set(wanted.values()))
+        return {event_id: texts[place] for event_id, place in wanted.items() if place in texts}

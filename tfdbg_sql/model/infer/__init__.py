@@ -1,0 +1,1 @@
+"""Fills the model where a dump lacks the facts. Each guess says how it is known."""

@@ -1,0 +1,126 @@
+"""The step of each execution, and who counts it."""
+
+import re
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from tfdbg_sql.arrow import column
+from tfdbg_sql.model.code import Code
+from tfdbg_sql.model.counting import Numbers, RepeatCounter
+from tfdbg_sql.model.executions import EagerOp, Executions
+from tfdbg_sql.model.infer.eager_loop import loop_turns
+from tfdbg_sql.store.positions import set_of
+
+StepSource = Literal["recorded", "call", "loop", "element", "repetition"]
+
+# Keras 3 gives its training, validation and prediction functions one name.
+_KERAS_PHASES = {
+    "fit": "",
+    "train_on_batch": "",
+    "evaluate": " (evaluate)",
+    "test_on_batch": " (evaluate)",
+    "predict": " (predict)",
+    "predict_on_batch": " (predict)",
+}
+
+
+class Counter(NamedTuple):
+    function_name: str | None
+    step_source: StepSource
+
+
+class Counters:
+    """Gives each counter an id that follows from what it is."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[int, Counter] = {}
+
+    def id_of(self, function_name: str | None, step_source: StepSource) -> int:
+        counter_id = xxhash.xxh32_intdigest(f"{step_source} {function_name}".encode()) >> 1
+        self.by_id[counter_id] = Counter(function_name, step_source)
+        return counter_id
+
+
+def periods(counter_ids: Numbers, steps: Numbers) -> Numbers:
+    """One number for each step of each counter."""
+    return (steps << 31) ^ counter_ids
+
+
+class ExecutionSteps:
+    """`stepped_sets` are the file sets whose events carry steps of their own."""
+
+    def __init__(
+        self, executions: Executions, code: Code, counters: Counters, stepped_sets: set[int]
+    ) -> None:
+        ops, codes = executions.ops, executions.op_codes
+        self.executions = executions
+        self.function_names = [_function_name(op) for op in ops]
+        self.is_call = np.array([op.called is not None for op in ops], bool)[codes]
+        self.is_recorded = np.isin(set_of(executions.ids), list(stepped_sets))
+
+        functions: dict[Hashable, int] = {}
+        function_codes = np.array(
+            [
+                functions.setdefault((name, _definition(op, code)), len(functions))
+                for op, name in zip(ops, self.function_names, strict=True)
+            ],
+            np.int64,
+        )[codes]
+        earlier_calls = RepeatCounter().count(function_codes, np.zeros_like(codes))
+        turns = earlier_calls if self.is_recorded.all() else loop_turns(ops, codes, code)
+        inferred = np.where(self.is_call, earlier_calls, turns)
+        self.steps = np.where(self.is_recorded, executions.event_steps, inferred)
+
+        self.counter_ids = np.zeros(len(codes), np.int64)
+        for recorded in np.unique(self.is_recorded):
+            ids = [
+                counters.id_of(name, "recorded" if recorded else "call" if name else "loop")
+                for name in self.function_names
+            ]
+            rows = self.is_recorded == recorded
+            self.counter_ids[rows] = np.array(ids, np.int64)[codes[rows]]
+        self.iterations = RepeatCounter().count(codes, periods(self.counter_ids, self.steps))
+
+    def rows(self) -> pa.Table:
+        executions = self.executions
+        codes = executions.op_codes
+        op_ids = np.array([op.op_id for op in executions.ops], np.int64)
+        return pa.table(
+            {
+                "execution_id": column(executions.ids),
+                "op_id": column(op_ids[codes]),
+                "counter_id": column(self.counter_ids),
+                "step": column(self.steps),
+                "iteration": column(self.iterations),
+            }
+        )
+
+
+def _function_name(op: EagerOp) -> str | None:
+    if op.called is None:
+        return None
+    for frame in reversed(op.stack.frames):
+        if frame.is_user_code:
+            break
+        if frame.func in _KERAS_PHASES and frame.is_in("keras/src/backend"):
+            return op.called + _KERAS_PHASES[frame.func]
+    return op.called
+
+
+def _definition(op: EagerOp, code: Code) -> tuple[str | None, int | None] | None:
+    """Where the called function is defined, which tells it from another of the same name."""
+    if op.graph is None:
+        return None
+    name = op.called or ""
+    heading = re.compile(r"\blambda\b" if name == "<lambda>" else rf"\bdef\s+{re.escape(name)}\b")
+    for made in op.graph.ops:
+        for frame in made.stack.frames:
+            if frame.is_user_code and frame.func == name:
+                above = code.user_texts.get(frame.file_path or "", [])[: frame.line]
+                found = [number for number, text in enumerate(above) if heading.search(text)]
+                return frame.file_path, found[-1] if found else None
+    return None

@@ -1,0 +1,61 @@
+"""Which ops run exactly once each time that their function, pipeline stage or Session does.
+
+Where no Execution says that a call has ended, such an op running again is the sign of a new step.
+"""
+
+from collections import defaultdict
+from functools import cache
+
+from tfdbg_sql.model.graphs import Graph, Op
+
+_PLUMBING = (
+    "Placeholder",
+    "Identity",
+    "NoOp",
+    "Const",
+    "If",
+    "StatelessIf",
+    "Optional",
+    "Iterator",
+)
+
+
+class Markers:
+    def __init__(self) -> None:
+        self._once_graphs = cache(_graphs_that_run_once)
+        self._looping_ops = cache(_ops_in_v1_loops)
+
+    def includes(self, graph: Graph, op: Op | None) -> bool:
+        return graph in self._once_graphs(graph.root) and op not in self._looping_ops(graph)
+
+
+def _graphs_that_run_once(root: Graph) -> set[Graph]:
+    """The root; and where it only hands over to other graphs, as under Keras, those too."""
+    found: set[Graph] = set()
+    level = [root]
+    while level := [graph for graph in level if not graph.is_in_loop]:
+        found.update(level)
+        if any(not op.type.startswith(_PLUMBING) for graph in level for op in graph.ops):
+            break
+        level = [inner for graph in level for inner in graph.inner if inner.root is root]
+    return found
+
+
+def _ops_in_v1_loops(graph: Graph) -> set[Op]:
+    """A loop of control flow v1 has no graph of its own: it lies between Enter and Exit ops."""
+    scopes = tuple(op.name.rpartition("/")[0] + "/" for op in graph.ops if op.type == "LoopCond")
+    if not scopes:
+        return set()
+    depths: dict[str, int] = defaultdict(int)
+    inside: set[Op] = set()
+    for op in graph.ops:
+        producers = [name.partition(":")[0] for name in op.input_names]
+        depth = max((depths[name] for name in producers), default=0)
+        depths[op.name] = depth + op.type.endswith("Enter") - op.type.endswith("Exit")
+        if depth > 0:  # A constant has no input to tell by, so its consumer speaks for it.
+            sources = (made for name in producers for made in graph.by_name.get(name, ()))
+            if not op.type.endswith("Enter"):
+                inside.update(made for made in sources if not made.input_names)
+        if depth > 0 or op.name.startswith(scopes):
+            inside.add(op)
+    return inside

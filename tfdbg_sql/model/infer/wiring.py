@@ -1,0 +1,93 @@
+"""Where each value in a run's graphs comes from, one hop back."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from tfdbg_sql.model.edges import BY_NAME, Output, Wire
+from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graphs import Graph, Graphs, Op
+from tfdbg_sql.model.infer.control_flow import Crossing, control_crossings
+from tfdbg_sql.model.infer.nested_calls import NestedCalls
+from tfdbg_sql.model.infer.signatures import Signature, forward_graph, is_capture, named_in
+
+
+class Wiring:
+    """`traced` are the outputs that have traces, and `calls` the eager ops that call a function."""
+
+    def __init__(self, graphs: Graphs, traced: set[Output], calls: list[EagerOp]) -> None:
+        self.traced = traced
+        self.signature = cache(Signature)
+        self._graphs = graphs
+        self._with_traces = {g for op, _ in traced for g in op.graph.with_outer_graphs()}
+        built = sorted((g for g in graphs.by_id.values() if g.ops), key=lambda g: g.began)
+        self.callees = {call: graph for call in calls if (graph := self._callee(call))}
+        self._called = set(self.callees.values())
+        functions = [g for g in built if g.role == "function" and self._may_have_run(g)]
+        self.nested = {g: NestedCalls(g, functions, self.signature) for g in built}
+        # The values that a Placeholder, or an output of control flow, can have.
+        self.crossings: dict[Output, list[Wire]] = defaultdict(list)
+        for graph in built:
+            for output, wire in control_crossings(graph, self.signature):
+                self.crossings[output].append(wire)
+            for output, wire in self.nested[graph].arguments():
+                self.crossings[output].append(wire)
+        for graph in built:
+            self.crossings.update((output, [wire]) for output, wire in self._captures(graph))
+
+    def inputs(self, op: Op) -> list[Wire | None]:
+        """None where the source has no record."""
+        return [
+            Wire(*source) if source else self.nested[op.graph].result(name)
+            for source, name in zip(op.inputs, op.input_names, strict=True)
+        ]
+
+    def argument(self, op: Op) -> int | None:
+        """Which input of a call from Python this is, if it is one."""
+        graph = op.graph
+        is_outermost = graph.root is graph and graph.role == "function"
+        if op.type == "Placeholder" and (is_outermost or graph in self._called):
+            return self.signature(graph).positions[op]
+        return None
+
+    def has_run(self, graph: Graph) -> bool:
+        return graph in self._with_traces
+
+    def is_skipped(self, graph: Graph) -> bool:
+        """A branch that was never taken, or a loop that was never entered."""
+        is_part = graph.role in ("branch", "loop")
+        return is_part and not self.has_run(graph) and self.has_run(graph.root)
+
+    def _may_have_run(self, function: Graph) -> bool:
+        """A function that makes variables is traced twice, and only the second trace runs."""
+        return self.has_run(function) or not any(
+            map(self.has_run, self._graphs.by_name[function.name])
+        )
+
+    def _callee(self, call: EagerOp) -> Graph | None:
+        """Under a tape, TensorFlow's record of a call does not name the graph."""
+        if call.graph:
+            return call.graph
+        if call.type.startswith("__forward_"):
+            named = [g for g in self._graphs.by_name.get(call.called, ()) if self.has_run(g)]
+            return named[-1] if named else None
+        return None
+
+    def _captures(self, graph: Graph) -> Iterator[Crossing]:
+        """A captured tensor is named after its op: in the forward graph, or in one further out."""
+        if graph.role == "top":
+            return
+        forward = forward_graph(graph, self._graphs.by_name)
+        for taker in self.signature(graph).inputs:
+            is_wired = (taker, 0) in self.crossings
+            if taker.name.endswith("/resource") or (is_wired and not forward):
+                continue
+            if not is_capture(taker):
+                continue
+            if forward and (saved := named_in(forward, taker)):
+                if len(saved.output_tensor_ids) == 1 or not is_wired:
+                    yield (taker, 0), Wire(saved, 0, "saved", BY_NAME)
+            elif not is_wired and graph.outer and graph.root is not graph:
+                around = (named_in(outer, taker) for outer in graph.outer.with_outer_graphs())
+                if source := next(filter(None, around), None):
+                    yield (taker, 0), Wire(source, 0, "argument", BY_NAME)

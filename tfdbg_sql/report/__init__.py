@@ -1,0 +1,1 @@
+"""Turns facts into words and pictures: terminal, HTML, JUnit, JSON and CSV."""

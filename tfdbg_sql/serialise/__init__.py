@@ -1,1 +1,0 @@
-"""Answers as text for other programs, alike from the commands and the web pages."""
