@@ -28,7 +28,7 @@ __all__ = [
 _MODULE_OF = {
     "DiffReport": "tfdbg_sql.analysis.compare.report",
     "Compaction": "tfdbg_sql.store.compaction",
-    "FollowUpdate": "tfdbg_sql.ingest.follow",
+    "FollowUpdate": "tfdbg_sql.api.follow",
     "Explanation": "tfdbg_sql.report.explanation",
     "IngestError": "tfdbg_sql.ingest.report",
     "IngestReport": "tfdbg_sql.ingest.report",
@@ -43,8 +43,8 @@ _MODULE_OF = {
 
 if TYPE_CHECKING:
     from tfdbg_sql.analysis.compare.report import DiffReport
+    from tfdbg_sql.api.follow import FollowUpdate
     from tfdbg_sql.api.warehouse import Warehouse
-    from tfdbg_sql.ingest.follow import FollowUpdate
     from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
     from tfdbg_sql.query.results import Result, RowStream
     from tfdbg_sql.query.saved import SavedQuery

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests import scenarios
 from tests.reliability import deaths, trials
 from tests.reliability.rows import Warehouses, digest
-from tfdbg_sql.ingest import harm_watch
+from tfdbg_sql.api import follow as following
 
 _SMALL_BYTES = 1 << 20
 
@@ -60,7 +60,7 @@ def kills(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Rand
 
 def follow(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Random) -> str:
     """Whether what is told of a growing dump, pausing at each stage, is what the whole one says."""
-    harm_watch.QUIET_SECONDS = 0.001
+    following.QUIET_SECONDS = 0.001
     asked = {case["dump"] for case in scenarios.cases("explain") if "nth_run" not in case}
     dump = chance.choice([dump for dump in _small(dumps) if dump.name in asked])
     warehouse = warehouses.new()

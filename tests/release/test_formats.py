@@ -7,7 +7,7 @@ import pytest
 from tests import scenarios
 from tests.release import formats
 from tfdbg_sql import Warehouse
-from tfdbg_sql.access import opening
+from tfdbg_sql.api import upkeep
 from tfdbg_sql.bundled import bundled
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.model import linker as linking
@@ -68,7 +68,7 @@ def test_a_later_release_migrates_it_and_rebuilds_its_links(expected, tmp_path, 
     trial = TRIAL_REVISION.format(schema.revisions()[-1])
     (migrations / "versions" / "9999_trial.py").write_text(trial)
     monkeypatch.setattr(schema, "bundled", lambda _: migrations)
-    for module in (opening, linking):
+    for module in (upkeep, linking):
         monkeypatch.setattr(module, "LINK_VERSION", LINK_VERSION + 1)
 
     assert_whole(warehouse, expected)

@@ -14,13 +14,13 @@ from tests import commands
 from tests.reliability.rows import differences, digest, scalar
 from tests.reliability.trials import contents, file_of, follow_trial, write
 from tfdbg_sql import IngestError, Warehouse
-from tfdbg_sql.ingest import harm_watch
+from tfdbg_sql.api import follow as following
 
 
 @pytest.fixture
 def no_patience(monkeypatch):
     """Every look that finds nothing new counts as a long pause."""
-    monkeypatch.setattr(harm_watch, "QUIET_SECONDS", 0.001)
+    monkeypatch.setattr(following, "QUIET_SECONDS", 0.001)
 
 
 def test_it_waits_for_dumps_and_takes_each_as_it_comes(empty, dump, dumps, whole, tmp_path):

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import duckdb
 
+from tfdbg_sql.api.upkeep import bring_up_to_date, is_up_to_date
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.lake.locations import names_a_lake
-from tfdbg_sql.model import LINK_VERSION
-from tfdbg_sql.query.install import install, is_installed
 from tfdbg_sql.query.text import one_line
 from tfdbg_sql.store import schema
-from tfdbg_sql.store.connection import Connection, Patience, connect, transaction
+from tfdbg_sql.store.connection import Connection, Patience, connect
 
 
 @contextmanager
@@ -44,7 +43,7 @@ def open_warehouse(
         # Read-only first: merely opening a file for writing can change it.
         with connect(path, patience=patience) as connection:
             current = schema.is_current(connection, path)
-            fresh = current and not _outdated_runs(connection, path) and is_installed(connection)
+            fresh = current and is_up_to_date(connection, path)
             if current and not fresh and not write and not os.access(path, os.W_OK):
                 fresh = True
                 if patience.notify:
@@ -60,7 +59,7 @@ def open_warehouse(
         with connect(
             path, write=True, patience=patience, row_group_size=row_group_size
         ) as connection:
-            _refresh(connection, path)
+            bring_up_to_date(connection, path)
             if write:
                 yield connection
                 return
@@ -92,28 +91,6 @@ def _in_plain_words(error: duckdb.Error, path: Path) -> str:
     if "read-only mode" in reason:
         return "this statement would change the warehouse; add --write to allow that"
     return reason
-
-
-def _outdated_runs(connection: Connection, path: Path) -> list[int]:
-    """The complete runs that older rules linked. Refuses links from the future."""
-    runs = connection.execute(
-        "SELECT run_id, status, coalesce(link_version, 0) FROM internal.runs "
-        f"WHERE link_version IS DISTINCT FROM {LINK_VERSION}"
-    ).fetchall()
-    if any(version > LINK_VERSION for _, _, version in runs):
-        raise TfdbgSqlError(f"{path} holds runs that a newer release linked; upgrade tfdbg-sql")
-    return [run_id for run_id, status, _ in runs if status == "complete"]
-
-
-def _refresh(connection: Connection, path: Path) -> None:
-    outdated = _outdated_runs(connection, path)
-    if not is_installed(connection):
-        install(connection)
-    for run_id in outdated:
-        from tfdbg_sql.model.linker import link_run
-
-        with transaction(connection):
-            link_run(connection, run_id)
 
 
 def _create(path: Path) -> None:

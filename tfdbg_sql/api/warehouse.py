@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.access.opening import open_warehouse, plain_errors
 from tfdbg_sql.analysis.tensor_lookup import Choice, find_tensor, read_value
+from tfdbg_sql.api.upkeep import after_link
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
 from tfdbg_sql.lake.focus import focus, focus_for
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
     from tfdbg_sql.analysis.check.gate import Findings
     from tfdbg_sql.analysis.compare.report import DiffReport
-    from tfdbg_sql.ingest.follow import FollowUpdate
+    from tfdbg_sql.api.follow import FollowUpdate
     from tfdbg_sql.query.confined import Limits, Rows
     from tfdbg_sql.report.explanation import Explanation
 
@@ -114,13 +115,14 @@ class Warehouse:
         It waits without limit for a dump to appear, and for whoever holds the warehouse.
         With `strict`, damage is an error; that a dump is unfinished is not.
         """
-        from tfdbg_sql.ingest.follow import follow, with_explanations
+        from tfdbg_sql.api.follow import with_explanations
+        from tfdbg_sql.ingest.polling import poll
 
         locations = [os.fspath(path) for path in paths]
         for lake in filter(holds_a_lake, locations):
             raise TfdbgSqlError(f"{lake} is a lake, which cannot be followed; ingest it once")
         patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
-        reports = follow(
+        reports = poll(
             patient._open_to_ingest,
             locations,
             _options(name, tags, user_code, library_code, strict),
@@ -391,7 +393,9 @@ def _options(
 ) -> IngestOptions:
     if name is not None and not (name and name.isprintable()):
         raise TfdbgSqlError(f"a run's name must be printable text, not {name!r}")
-    return IngestOptions(name, _tags(tags), _texts(user_code), _texts(library_code), strict)
+    return IngestOptions(
+        after_link, name, _tags(tags), _texts(user_code), _texts(library_code), strict
+    )
 
 
 def _tags(tags: Mapping[str, object] | None) -> dict[str, str]:

@@ -45,15 +45,15 @@ def ingest(
                 planner.add(found, identity)
         outcomes = list(_carry_out(connection, planner.plans, options, progress, failures))
         report = IngestReport(describe_runs(connection, outcomes), failures)
-    return conclude(report, options)
+    return conclude(report, options.strict)
 
 
-def conclude(report: IngestReport, options: IngestOptions) -> IngestReport:
+def conclude(report: IngestReport, strict: bool = False) -> IngestReport:
     """The report, or an error that holds it if something failed."""
     complaints = report.failures + [
         f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
         for run in report.runs
-        if options.strict and run.losses
+        if strict and run.losses
     ]
     if complaints:
         more = f" (and {len(complaints) - 1} more)" if len(complaints) > 1 else ""
@@ -119,11 +119,12 @@ def ingest_run(
     registry.absorb_runs(connection, run_id, plan.absorbed)
     if options.tags:
         change_tags(connection, run_id, options.tags)
-    relink = registry.set_code_patterns(connection, run_id, options)
+    relink = registry.set_code_patterns(connection, run_id, options.user_code, options.library_code)
     if not (plan.reads or relink):
         return run_id, "unchanged", 0
     reading = RunIngest(connection, run_id, plan, advance)
     reading.run()
+    options.after_link(connection, run_id)
     if plan.run_id is None:
         return run_id, "new", reading.new_records
     return run_id, "updated" if reading.new_records or relink else "unchanged", reading.new_records

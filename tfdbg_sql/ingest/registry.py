@@ -2,10 +2,10 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.ledger import SetLedger
-from tfdbg_sql.ingest.report import IngestOptions
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.runs import change_tags, remove_run, table_columns, tags_of
@@ -75,15 +75,17 @@ def absorb_runs(connection: Connection, run_id: int, others: list[int]) -> None:
             rename_run(connection, run_id, name)
 
 
-def set_code_patterns(connection: Connection, run_id: int, options: IngestOptions) -> bool:
+def set_code_patterns(
+    connection: Connection, run_id: int, user_code: Sequence[str], library_code: Sequence[str]
+) -> bool:
     """Store the patterns, if any were given. Returns whether they differ from those before."""
-    if not (options.user_code or options.library_code):
+    if not (user_code or library_code):
         return False
     [(changed,)] = connection.execute(
         "UPDATE internal.runs SET user_code = $1::VARCHAR[], library_code = $2::VARCHAR[] "
         f"WHERE run_id = {run_id} "
         "AND (user_code <> $1::VARCHAR[] OR library_code <> $2::VARCHAR[])",
-        [list(options.user_code), list(options.library_code)],
+        [list(user_code), list(library_code)],
     ).fetchall()
     return bool(changed)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.connection import Connection
 
 Change = Literal["new", "updated", "unchanged"]
 Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
@@ -12,6 +13,8 @@ Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new rec
 
 @dataclass(frozen=True)
 class IngestOptions:
+    after_link: Callable[[Connection, int], None]
+    """Is given each run that was linked, in the same transaction. Workers get it by pickle."""
     name: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     user_code: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import ledger
 from tfdbg_sql.ingest.job import conclude, describe_runs
 from tfdbg_sql.ingest.ledger import SetLedger
-from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Outcome
+from tfdbg_sql.ingest.report import IngestReport, Outcome
 from tfdbg_sql.lake.catalog import survey
 from tfdbg_sql.lake.focus import focus
 from tfdbg_sql.lake.layout import Lake
@@ -43,7 +43,7 @@ def export(
                 progress(done, len(chosen))
     lake.sweep(run_folders())
     with survey(lake) as (target, _):
-        return conclude(IngestReport(describe_runs(target, outcomes), failures), IngestOptions())
+        return conclude(IngestReport(describe_runs(target, outcomes), failures))
 
 
 def _chosen(source: Connection, names: Sequence[str]) -> list[tuple[int, str, str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tfdbg_sql.api.upkeep import relink
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import ledger, registry
 from tfdbg_sql.ingest.failures import noting_failure
@@ -22,7 +23,6 @@ from tfdbg_sql.lake.loading import load_run, row_group_size
 from tfdbg_sql.lake.matching import Holdings, Match, record_count
 from tfdbg_sql.lake.reading import StoredRun
 from tfdbg_sql.lake.tables import code_patterns
-from tfdbg_sql.model.linker import link_run
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.runs import change_tags, remove_run, tags_of
@@ -54,7 +54,7 @@ def ingest_with_lakes(
             failures += error.report.failures
         except TfdbgSqlError as error:
             failures.append(str(error))
-    return conclude(IngestReport(runs, failures), options)
+    return conclude(IngestReport(runs, failures), options.strict)
 
 
 def _import(
@@ -98,8 +98,8 @@ def _take(
         _renew(connection, lake, run, run_id)
         change = "updated"
     change_tags(connection, run_id, options.tags)
-    if registry.set_code_patterns(connection, run_id, options):
-        link_run(connection, run_id)
+    if registry.set_code_patterns(connection, run_id, options.user_code, options.library_code):
+        relink(connection, run_id)
         change = "new" if change == "new" else "updated"
     return run_id, change
 
@@ -122,9 +122,8 @@ def _renew(connection: Connection, lake: Lake, run: StoredRun, run_id: int) -> N
     remove_run(connection, run_id)
     load_run(connection, lake, run, run_id, name)
     change_tags(connection, run_id, tags)
-    patterns = IngestOptions(user_code=user, library_code=library)
-    if registry.set_code_patterns(connection, run_id, patterns):
-        link_run(connection, run_id)
+    if registry.set_code_patterns(connection, run_id, user, library):
+        relink(connection, run_id)
 
 
 def _is_partial(connection: Connection, run_id: int) -> bool:

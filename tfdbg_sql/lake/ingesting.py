@@ -83,7 +83,7 @@ def ingest_on_cluster(
     lake.sweep(run_folders())
     with survey(lake) as (connection, stored):
         runs = describe_runs(connection, [outcome for outcome in outcomes if outcome[0] in stored])
-    return conclude(IngestReport(sorted(runs, key=lambda run: run.name), failures), options)
+    return conclude(IngestReport(sorted(runs, key=lambda run: run.name), failures), options.strict)
 
 
 def _is_as_asked(

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from tfdbg_sql.api.upkeep import relink
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.lake.blobs import are_large, load_blobs
 from tfdbg_sql.lake.layout import Lake
@@ -61,9 +62,7 @@ def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, na
     new = text_ids_of(connection, run_id) - {text_id for (text_id,) in held}
     connection.execute(f"INSERT INTO internal.source_texts BY NAME {text_rows(lake, new)}")
     if run.is_stale:
-        from tfdbg_sql.model.linker import link_run
-
-        link_run(connection, run_id)
+        relink(connection, run_id)
 
 
 @contextmanager

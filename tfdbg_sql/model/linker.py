@@ -109,9 +109,6 @@ class RunLinker:
         self._write("problem_links", list(problems))
         self._link_provenance()
         self._summarise()
-        from tfdbg_sql.api.verdicts import store_verdict
-
-        store_verdict(self._connection, self._run_id)
 
     def _link_provenance(self) -> None:
         traced = {(op, site.output_slot) for site, op in self._sites.values() if op}

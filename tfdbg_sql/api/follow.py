@@ -1,20 +1,44 @@
-"""Decides when the origin of harm in a growing run is sure enough to be told.
+"""Adds explanations to the reports of a growing run, once the origin of its harm is sure.
 
 The files of a live dump end in the middle of a step, each at another point. There a mask's -Inf
 can look like harm, only because the softmax that absorbs it is not on the disk yet.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tfdbg_sql.ingest.report import IngestedRun
+from tfdbg_sql.ingest.report import IngestedRun, IngestReport
+from tfdbg_sql.report.explanation import Explanation
 from tfdbg_sql.store.connection import Connection
 
 QUIET_SECONDS = 3.0  # A dump that has not grown for so long is at rest.
 _STEPS_TO_STAND = 2  # So that at least one whole step has been seen since.
+
+
+@dataclass(frozen=True)
+class FollowUpdate:
+    """What one look at the dumps brought. All three lists are empty if nothing happened."""
+
+    runs: list[IngestedRun]
+    """The runs that are new or have grown; at the first sight of a dump, all runs."""
+    failures: list[str]
+    """Dumps that cannot be read, each told once. They are tried again."""
+    explanations: list[Explanation]
+    """Of runs that came to harm. One is repeated only if the whole dump says something else."""
+
+
+def with_explanations(
+    reports: Iterator[IngestReport],
+    open_to_read: Callable[[], AbstractContextManager[Connection]],
+    explain: Callable[[str], Explanation],
+) -> Iterator[FollowUpdate]:
+    watch = HarmWatch(open_to_read)
+    for report in reports:
+        explanations = [explain(run) for run in watch.due(report.runs)]
+        yield FollowUpdate(report.runs, report.failures, explanations)
 
 
 class _Origin(NamedTuple):

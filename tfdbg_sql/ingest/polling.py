@@ -3,16 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import job
-from tfdbg_sql.ingest.harm_watch import HarmWatch
-from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestOptions, IngestReport
-from tfdbg_sql.report.explanation import Explanation
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.ingest.report import IngestError, IngestOptions, IngestReport
 
 _RETRY_SECONDS = 30.0
 # What the dump of a running program has as a matter of course.
@@ -21,30 +17,7 @@ _PASSING = {"torn_tail", "missing_file", "missing_op", "missing_frame", "missing
 Sizes = dict[str, tuple[int, float]]  # The size and time of each file.
 
 
-@dataclass(frozen=True)
-class FollowUpdate:
-    """What one look at the dumps brought. All three lists are empty if nothing happened."""
-
-    runs: list[IngestedRun]
-    """The runs that are new or have grown; at the first sight of a dump, all runs."""
-    failures: list[str]
-    """Dumps that cannot be read, each told once. They are tried again."""
-    explanations: list[Explanation]
-    """Of runs that came to harm. One is repeated only if the whole dump says something else."""
-
-
-def with_explanations(
-    reports: Iterator[IngestReport],
-    open_to_read: Callable[[], AbstractContextManager[Connection]],
-    explain: Callable[[str], Explanation],
-) -> Iterator[FollowUpdate]:
-    watch = HarmWatch(open_to_read)
-    for report in reports:
-        explanations = [explain(run) for run in watch.due(report.runs)]
-        yield FollowUpdate(report.runs, report.failures, explanations)
-
-
-def follow(
+def poll(
     open_warehouse: job.Opener,
     paths: Sequence[str],
     options: IngestOptions,

@@ -1,0 +1,49 @@
+"""Brings an opened warehouse up to this release: its query library, links and verdicts."""
+
+from pathlib import Path
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.model import LINK_VERSION
+from tfdbg_sql.query.install import install, is_installed
+from tfdbg_sql.store.connection import Connection, transaction
+
+
+def is_up_to_date(connection: Connection, path: Path) -> bool:
+    """Whether `bring_up_to_date` has nothing to do. Every command asks, so it must be quick."""
+    return not _outdated_runs(connection, path) and is_installed(connection)
+
+
+def bring_up_to_date(connection: Connection, path: Path) -> None:
+    """Redo whatever an earlier release derived. The tables already have today's format."""
+    outdated = _outdated_runs(connection, path)
+    if not is_installed(connection):
+        install(connection)
+    for run_id in outdated:
+        with transaction(connection):
+            relink(connection, run_id)
+
+
+def relink(connection: Connection, run_id: int) -> None:
+    """Rebuild the links and the verdict of a run. Call it within a transaction."""
+    from tfdbg_sql.model.linker import link_run
+
+    link_run(connection, run_id)
+    after_link(connection, run_id)
+
+
+def after_link(connection: Connection, run_id: int) -> None:
+    """Store what follows from a run's new links, in the transaction that made them."""
+    from tfdbg_sql.api.verdicts import store_verdict
+
+    store_verdict(connection, run_id)
+
+
+def _outdated_runs(connection: Connection, path: Path) -> list[int]:
+    """The complete runs that older rules linked. Refuses links from the future."""
+    runs = connection.execute(
+        "SELECT run_id, status, coalesce(link_version, 0) FROM internal.runs "
+        f"WHERE link_version IS DISTINCT FROM {LINK_VERSION}"
+    ).fetchall()
+    if any(version > LINK_VERSION for _, _, version in runs):
+        raise TfdbgSqlError(f"{path} holds runs that a newer release linked; upgrade tfdbg-sql")
+    return [run_id for run_id, status, _ in runs if status == "complete"]
