@@ -1,10 +1,11 @@
 """Record dumps with real TensorFlow, and rewrite them so that they can be committed.
 
-    python tests/tools/record_dumps.py GROUP [NAME]... --into DIR [--keras2 PYTHON] [--pack]
+    python -m tests.tools.record_dumps GROUP [NAME]... --into DIR [--python 2.15=PYTHON]... [--pack]
 
 GROUP is a table of `tests/programs/recordings.toml`. Each dump lands in DIR/NAME; one that is
-there already is recorded again only when it is named. `--pack` then writes the whole group to
-`tests/dumps/GROUP.tar.xz`.
+there already is recorded again only when it is named. A dump whose recipe names a release of
+TensorFlow is left out unless `--python` gives a Python that has it. `--pack` then writes the whole
+group to `tests/dumps/GROUP.tar.xz`.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import sys
 import tarfile
 import tempfile
 import tomllib
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import google_crc32c
@@ -27,6 +29,52 @@ from tfdbg_sql.dump.messages import CodeLocation, DebugEvent
 TESTS = Path(__file__).resolve().parents[1]
 PROGRAMS = TESTS / "programs"
 HOST = "trainer"
+HEADER_BYTES = 12
+SETTINGS = {
+    "TF_CPP_MIN_LOG_LEVEL": "2",
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+
+
+@dataclass
+class Recipe:
+    """How one dump is made."""
+
+    # `PROGRAM ARGUMENT...`. The program is given the dump's folder before these arguments.
+    run: str
+    # The exit status of a program that is meant to crash (1) or to be killed (-9).
+    status: int = 0
+    # A second program, run afterwards on the same folder.
+    then: str | None = None
+    # The release that must write the dump, such as "2.15". Without one, the installed release.
+    tensorflow: str | None = None
+    # The folder in which the dump says that the program stood.
+    project: str = "/project"
+    # Further dumps: the name of each, and the line that the program prints when its files are in
+    # that state. After each line that it prints, such a program waits for a line of input.
+    snapshots: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def program(self):
+        return (PROGRAMS / self.run.split()[0]).resolve()
+
+
+def read_recipes():
+    """The recipes of `recordings.toml`, by group and by the name of the dump."""
+    groups = tomllib.loads((PROGRAMS / "recordings.toml").read_text())
+    return {
+        group: {
+            name: Recipe(**recipe) if isinstance(recipe, dict) else Recipe(recipe)
+            for name, recipe in recipes.items()
+        }
+        for group, recipes in groups.items()
+    }
+
+
+def with_snapshots(recipes):
+    """Every dump that these recipes make, with the recipe that makes it."""
+    return {dump: recipe for name, recipe in recipes.items() for dump in (name, *recipe.snapshots)}
 
 
 def checksum(data):
@@ -40,14 +88,18 @@ def framed(payload):
 
 
 def payloads(path):
+    """The payload of each whole record. A killed program leaves part of another after them."""
     data, offset = path.read_bytes(), 0
-    while offset < len(data):
+    while offset + HEADER_BYTES <= len(data):
         (length,) = struct.unpack_from("<Q", data, offset)
-        payload = data[offset + 12 : offset + 12 + length]
-        if framed(payload) != data[offset : offset + 16 + length]:
-            sys.exit(f"{path} is cut or corrupt at byte {offset}")
+        end = offset + HEADER_BYTES + length + 4
+        if end > len(data):
+            return
+        payload = data[offset + HEADER_BYTES : end - 4]
+        if framed(payload) != data[offset:end]:
+            sys.exit(f"{path} is corrupt at byte {offset}")
         yield payload
-        offset += 16 + length
+        offset = end
 
 
 def library_folders(python):
@@ -84,39 +136,77 @@ def neutral(payload, folders, project):
     return payload
 
 
-def record(destination, python, run, project="/project"):
-    """Run `PROGRAM ARG...` as if its folder were `project`, giving it a dump folder first."""
-    program, *arguments = run.split()
-    program = (PROGRAMS / program).resolve()
+def neutral_file(path, size, folders, project):
+    """The first `size` bytes of a file, made neutral. What ended mid-record still does."""
+    records = []
+    for payload in payloads(path):
+        record, original_size = framed(neutral(payload, folders, project)), len(framed(payload))
+        if size < original_size:
+            return b"".join(records) + record[: min(size, len(record) - 1)]
+        records.append(record)
+        size -= original_size
+    # A record that was never finished cannot be made neutral, so only its header is kept.
+    return b"".join(records) + path.read_bytes()[-size:][: min(size, HEADER_BYTES)]
+
+
+def file_sizes(dump):
+    return {path: path.stat().st_size for path in dump.rglob("*") if path.is_file()}
+
+
+def run_program(python, command, dump, status=0, pauses=()):
+    """Run `PROGRAM ARGUMENT...`, and return the dump's file sizes at each line of `pauses`."""
+    program, *arguments = command.split()
+    pipe = subprocess.PIPE if pauses else None
+    sizes = {}
+    with subprocess.Popen(
+        [python, (PROGRAMS / program).resolve(), dump, *arguments],
+        cwd=dump.parent,
+        env=os.environ | SETTINGS | {"TMPDIR": str(dump.parent)},
+        stdin=pipe,
+        stdout=pipe,
+        text=True,
+    ) as process:
+        for line in process.stdout or ():
+            if line.strip() in pauses:
+                sizes[line.strip()] = file_sizes(dump)
+            print(file=process.stdin, flush=True)
+    if process.returncode != status:
+        sys.exit(f"{command} ended with status {process.returncode}, not {status}")
+    return sizes
+
+
+def record(into, name, recipe, python=sys.executable):
+    """Make the dump `into/name`, and its snapshots beside it."""
     with tempfile.TemporaryDirectory() as scratch:
         dump = Path(scratch, "dump")
-        settings = {
-            "TMPDIR": scratch,
-            "TF_CPP_MIN_LOG_LEVEL": "2",
-            "TF_ENABLE_ONEDNN_OPTS": "0",
-            "PYTHONDONTWRITEBYTECODE": "1",
-        }
-        subprocess.run([python, program, dump, *arguments], env=os.environ | settings, check=True)
-        folders = {**library_folders(python), str(program.parent): project, scratch: "/tmp"}
+        paused = run_program(python, recipe.run, dump, recipe.status, recipe.snapshots.values())
+        if recipe.then:
+            run_program(python, recipe.then, dump)
+        states = {snapshot: paused[line] for snapshot, line in recipe.snapshots.items()}
+        states[name] = file_sizes(dump)
+
+        folders = library_folders(python)
+        folders |= {str(recipe.program.parent): recipe.project, scratch: "/tmp"}
         private = {*folders, str(Path.home()), str(TESTS.parent)} - {*folders.values()}
-        cleaned = Path(scratch, "cleaned")
-        cleaned.mkdir()
-        for path in dump.iterdir():
-            data = b"".join(framed(neutral(p, folders, project)) for p in payloads(path))
-            if leaks := [folder for folder in private if f"{folder}/".encode() in data]:
-                sys.exit(f"{path.name} of {destination.name} still names {leaks}")
-            (cleaned / path.name.replace(f".{socket.gethostname()}.", f".{HOST}.")).write_bytes(
-                data
-            )
-        shutil.rmtree(destination, ignore_errors=True)
-        shutil.copytree(cleaned, destination)
+        for state, sizes in states.items():
+            cleaned = Path(scratch, "cleaned", state)
+            for path, size in sizes.items():
+                data = neutral_file(path, size, folders, recipe.project)
+                if leaks := [folder for folder in private if f"{folder}/".encode() in data]:
+                    sys.exit(f"{path.name} of {state} still names {leaks}")
+                folder = cleaned / path.parent.relative_to(dump)
+                folder.mkdir(parents=True, exist_ok=True)
+                file_name = path.name.replace(f".{socket.gethostname()}.", f".{HOST}.")
+                (folder / file_name).write_bytes(data)
+            shutil.rmtree(into / state, ignore_errors=True)
+            shutil.copytree(cleaned, into / state)
 
 
 def pack(archive_path, root, names):
     def anonymous(member):
         return member.replace(mtime=0, mode=0o644, uid=0, gid=0, uname="", gname="", deep=False)
 
-    files = [path for name in names for path in sorted((root / name).iterdir())]
+    files = [path for name in names for path in sorted(file_sizes(root / name))]
     with tarfile.open(archive_path, "w:xz") as archive:
         # Files of one kind resemble each other, so they compress best side by side.
         for path in sorted(files, key=lambda path: path.suffix):
@@ -128,20 +218,27 @@ def main():
     parser.add_argument("group")
     parser.add_argument("names", nargs="*")
     parser.add_argument("--into", type=Path, required=True)
-    parser.add_argument("--keras2", help="a Python with TensorFlow 2.15")
+    parser.add_argument("--python", action="append", default=[], metavar="RELEASE=PYTHON")
     parser.add_argument("--pack", action="store_true")
     options = parser.parse_args()
-    group = tomllib.loads((PROGRAMS / "recordings.toml").read_text())[options.group]
-    missing = [name for name in group if not (options.into / name).exists()]
+    pythons = {None: sys.executable}
+    for release, _, python in (option.partition("=") for option in options.python):
+        pythons[release] = Path(shutil.which(python) or parser.error(f"no {python!r}")).absolute()
+
+    recipes = read_recipes()[options.group]
+    missing = [name for name in recipes if not (options.into / name).exists()]
+    left_out = []
     for name in options.names or missing:
-        python = options.keras2 if name.endswith("_keras2") else sys.executable
-        if python is None:
-            parser.error(f"{name} needs --keras2")
-        recipe = group[name] if isinstance(group[name], dict) else {"run": group[name]}
-        print("Recording", name, flush=True)
-        record(options.into / name, python, **recipe)
+        recipe = recipes[name]
+        if recipe.tensorflow in pythons:
+            print("Recording", name, flush=True)
+            record(options.into, name, recipe, pythons[recipe.tensorflow])
+        else:
+            left_out.append(f"{name} needs --python {recipe.tensorflow}=PYTHON")
+    if left_out:
+        sys.exit("\n".join(left_out))
     if options.pack:
-        pack(TESTS / "dumps" / f"{options.group}.tar.xz", options.into, group)
+        pack(TESTS / "dumps" / f"{options.group}.tar.xz", options.into, with_snapshots(recipes))
 
 
 if __name__ == "__main__":
