@@ -1,10 +1,23 @@
 """The committed dumps, unpacked and ingested once for the whole test run."""
 
+import signal
+
 import pytest
 from filelock import FileLock
+from hypothesis import HealthCheck, settings
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
+
+# No test may fail because the machine is busy.
+settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _children_heed_ctrl_c():
+    """A shell's background job ignores SIGINT, and so would every process that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _once(tmp_path_factory, name, make):

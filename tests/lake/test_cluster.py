@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -17,6 +17,8 @@ from typer.testing import CliRunner
 from tests.lake.contents import changes, contents, files, names, one_revision_each
 from tfdbg_sql import IngestError, TfdbgSqlError, Warehouse
 from tfdbg_sql.cli.app import app
+
+pytestmark = pytest.mark.slow
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -153,7 +155,7 @@ def test_the_local_cluster_listens_on_loopback_alone(lake, dumps):
 
     def look(*_):
         for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-            if process.status() != psutil.STATUS_ZOMBIE:
+            with suppress(psutil.NoSuchProcess):  # It may end while we look.
                 sockets = process.net_connections()
                 listening.update(s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN)
 

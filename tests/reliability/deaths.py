@@ -1,14 +1,14 @@
 """Ends a real `tfdbg-sql ingest` process early, and checks what it leaves behind."""
 
 import resource
-import signal
 import subprocess
 import sys
 import time
 
 from tests.reliability.rows import differences, digest
 
-# The command, but with small chunks and commits, and with a dot on a pipe after each chunk.
+# The command, but with small chunks and commits, and after each chunk it writes a dot and reads
+# one, so that it cannot run ahead of a test that is slow to stop it.
 _PROGRAM = """
 import contextlib, os
 from tfdbg_sql.dump import framing
@@ -18,7 +18,10 @@ from tfdbg_sql.ingest import run
 run.COMMIT_BYTES = 2 * framing.CHUNK_BYTES
 from tfdbg_sql.cli import ingest, main
 assert ingest.progress_bar
-ingest.progress_bar = lambda _: contextlib.nullcontext(lambda *_: os.write(1, b"."))
+def after_chunk(*_):
+    os.write(1, b".")
+    os.read(0, 1)
+ingest.progress_bar = lambda _: contextlib.nullcontext(after_chunk)
 main()
 """
 
@@ -27,12 +30,12 @@ def start(warehouse, dump, room=None):
     """With `room`, no file can grow past that many bytes, as on a full disk."""
 
     def prepare():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         if room:
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     return subprocess.Popen(
         [sys.executable, "-c", _PROGRAM, "ingest", dump, "--db", warehouse.path],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         bufsize=0,
@@ -43,6 +46,7 @@ def start(warehouse, dump, room=None):
 def interrupt(warehouse, dump, how, chunks, delay=0.0):
     """Send a signal once so many chunks are written. Returns the exit status and standard error."""
     with start(warehouse, dump) as process:
+        process.stdin.write(b"." * chunks)
         for _ in range(chunks):
             process.stdout.read(1)
         time.sleep(delay)

@@ -16,6 +16,8 @@ from tests.reliability.trials import contents, file_of, follow_trial, write
 from tfdbg_sql import IngestError, Warehouse
 from tfdbg_sql.api import follow as following
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def no_patience(monkeypatch):
@@ -88,7 +90,6 @@ def test_the_command_explains_lets_others_read_and_ends_on_ctrl_c(warehouse, dum
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         watchdog = threading.Timer(120, process.kill)
         watchdog.start()

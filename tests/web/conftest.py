@@ -19,6 +19,7 @@ RUNS = (
 )
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = "gpu quic background-networking component-update sync"
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="session")
@@ -37,27 +38,28 @@ def browser():
     if not program:
         reason = "no chromium is on PATH, so the pages were not tried in a browser"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{part}" for part in QUIET.split())]
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture
-def page(browser):
-    """A tab. The test fails if a script does, or if anything but our own server is asked."""
-    from playwright.sync_api import expect
+def page(browser, request):
+    """A tab. The test fails if a script does, or if anything but our own server is asked.
 
-    expect.set_options(timeout=60_000)
+    An indirect parameter gives the options of its browser context.
+    """
     faults = []
 
     def refuse(route):
         faults.append(route.request.url)
         route.abort()
 
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
+    with browser.new_context(**getattr(request, "param", {})) as context:
+        context.set_default_timeout(PATIENCE_MS)
         context.route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), refuse)
         tab = context.new_page()
         tab.on("pageerror", faults.append)

@@ -9,10 +9,12 @@ from http.client import HTTPConnection
 
 import uvicorn
 
+from tfdbg_sql.query.confined import Limits
 from tfdbg_sql.web.address import url
 from tfdbg_sql.web.site import create_app
 
 AWKWARD = """a/../b <script>alert("x")</script> & 'c' #1?%2F é"""
+UNHURRIED = Limits(seconds=100)  # On a busy machine a test could meet the usual time limit.
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Site:
 
 
 @contextmanager
-def serving(warehouse, limits=None):
+def serving(warehouse, limits=UNHURRIED):
     config = uvicorn.Config(
         create_app(warehouse, limits), log_config=None, lifespan="off", ws="none"
     )

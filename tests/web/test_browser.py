@@ -3,10 +3,28 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import commands
 from tests.web.serving import AWKWARD, serving
+
+pytestmark = pytest.mark.slow
+
+
+def wait_until_whole(page):
+    """Wait for the styles, the script and the slow panels.
+
+    After a click, `expect` finds the next page's text before any of them has arrived, while the
+    browser still shows nothing. Call this before measuring the page or relying on its script.
+    """
+    page.wait_for_load_state()
+    expect(page.locator("[data-from]")).to_have_count(0)
+
+
+def width(page):
+    wait_until_whole(page)
+    return page.evaluate("() => document.documentElement.scrollWidth")
 
 
 def test_from_the_runs_to_the_guilty_line(site, page):
@@ -57,6 +75,7 @@ def test_through_the_console(site, page):
     page.get_by_role("link", name="Edit in the console").click()
     box = page.locator("textarea")
     expect(box).to_have_value("FROM main.nonfinite_by_op('log_of_zero', p_top := 1)")
+    wait_until_whole(page)
     box.fill("DELETE FROM internal.runs")
     box.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("only reads")
@@ -71,21 +90,21 @@ def test_through_the_console(site, page):
 def test_an_awkward_name_stays_text_and_fits_a_phone(site, page):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(site.address("/"))
+    assert width(page) == 375
     page.get_by_role("link", name="note=<b>=bold</b>").click()
     page.get_by_role("link", name=AWKWARD).click()
-    for tab in "Tensors", "Executions", "Source":
+    for tab in "Tensors", "Executions", "Source", "Overview":
         page.get_by_role("link", name=tab, exact=True).click()
         expect(page.locator(".tabs [aria-current]")).to_have_text(tab)
         expect(page.locator("h1")).to_have_text(AWKWARD)
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 375
+        assert width(page) == 375
 
 
-def test_without_a_script_a_slow_panel_is_a_link(site, browser):
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        page.goto(site.address("/run", run="ring_noflush"))
-        page.get_by_role("link", name="Show the recording").click()
-        assert "evicted" in page.locator("#doctor").inner_text()
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
+def test_without_a_script_a_slow_panel_is_a_link(site, page):
+    page.goto(site.address("/run", run="ring_noflush"))
+    page.get_by_role("link", name="Show the recording").click()
+    expect(page.locator("#doctor")).to_contain_text("evicted")
 
 
 def test_a_page_follows_its_run_from_before_it_begins(warehouse, dumps, tmp_path, page):
