@@ -5,15 +5,18 @@ DEV := .venv
 # The oldest DuckDB that must open a warehouse. tests/query/test_old_duckdb.py looks here.
 OLD_DUCKDB := .venv-duckdb-1.4
 
-.PHONY: demo test lint docs protos
+.PHONY: demo quick test lint docs protos
 
 demo: $(DEMO)/.ready
 	$(DEMO)/bin/tfdbg-sql demo
 
-test: $(DEV)/.ready $(OLD_DUCKDB)/.ready
+quick: SELECTION := -m "not slow"
+test: $(OLD_DUCKDB)/.ready
+quick test: $(DEV)/.ready
 	@# The tests start many processes, which would each compile the package if they may not cache it.
 	$(DEV)/bin/python -m compileall -q tfdbg_sql
-	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -n 2 --dist worksteal -rs $(ARGS)
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -n 2 --dist worksteal -rs \
+		$(SELECTION) $(ARGS)
 
 lint: $(DEV)/.ready
 	$(DEV)/bin/ruff check .

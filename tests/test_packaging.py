@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 ROOT = Path(__file__).parent.parent
@@ -19,6 +20,7 @@ def test_the_descriptor_is_current(tmp_path):
     assert committed == FileDescriptorSet.FromString(fresh.read_bytes()), "run `make protos`"
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
 

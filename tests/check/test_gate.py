@@ -45,6 +45,7 @@ def test_a_mode_that_cannot_judge_says_so_and_passes(check):
     assert "broadcast_fixed passed; 3 of 10 rules could judge it" in done.stdout
 
 
+@pytest.mark.slow
 def test_junit(check, tmp_path):
     done = check("broadcast", "--junit", tmp_path / "check.xml")
     assert "warning: broadcast  /project/broadcast.py:19, Sub sub, step 0" in done.stdout
@@ -54,6 +55,7 @@ def test_junit(check, tmp_path):
     assert (failed.get("name"), failed.get("line")) == ("broadcast", "19")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("toml", "status"),
     [
@@ -128,6 +130,7 @@ def test_a_users_rule(check, tmp_path):
     assert 19 in {f["line"] for f in ours}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sql", "words"),
     [

@@ -136,6 +136,7 @@ def test_rows_stream_and_a_closed_pipe_is_quiet(shared):
         assert process.stderr.read() == ""
 
 
+@pytest.mark.slow
 def test_ctrl_c_exits_with_130(shared):
     with start(shared, "sql", ENDLESS) as process:
         process.stdout.readline()

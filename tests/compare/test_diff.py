@@ -16,6 +16,7 @@ def diff(warehouse_of):
     return compare
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", scenarios.cases("diff"), ids=scenarios.label)
 def test_known_answers(diff, case):
     report = plain(diff(case["baseline"], case["dump"]))
@@ -35,6 +36,7 @@ def test_errors_are_numpys_and_the_query_agrees(warehouse_of):
     assert (origin["cause"], "`items`" in origin["reason"]) == ("input", True)
 
 
+@pytest.mark.slow
 def test_tolerance_is_per_element_in_python_and_in_sql(warehouse_of):
     """Just below the largest error, no statistic gives the difference away."""
     names = {"baseline": "edited", "candidate": "edited_transposed"}
@@ -64,6 +66,7 @@ def test_a_pure_refactor_changes_no_op(diff):
     assert "+class Tower:" in change["diff"].splitlines()
 
 
+@pytest.mark.slow
 def test_an_identical_verdict_says_what_it_leaves_out(diff):
     report = diff("commit_1", "commit_2")
     assert (report.verdict, report.compared_by) == ("identical", "counts")
@@ -85,6 +88,7 @@ def test_the_screen(warehouse_of):
     assert len(lines) < 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("baseline", "candidate", "verdict", "status"),
     [("towers", "towers_longer", "identical", 0), ("edited", "edited_no_steps", "incomparable", 1)],
@@ -103,11 +107,13 @@ def test_refusals(warehouse_of):
     assert "atol" in refusal(warehouse, "diff", "towers", "towers", "--atol=-1")
 
 
+@pytest.mark.slow
 def test_changed_data_is_reported_at_its_batch(diff):
     """Keras hands the whole array to tf.data in every step. Row 5 is in the third batch."""
     origin = diff("fit_predict", "fit_nan_feature").origin
     assert (origin["step"], origin["cause"]) == (2, "input")
 
 
+@pytest.mark.slow
 def test_an_op_filter_is_a_caveat(diff):
     assert "filter" in diff("misaligned_int32", "misaligned_int32").caveats[-1]

@@ -12,6 +12,7 @@ from tfdbg_sql.report.json import plain
 CASES = scenarios.cases("explain")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=scenarios.label)
 def test_planted_origin(warehouse_of, case):
     run = case["dump"] + (f"-{case['nth_run'] + 1}" if case.get("nth_run") else "")
@@ -78,6 +79,7 @@ def test_saved_queries_agree_with_the_report(warehouse_of):
     assert (row["verdict"], row["role"], row["op_type"]) == ("clean", "origin", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["backward_sqrt_eager", "pipeline_blank_image"])
 def test_answer_does_not_depend_on_how_the_dump_arrived(dumps, explain, tmp_path, name):
     warehouse, folder = Warehouse(tmp_path / "pieces.duckdb"), tmp_path / name
@@ -91,6 +93,7 @@ def test_answer_does_not_depend_on_how_the_dump_arrived(dumps, explain, tmp_path
     assert warehouse.explain(name) == explain(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["graph_execution_traces", "execution", "graphs", "stack_frames"])
 def test_a_lost_file_never_makes_a_broken_run_clean(dumps, warehouse, tmp_path, lost):
     copy = tmp_path / "copy"

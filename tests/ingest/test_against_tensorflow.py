@@ -13,6 +13,8 @@ tf = pytest.importorskip("tensorflow")
 from tensorflow.core.protobuf.debug_event_pb2 import DebugEvent  # noqa: E402
 from tensorflow.python.debug.lib.debug_events_reader import DebugDataReader  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 NONFINITE = ["neg_inf_count", "pos_inf_count", "nan_count"]
 FINITE = ["neg_count", "zero_count", "pos_count"]
 SUMMARIES = {

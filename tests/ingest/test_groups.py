@@ -7,6 +7,8 @@ import pytest
 from tfdbg_sql import Warehouse
 from tfdbg_sql.ingest import groups, job
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["log_of_zero", "two_processes", "multi_host", "eager_reciprocal", "regression_base"]
 
 

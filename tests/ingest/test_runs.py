@@ -20,6 +20,7 @@ def runs_of(warehouse, folder):
     return [(run_id, name) for run_id, name, path in rows if f"{path}/".startswith(f"{folder}/")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", scenarios.cases("counts"), ids=scenarios.label)
 def test_counts_equal_tensorflows(warehouse_of, dumps, case):
     warehouse = warehouse_of(case["dump"])
@@ -32,6 +33,7 @@ def test_counts_equal_tensorflows(warehouse_of, dumps, case):
     assert warehouse.sql("SELECT " + ", ".join(counts)).dicts() == [case["expect"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", scenarios.cases("sql"), ids=scenarios.label)
 def test_sql_with_known_answers(warehouse_of, dumps, case):
     warehouse = warehouse_of(case["dump"])

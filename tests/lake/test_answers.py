@@ -13,6 +13,8 @@ from tests.web.serving import serving
 from tfdbg_sql import Warehouse
 from tfdbg_sql.lake.tables import public_relations
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = (
     "eager_reciprocal",
     "dtypes_eager",

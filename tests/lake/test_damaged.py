@@ -4,6 +4,8 @@ import pytest
 
 from tfdbg_sql import IngestError, Warehouse
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("folder", ["internal/traces", "tensor_blobs"])
 def test_a_file_cut_short_costs_only_its_run(warehouse_of, warehouse, tmp_path, folder):

@@ -43,6 +43,7 @@ def test_a_repeated_export_writes_nothing(warehouse, lake, dumps):
     assert changes(warehouse.export(lake.path))["again"] == "new"
 
 
+@pytest.mark.slow
 def test_a_grown_run_replaces_its_earlier_self_and_never_the_reverse(
     warehouse, lake, growing, tmp_path
 ):
@@ -79,6 +80,7 @@ def test_a_run_sent_to_a_colleague_is_the_same_run(warehouse, lake, dumps, tmp_p
     assert colleague.sql(texts).tuples() == warehouse.sql(texts).tuples() != []
 
 
+@pytest.mark.slow
 def test_copies_that_each_have_more_are_left_alone(warehouse, lake, dumps, tmp_path):
     first, second, third = sorted((dumps / "multi_host").glob("*.metadata"))
     warehouse.ingest(first, second)
@@ -93,6 +95,7 @@ def test_copies_that_each_have_more_are_left_alone(warehouse, lake, dumps, tmp_p
     assert (contents(other), files(lake)) == before
 
 
+@pytest.mark.slow
 def test_rival_writers_get_distinct_ids_and_names(lake, dumps, tmp_path, monkeypatch):
     digest = layout._digest  # Make every run want the same id.
     monkeypatch.setattr(layout, "_digest", lambda text: "0" if text[0] == "(" else digest(text))
@@ -107,6 +110,7 @@ def test_rival_writers_get_distinct_ids_and_names(lake, dumps, tmp_path, monkeyp
     assert one_revision_each(lake)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last_act", ["put", "remove"])
 def test_a_writer_that_dies_leaves_a_whole_run(warehouse, lake, growing, monkeypatch, last_act):
     dump, grow = growing
@@ -135,6 +139,7 @@ def test_a_writer_that_dies_leaves_a_whole_run(warehouse, lake, growing, monkeyp
     assert one_revision_each(lake)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_replaced_while_the_lake_opens(warehouse, lake, dumps, monkeypatch):
     warehouse.ingest(dumps / "sweep_1")
     warehouse.export(lake.path)
@@ -160,6 +165,7 @@ def test_only_a_new_or_empty_folder_becomes_a_lake(warehouse_of, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
+@pytest.mark.slow
 def test_a_lake_on_an_object_store(warehouse, dumps, tmp_path):
     dump = dumps / "towers"
     with s3_server() as s3:

@@ -9,6 +9,8 @@ from tests import commands
 from tests.lake.contents import changes, contents, files
 from tfdbg_sql import TfdbgSqlError, Warehouse
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory, dumps):

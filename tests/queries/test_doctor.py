@@ -7,6 +7,8 @@ import pytest
 from tests import commands, wire
 from tfdbg_sql.dump.messages import DebugEvent
 
+pytestmark = pytest.mark.slow
+
 
 def kinds(warehouse, run):
     return [row["kind"] for row in warehouse.query("doctor", run=run).dicts()]

@@ -4,6 +4,8 @@ import pytest
 
 from tests import scenarios
 
+pytestmark = pytest.mark.slow
+
 CASES = scenarios.cases("check")
 
 

@@ -4,6 +4,8 @@ Log at line 20; eager.py takes the Reciprocal of a zero at line 29, in step 4 of
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 RUNS = (
     *("log_of_zero", "log_of_zero_full_tensor", "eager_reciprocal", "towers_eager"),
     *("loop_v1", "loop_v2", "nan_in_while", "dtypes_graph", "dtypes_eager", "tf21_full_tensor"),

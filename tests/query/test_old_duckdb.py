@@ -11,6 +11,8 @@ import pytest
 from tfdbg_sql.query.library import bundled_queries
 from tfdbg_sql.query.runner import statement
 
+pytestmark = pytest.mark.slow
+
 OLD_DUCKDB = Path(__file__).parents[2] / ".venv-duckdb-1.4"
 RUN = "log_of_zero_full_tensor"
 COUNT_ROWS = """

@@ -14,6 +14,8 @@ from typer.testing import CliRunner
 import tfdbg_sql
 from tfdbg_sql.cli.app import app
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):

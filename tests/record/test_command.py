@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 from tfdbg_sql import Warehouse
 from tfdbg_sql.cli.app import app
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = Path(__file__).parent / "programs"
 ONE_BAD_STEP = PROGRAMS / "one_bad_step.py"
 RECORD = [sys.executable, "-m", "tfdbg_sql", "record", "--db", "w.duckdb", "--format", "json"]

@@ -5,6 +5,8 @@ import tensorflow as tf
 from tests.record.dumps import Dump, recording
 from tfdbg_sql.record.settings import StoppedAtHarm
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("compiled", [tf.function, lambda f: f], ids=["graph", "eager"])
 def test_stops_in_the_step_that_spoils_a_variable(tmp_path, compiled):

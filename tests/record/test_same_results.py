@@ -6,6 +6,8 @@ import tensorflow as tf
 
 from tests.record.dumps import Dump, recording
 
+pytestmark = pytest.mark.slow
+
 X = np.linspace(0.1, 2.0, 12, dtype="float32").reshape(4, 3)
 
 

@@ -11,6 +11,8 @@ from tensorflow.python.eager import context, execute
 from tests.record.dumps import Dump, recording
 from tfdbg_sql.record import internals, summaries
 
+pytestmark = pytest.mark.slow
+
 NAN_COUNT = 7
 
 

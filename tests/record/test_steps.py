@@ -6,6 +6,8 @@ from tests.record.dumps import Dump, recording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
 
+pytestmark = pytest.mark.slow
+
 X = np.ones((10, 2), "float32")
 
 

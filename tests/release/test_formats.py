@@ -14,6 +14,8 @@ from tfdbg_sql.model import linker as linking
 from tfdbg_sql.report.json import plain
 from tfdbg_sql.store import schema
 
+pytestmark = pytest.mark.slow
+
 ARCHIVES = sorted(formats.FOLDER.glob("*.tar.xz"))
 TRIAL_REVISION = """
 from alembic import op

@@ -4,6 +4,8 @@ import pytest
 
 from tools import write_reference, write_surface
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def offered(dumps):

@@ -12,6 +12,8 @@ from tests.reliability.trials import contents, damage_trial, file_of, record_sta
 from tfdbg_sql import IngestError
 from tfdbg_sql.ingest import registry
 
+pytestmark = pytest.mark.slow
+
 TRACES = "graph_execution_traces"
 FRAMES = "SELECT frame_id, file_path FROM stack_frames"
 

@@ -14,6 +14,8 @@ from tfdbg_sql import TfdbgSqlError, Warehouse
 from tfdbg_sql.bundled import bundled
 from tfdbg_sql.store import schema
 
+pytestmark = pytest.mark.slow
+
 BROKEN_REVISION = """
 from alembic import op
 revision, down_revision = "9999", "{}"

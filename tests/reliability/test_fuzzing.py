@@ -10,6 +10,8 @@ from tests.reliability.fuzzing import CHECKS
 from tests.reliability.trials import file_of
 from tfdbg_sql.dump.messages import DebugEvent
 
+pytestmark = pytest.mark.slow
+
 FOUND = Path(__file__).with_name("found")
 
 

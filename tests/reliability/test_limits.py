@@ -13,6 +13,8 @@ from tfdbg_sql.dump.messages import DebugEvent
 from tfdbg_sql.model.graphs import MAX_NESTING
 from tfdbg_sql.store import memory, positions
 
+pytestmark = pytest.mark.slow
+
 TRACES = "graph_execution_traces"
 
 

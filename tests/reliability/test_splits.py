@@ -8,6 +8,8 @@ import pytest
 from tests.reliability.rows import differences, digest, problems, scalar
 from tests.reliability.trials import contents, damaged, file_of, split_trial, write
 
+pytestmark = pytest.mark.slow
+
 KINDS_OF_DUMP = [
     "log_of_zero",
     "log_of_zero_full_tensor",

@@ -13,6 +13,8 @@ from tests.reliability.rows import differences, digest
 from tests.reliability.s3 import s3_server
 from tests.reliability.trials import contents
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def s3():

@@ -12,6 +12,8 @@ from tests.lake.contents import contents
 from tfdbg_sql import Warehouse
 from tfdbg_sql.store import connection as connecting
 
+pytestmark = pytest.mark.slow
+
 CATALOGUE = """
     SELECT schema_name, table_name, sql, comment FROM duckdb_tables()
     UNION ALL SELECT schema_name, view_name, sql, comment FROM duckdb_views() WHERE NOT internal

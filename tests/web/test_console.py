@@ -10,6 +10,8 @@ from tfdbg_sql.access.opening import open_warehouse
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.confined import Limits, read_confined
 
+pytestmark = pytest.mark.slow
+
 
 def confined(site, sql):
     """What the console's process does."""

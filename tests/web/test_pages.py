@@ -11,6 +11,8 @@ from tests import commands
 from tests.web.serving import AWKWARD, serving
 from tfdbg_sql import Warehouse
 
+pytestmark = pytest.mark.slow
+
 
 def tensors_of(site, run, where="true"):
     sql = f"FROM tensors WHERE run = $run AND {where} ORDER BY wall_time, tensor_id"

@@ -83,6 +83,7 @@ def test_an_empty_warehouse_says_how_to_fill_it(own):
         assert site.get("/run").status == 404
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_until_ctrl_c(warehouse):
     command = [sys.executable, "-m", "tfdbg_sql", "serve", "--port", "0", "--db", warehouse.path]
     pipe = subprocess.PIPE
