@@ -5,12 +5,15 @@ import shlex
 import shutil
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
+import duckdb
+import numpy as np
 import pytest
 import typer
 from typer.testing import CliRunner
 
-import tfdbg_sql
+from tests import manual_answers
 from tfdbg_sql import Warehouse
 from tfdbg_sql.cli.app import app
 
@@ -68,17 +71,23 @@ def _run_once(*words):
     return CliRunner().invoke(app, words, catch_exceptions=False, env={"COLUMNS": "100"})
 
 
+def aggregated(result, aggregate):
+    [(value,)] = duckdb.from_arrow(result.arrow()).aggregate(aggregate).fetchall()
+    return value
+
+
 @pytest.fixture(scope="module")
 def manual(tmp_path_factory, dumps):
     """A working folder with all that the examples take for granted."""
     folder = tmp_path_factory.mktemp("manual")
-    shutil.copytree(Path(tfdbg_sql.__file__).parent / "demo", folder / "dump")
+    shutil.copytree(dumps / "unbuffered_sigkill", folder / "dump")
     (folder / "check.toml").write_text(*blocks("docs/comparing-runs.md", "toml"))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.delenv("TFDBG_SQL_DB", raising=False)
         patch.delenv("TFDBG_SQL_QUERIES", raising=False)
-        assert run("demo").exit_code == 0
+        # Examples that change the warehouse run here, once, so that no test depends on another.
+        assert run("demo").exit_code == run("ingest", "./dump").exit_code == 0
         for name, dump in RUNS.items():
             Warehouse().ingest(dumps / dump, name=name, tags={"sweep": "lr"})
         yield Warehouse()
@@ -107,64 +116,95 @@ def test_a_command_and_its_options_exist(words):
 # These have tests of their own, or their examples take long.
 TESTED_ELSEWHERE = ("architecture", "browser", "lake", "performance")
 ON_A_WAREHOUSE = [page for page in PAGES if page.stem not in TESTED_ELSEWHERE]
+EXAMPLES = {
+    " ".join(words): words
+    for page in ON_A_WAREHOUSE
+    for words in commands(page)
+    if is_runnable(words)
+}
+SENTENCES = [s for page in PAGES for s in spans(page) if re.match(r"(SELECT|FROM) \w", s)]
+RECIPES = {sql.partition("\n")[0]: sql for sql in blocks("docs/sql-recipes.md", "sql")}
 
 
-EXAMPLES = [words for page in ON_A_WAREHOUSE for words in commands(page) if is_runnable(words)]
+def test_the_examples_are_those_that_have_an_answer():
+    assert EXAMPLES.keys() == manual_answers.COMMANDS.keys()
+    assert {*SENTENCES, *RECIPES} == manual_answers.QUERIES.keys()
 
 
-def is_covered(words):
-    """`diff` and `check` take seconds: one is left out if another has its options and more."""
-    flags = {words[0], *(word for word in words if word.startswith("--"))}
-    return words[0] in ("diff", "check") and any(
-        flags < {other[0], *(word for word in other if word.startswith("--"))} for other in EXAMPLES
-    )
+@pytest.mark.slow
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_a_command_shows_what_the_manual_says(manual, capfd, example):
+    status, patterns = manual_answers.COMMANDS[example]
+    done = run(*EXAMPLES[example])
+    # The DuckDB shell is a process of its own, and writes past the runner.
+    output = done.stderr + done.stdout + capfd.readouterr().out
+    assert done.exit_code == status, output
+    for pattern in patterns:
+        assert re.search(pattern, output, re.MULTILINE), output
 
 
-@pytest.mark.parametrize("words", [w for w in EXAMPLES if not is_covered(w)], ids=" ".join)
-def test_a_command_runs(manual, words):
-    done = run(*words)
-    assert done.exit_code in ((0, 1) if words[0] in ("diff", "check") else (0,)), done.output
-    assert done.stdout or done.stderr or words[0] == "shell"
+@pytest.mark.slow
+def test_the_saved_tensor_is_that_of_its_iteration(manual):
+    [words] = (words for words in EXAMPLES.values() if "value.npy" in words)
+    run(*words)
+    assert np.load("value.npy") == np.float32(5.2799973)
 
 
-@pytest.mark.parametrize(
-    "sql", each(lambda page: (s for s in spans(page) if re.match(r"(SELECT|FROM) \w", s)))
-)
-def test_sql_in_a_sentence_runs(manual, sql):
-    [(tensor_id,)] = manual.sql(
-        "SELECT min(tensor_id) FROM tensors WHERE run = 'demo' AND nan_count > 0"
-    ).tuples()
-    assert manual.sql(with_known_runs(sql).replace("TENSOR_ID", str(tensor_id))).columns
+@pytest.mark.slow
+def test_the_junit_file_holds_the_finding(manual):
+    [words] = (words for words in EXAMPLES.values() if "check.xml" in words)
+    run(*words)
+    failed = ElementTree.parse("check.xml").findall(".//testcase[failure]")
+    assert [case.get("name") for case in failed] == ["divergence"]
 
 
-@pytest.mark.parametrize("sql", blocks("docs/sql-recipes.md", "sql"), ids=lambda sql: sql[:30])
-def test_a_recipe_finds_something(manual, tmp_path, sql):
-    (tmp_path / "recipe.sql").write_text(sql)
-    params = {"run": "demo"} if "$run" in sql else {}
-    assert len(Warehouse(queries=tmp_path).query("recipe", **params)) > 0
+@pytest.mark.slow
+@pytest.mark.parametrize("sql", SENTENCES)
+def test_sql_in_a_sentence_gives_its_answer(manual, sql):
+    aggregate, expected = manual_answers.QUERIES[sql]
+    [(origin,)] = manual.sql("SELECT tensor_id FROM origins WHERE run = 'demo'").tuples()
+    sql, aggregate = (text.replace("TENSOR_ID", str(origin)) for text in (sql, aggregate))
+    assert aggregated(manual.sql(with_known_runs(sql)), aggregate) == expected
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("first_line", RECIPES)
+def test_a_recipe_gives_its_answer(manual, tmp_path, first_line):
+    aggregate, expected = manual_answers.QUERIES[first_line]
+    (tmp_path / "recipe.sql").write_text(RECIPES[first_line])
+    params = {"run": "demo"} if "$run" in RECIPES[first_line] else {}
+    assert aggregated(Warehouse(queries=tmp_path).query("recipe", **params), aggregate) == expected
+
+
+@pytest.mark.slow
 def test_the_python_recipes(manual, capsys):
-    exec("".join(blocks("docs/sql-recipes.md", "python")), {})
+    names = {}
+    exec("".join(blocks("docs/sql-recipes.md", "python")), names)
+    history = (row for row in names["history"] if row["op_name"] == "truediv")
+    assert [row["nan_count"] for row in history] == [0, 0, 0, 0, 0, 8, 0]
     assert "('demo',)" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_gate_in_a_test_fails_on_a_change(manual):
     [example] = blocks("docs/comparing-runs.md", "python")
     with pytest.raises(AssertionError, match="divergence"):
         exec(with_known_runs(example), {})
 
 
+@pytest.mark.slow
 def test_the_readme_shows_real_lines_of_explain(manual):
     command, _, shown = blocks("README.md", "console")[0].partition("\n")
     pattern = ".*".join(map(re.escape, shown.split("...\n")))
     assert re.fullmatch(pattern, run(*command.split()[2:]).stdout, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_whole_explanation_is_real(manual):
     assert blocks("docs/finding-a-nan.md", "text") == [run("explain", "demo").stdout]
 
 
+@pytest.mark.slow
 def test_the_finding_is_real(manual):
     [shown] = blocks("docs/comparing-runs.md", "text")
     assert shown in run("check", "feature", "--baseline", "main").stdout
