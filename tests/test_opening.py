@@ -9,6 +9,7 @@ import duckdb
 import pytest
 
 from tests.commands import refusal
+from tests.read_only import make_read_only
 from tfdbg_sql import TfdbgSqlError, Warehouse, WarehouseLockedError
 
 
@@ -102,13 +103,15 @@ def test_another_releases_library_is_refreshed(original, copy):
     assert copy.query("op_counts").tuples() == original.query("op_counts").tuples()
 
 
-def test_a_file_that_cannot_be_refreshed_answers_with_a_warning(copy, monkeypatch):
-    tamper(copy.path, "UPDATE internal.settings SET value = 'old' WHERE key = 'library'")
-    before, remarks = copy.path.read_bytes(), []
-    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not bind root.
-    assert len(Warehouse(copy.path, notify=remarks.append).runs()) == 1
-    assert "cannot be written" in remarks[0]
-    assert copy.path.read_bytes() == before
+def test_the_shell_gets_the_updated_copy_of_a_read_only_file(copy, monkeypatch, capfd):
+    tamper(
+        copy.path,
+        "DROP MACRO TABLE op_counts; UPDATE internal.settings SET value = '' WHERE key = 'library'",
+    )
+    make_read_only(monkeypatch, copy.path)
+    sql = "SELECT count(*) > 0 FROM op_counts('log_of_zero')"
+    assert copy.shell("-csv", "-noheader", "-c", sql) == 0
+    assert capfd.readouterr().out.strip() == "true"
 
 
 def test_older_links_are_rebuilt(original, copy):
@@ -151,3 +154,41 @@ print(sorted(heavy & sys.modules.keys()))
 """
     output = subprocess.check_output([sys.executable, "-c", code, original.path], text=True)
     assert output.splitlines()[-1] == "[]"
+
+
+def test_a_held_warehouse_answers_questions_within_one_another(original, copy):
+    sql = "SELECT tensor_id FROM tensors, range(100) ORDER BY ALL"
+    with copy.open() as held:
+        with held.stream_sql(sql) as rows:
+            stream = iter(rows)
+            first = next(stream)
+            assert held.explain() == original.explain()
+            assert [first, *stream] == original.sql(sql).tuples()
+        with pytest.raises(TfdbgSqlError, match="nonsense"):
+            held.sql("FROM nonsense")
+        assert (
+            held.sql(held.query_sql("op_counts")).tuples() == original.query("op_counts").tuples()
+        )
+        assert held.run_info()["name"] == "log_of_zero"
+
+
+def test_a_held_warehouse_changes_nothing_until_the_block_ends(copy, dumps):
+    with copy.open() as held:
+        for change in lambda: held.rm("log_of_zero"), lambda: held.ingest(dumps / "loop_v2"):
+            with pytest.raises(TfdbgSqlError, match="only reads"):
+                change()
+        with pytest.raises(WarehouseLockedError):
+            Warehouse(copy.path, wait=0).rm("log_of_zero")
+    assert held.tag("log_of_zero", {"a": "b"}) == {"a": "b"}
+
+
+def test_a_quiet_warehouse_tells_caveats_only_when_asked(copy):
+    remarks = []
+    warehouse = Warehouse(copy.path, notify=remarks.append)
+    misspelt = {"run": "log_of_zero", "op": "Lgo"}
+    with warehouse.open(quiet=True) as held:
+        assert not held.query("op_inputs", **misspelt)
+        [caveat] = held.query_caveats("op_inputs", **misspelt)
+    assert "no op named 'Lgo'" in caveat and remarks == []
+    warehouse.query("op_inputs", **misspelt)
+    assert remarks == [f"warning: {caveat}"]

@@ -7,7 +7,7 @@ import sys
 
 from sqlalchemy import Table
 
-from tfdbg_sql.store.connection import quote
+from tfdbg_sql.store.sql_text import quote
 from tfdbg_sql.store.tables import METADATA
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 import tfdbg_sql
-from tfdbg_sql.access.blank import scratch_warehouse
+from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.cli.app import app
 
 FOLDER = Path(__file__).parent.parent / "docs" / "reference"
@@ -30,7 +30,7 @@ def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 def relations() -> dict[tuple[str, str], list[tuple[str, str, str]]]:
     """The columns of each public relation, by its name and comment."""
-    with scratch_warehouse() as path:
+    with RELEASE.scratch_warehouse() as path:
         rows = tfdbg_sql.Warehouse(path).sql(
             """
             SELECT v.view_name, v.comment, c.column_name, c.data_type, c.comment
@@ -57,7 +57,7 @@ def schema_page() -> Iterator[str]:
 
 
 def saved_queries() -> list[tfdbg_sql.SavedQuery]:
-    with scratch_warehouse() as path:
+    with RELEASE.scratch_warehouse() as path:
         warehouse = tfdbg_sql.Warehouse(path)
         return [warehouse.describe_query(query.name) for query in warehouse.queries()]
 

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from tfdbg_sql.lake.tables import run_tables
+from tfdbg_sql.api.upkeep import RELEASE
+from tfdbg_sql.store.lake.tables import run_tables
 
 
 def contents(warehouse):
     """A digest of each run's rows in each table. As text, -0.0 is not 0.0."""
     parts = []
-    for table, columns in run_tables().items():
+    for table, columns in run_tables(RELEASE).items():
         row = ", ".join(f't."{column}"' for column in columns if column != "run_id")
         text = f"replace(row({row})::VARCHAR, '-nan', 'nan')"  # Parquet may flip a NaN's sign.
         no_fillers = "WHERE blob_id IS NOT NULL" if table == "blobs" else ""

@@ -11,7 +11,8 @@ from tests import commands, scenarios
 from tests.lake.contents import contents, names
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
-from tfdbg_sql.lake.tables import public_relations
+from tfdbg_sql.api.upkeep import RELEASE
+from tfdbg_sql.store.lake.tables import written_relations
 
 pytestmark = pytest.mark.slow
 
@@ -123,7 +124,7 @@ def test_values_come_back_exactly(both):
 
 def test_plain_duckdb_sees_the_public_relations(both):
     lake = both[1]
-    for relation in [*public_relations(), "tensor_blobs"]:
+    for relation in [*written_relations(RELEASE), "tensor_blobs"]:
         sql = "SELECT count(*), sum(hash(COLUMNS(*)::VARCHAR))::VARCHAR FROM {}"
         with lake.stream_sql(f"FROM {relation} LIMIT 0") as rows:
             columns = ", ".join(f'"{column}"' for column in rows.columns)

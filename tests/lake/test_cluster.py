@@ -60,7 +60,7 @@ def test_a_worker_killed_in_the_middle_of_a_run(cluster, lake, warehouse, dumps,
     sign = tmp_path / "half written"
 
     def stall_half_way():
-        from tfdbg_sql.lake.storage import Disk
+        from tfdbg_sql.store.lake.storage import Disk
 
         put = Disk.put
 

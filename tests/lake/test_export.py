@@ -10,7 +10,7 @@ from tests import commands
 from tests.lake.contents import changes, contents, files, names, one_revision_each
 from tests.reliability.s3 import s3_server
 from tfdbg_sql import IngestError, TfdbgSqlError, Warehouse
-from tfdbg_sql.lake import layout, storage
+from tfdbg_sql.store.lake import layout, storage
 
 
 @pytest.fixture
@@ -186,3 +186,28 @@ def test_a_lake_on_an_object_store(warehouse, dumps, tmp_path):
         assert store.read("claim") == b"first"
         lake.lake_rm("towers")
         assert s3.find("bucket/lake/tensors") == []
+
+
+def test_the_hosts_of_one_run_do_not_become_two_runs(lake, dumps, tmp_path):
+    """An ingest would join them, so neither `export` nor `ingest LAKE` takes a half for a run."""
+    halves = []
+    for number, metadata in enumerate(sorted((dumps / "multi_host").rglob("*.metadata"))[:2]):
+        folder = tmp_path / f"host{number}"
+        folder.mkdir()
+        for file in metadata.parent.glob(f"{metadata.stem}.*"):
+            shutil.copy(file, folder)
+        halves.append(Warehouse(tmp_path / f"host{number}.duckdb"))
+        halves[-1].ingest(folder)
+    halves[0].export(lake.path)
+    for join in halves[1].export, halves[1].ingest:
+        with pytest.raises(TfdbgSqlError, match="each hold records that the other lacks"):
+            join(lake.path)
+    assert len(lake.runs()) == len(halves[1].runs()) == 1
+
+
+def test_a_held_lake_sees_all_runs_after_a_question_about_one(lake, warehouse, dumps):
+    warehouse.ingest(dumps / "log_of_zero", dumps / "sweep_1", dumps / "eager_reciprocal")
+    warehouse.export(lake.path)
+    with lake.open() as held:
+        held.explain("sweep_1")
+        assert held.sql("SELECT count(DISTINCT run) FROM tensors").tuples() == [(3,)]

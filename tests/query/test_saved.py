@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tfdbg_sql import TfdbgSqlError
 from tfdbg_sql.query.saved import Param, parse_query
-from tfdbg_sql.query.text import decode, literal, substitute
+from tfdbg_sql.query.text import decode, substitute
+from tfdbg_sql.store.sql_text import literal
 
 TEXT = """\
 -- title: Größte Werte

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests import scenarios
+from tests.read_only import make_read_only
 from tests.release import formats
 from tfdbg_sql import Warehouse
 from tfdbg_sql.api import upkeep
@@ -61,7 +62,9 @@ def test_its_ledger_still_knows_the_dumps(expected, tmp_path, dumps):
     assert [run.change for run in report.runs] == ["unchanged"] * len(formats.DUMPS)
 
 
-def test_a_later_release_migrates_it_and_rebuilds_its_links(expected, tmp_path, monkeypatch):
+@pytest.fixture
+def outdated(expected, tmp_path, monkeypatch):
+    """A released warehouse with wrong links, in a release with a further format and new rules."""
     warehouse = Warehouse(tmp_path / "warehouse.duckdb")
     warehouse.sql(
         "DELETE FROM internal.site_links; UPDATE internal.traces SET step = -1", write=True
@@ -72,9 +75,26 @@ def test_a_later_release_migrates_it_and_rebuilds_its_links(expected, tmp_path, 
     monkeypatch.setattr(schema, "bundled", lambda _: migrations)
     for module in (upkeep, linking):
         monkeypatch.setattr(module, "LINK_VERSION", LINK_VERSION + 1)
+    return warehouse
 
+
+def assert_brought_up_to_date(warehouse, expected):
     assert_whole(warehouse, expected)
     assert warehouse.sql(
         "SELECT min(trial), min(step), count(*) - count(op_type) FROM internal.traces "
         "LEFT JOIN internal.site_links USING (run_id, site_id)"
     ).tuples() == [(7, 0, 0)]
+
+
+def test_a_later_release_migrates_it_and_rebuilds_its_links(outdated, expected):
+    assert_brought_up_to_date(outdated, expected)
+
+
+@pytest.mark.parametrize("locked", ["file", "folder"])
+def test_a_later_release_opens_it_whole_without_writing(outdated, expected, monkeypatch, locked):
+    make_read_only(monkeypatch, outdated.path if locked == "file" else outdated.path.parent)
+    before, remarks = outdated.path.read_bytes(), []
+    assert_brought_up_to_date(Warehouse(outdated.path, notify=remarks.append), expected)
+    [remark] = remarks
+    assert "cannot be written, so a copy of it is brought up to date" in remark
+    assert outdated.path.read_bytes() == before

@@ -3,7 +3,7 @@
 import shutil
 
 from tfdbg_sql import Warehouse
-from tfdbg_sql.access.blank import blank_file
+from tfdbg_sql.api.upkeep import RELEASE
 
 # Where and when a file was seen, and the numbers and names that follow from the order of ingest.
 _CIRCUMSTANCES = {
@@ -15,7 +15,7 @@ _CIRCUMSTANCES = {
 
 def digest(warehouse, run=None):
     """For each table of the schema `internal`: how many rows it has, and a hash of them all."""
-    with warehouse._open() as connection:
+    with warehouse._connect() as connection:
         tables = connection.execute(
             """
             SELECT table_name, list(column_name ORDER BY column_index) FROM duckdb_columns()
@@ -64,7 +64,7 @@ class Warehouses:
 
     def new(self, **options):
         self._count += 1
-        path = shutil.copyfile(blank_file(), self._folder / f"w{self._count:05}.duckdb")
+        path = shutil.copyfile(RELEASE.blank_file(), self._folder / f"w{self._count:05}.duckdb")
         return Warehouse(path, **options)
 
     def digest_of(self, *paths):

@@ -113,7 +113,7 @@ def test_a_writer_that_opened_the_replaced_file_moves_to_the_new_one(tmp_path):
 
     with duckdb.connect() as real:
         statement = connecting.attach_statement(old, write=True)
-        connecting.attach(Overtaken(), statement, old, connecting.Patience())
+        connecting.attach(Overtaken(), statement, old, connecting.LockWait())
         real.execute("CREATE TABLE kept AS SELECT 1")
     with duckdb.connect(old) as later:
         assert later.execute("FROM kept").fetchall() == [(1,)]

@@ -6,16 +6,17 @@ import pytest
 
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
-from tfdbg_sql.access.opening import open_warehouse
+from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.confined import Limits, read_confined
+from tfdbg_sql.store.file import FileStore
 
 pytestmark = pytest.mark.slow
 
 
 def confined(site, sql):
     """What the console's process does."""
-    with open_warehouse(site.warehouse.path) as connection:
+    with FileStore(site.warehouse.path, RELEASE).open() as connection:
         return read_confined(connection, sql, Limits())
 
 

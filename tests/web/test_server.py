@@ -11,7 +11,7 @@ import pytest
 from tests import commands
 from tests.web.serving import Site, serving
 from tfdbg_sql import Warehouse
-from tfdbg_sql.web.visit import Door
+from tfdbg_sql.web.request_context import RequestContexts
 
 WRITER = (
     "import duckdb, sys; file = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
@@ -67,9 +67,9 @@ def test_the_warehouse_is_free_between_requests_and_a_lock_is_explained(own):
 
 
 def test_a_request_that_ends_leaves_the_lock_to_one_that_goes_on(own):
-    door = Door(own)
-    with door.visit():
-        with door.visit():
+    contexts = RequestContexts(own)
+    with contexts.enter():
+        with contexts.enter():
             pass
         assert not can_write(own.path)
     assert can_write(own.path)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import how_to_record
 from tfdbg_sql.query.runner import Row, Runner
-from tfdbg_sql.query.text import literal
+from tfdbg_sql.store.sql_text import literal
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

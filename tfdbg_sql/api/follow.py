@@ -6,12 +6,12 @@ can look like harm, only because the softmax that absorbs it is not on the disk 
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tfdbg_sql.ingest.report import IngestedRun, IngestReport
 from tfdbg_sql.report.explanation import Explanation
+from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection
 
 QUIET_SECONDS = 3.0  # A dump that has not grown for so long is at rest.
@@ -32,10 +32,10 @@ class FollowUpdate:
 
 def with_explanations(
     reports: Iterator[IngestReport],
-    open_to_read: Callable[[], AbstractContextManager[Connection]],
+    store: Store,
     explain: Callable[[str], Explanation],
 ) -> Iterator[FollowUpdate]:
-    watch = HarmWatch(open_to_read)
+    watch = HarmWatch(store)
     for report in reports:
         explanations = [explain(run) for run in watch.due(report.runs)]
         yield FollowUpdate(report.runs, report.failures, explanations)
@@ -74,15 +74,15 @@ class _Watched:
 
 
 class HarmWatch:
-    def __init__(self, open_to_read: Callable[[], AbstractContextManager[Connection]]) -> None:
-        self._open = open_to_read
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._runs: dict[str, _Watched] = {}
 
     def due(self, looked_at: Sequence[IngestedRun]) -> list[str]:
         """The runs to explain now: each once, and again only if its whole dump says otherwise."""
         grown = [run for run in looked_at if run.change != "unchanged"]
         if grown:
-            with self._open() as connection:
+            with self._store.open() as connection:
                 for run in grown:
                     _update(self._runs.setdefault(run.name, _Watched()), connection, run)
         due = [name for name, watched in self._runs.items() if watched.is_due()]
@@ -90,7 +90,7 @@ class HarmWatch:
             return []
         for name in due:
             self._runs[name].told = self._runs[name].origin
-        with self._open() as connection:
+        with self._store.open() as connection:
             still_there = connection.execute("SELECT name FROM internal.runs").fetchall()
         return [name for (name,) in still_there if name in due]
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
+from tfdbg_sql.query.library import bundled_queries, fingerprint
 from tfdbg_sql.store.connection import Connection, transaction
+from tfdbg_sql.store.release import Release
 
 
 def is_up_to_date(connection: Connection, path: Path) -> bool:
@@ -47,3 +49,19 @@ def _outdated_runs(connection: Connection, path: Path) -> list[int]:
     if any(version > LINK_VERSION for _, _, version in runs):
         raise TfdbgSqlError(f"{path} holds runs that a newer release linked; upgrade tfdbg-sql")
     return [run_id for run_id, status, _ in runs if status == "complete"]
+
+
+def _public_relations() -> list[str]:
+    relations = (q for q in bundled_queries() if q.topic == "relations" and q.kind == "view")
+    return [relation.name for relation in relations if not relation.private]
+
+
+RELEASE = Release(
+    LINK_VERSION,
+    fingerprint,
+    _public_relations,
+    is_up_to_date,
+    bring_up_to_date,
+    relink,
+    after_link,
+)

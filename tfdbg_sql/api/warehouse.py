@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from tfdbg_sql.access.opening import open_warehouse, plain_errors
 from tfdbg_sql.analysis.tensor_lookup import Choice, find_tensor, read_value
-from tfdbg_sql.api.upkeep import after_link
+from tfdbg_sql.api.upkeep import RELEASE
+from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress
-from tfdbg_sql.lake.focus import focus, focus_for
-from tfdbg_sql.lake.locations import as_path, holds_a_lake, names_a_lake
-from tfdbg_sql.query.caveats import caveats, unknown_op
+from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, conclude
+from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
-from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
+from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement, statement
 from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.compaction import Compaction, compact
-from tfdbg_sql.store.connection import Connection, Patience, transaction
-from tfdbg_sql.store.runs import change_tags, find_run, remove_run
+from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, ignore, transaction
+from tfdbg_sql.store.locations import holds_a_lake, store_at
+from tfdbg_sql.store.runs import change_tags, find_run, narrow_to_runs, remove_run
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from tfdbg_sql.analysis.check.gate import Findings
     from tfdbg_sql.analysis.compare.report import DiffReport
     from tfdbg_sql.api.follow import FollowUpdate
-    from tfdbg_sql.query.confined import Limits, Rows
     from tfdbg_sql.report.explanation import Explanation
 
 StrPath = str | os.PathLike[str]
@@ -61,16 +62,34 @@ class Warehouse:
         wait: float = 60.0,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        self.path = as_path(path or os.environ.get("TFDBG_SQL_DB") or DEFAULT_PATH)
+        self.path = Path(normal(path or os.environ.get("TFDBG_SQL_DB") or DEFAULT_PATH))
         folders = [queries] if isinstance(queries, str | os.PathLike) else queries
         self._library = Library(Path(folder).expanduser().absolute() for folder in folders)
-        self._patience = Patience(wait, notify)
-        self._notify = notify or (lambda _: None)
+        self._wait = wait
+        self._notify = notify or ignore
         self._warn = notify or (lambda text: warnings.warn(text, stacklevel=5))
-        self._runner: Runner | None = None
+        self._held: Connection | None = None
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
+
+    @contextmanager
+    def open(self, *, quiet: bool = False) -> Iterator[Warehouse]:
+        """Hold the warehouse open for many questions: `with warehouse.open() as held:`.
+
+        Ask `held`, which only reads. Its answers come sooner, and all from the same runs, since
+        a writer waits until the block ends. With `quiet` it makes no remarks and gives no
+        warnings, which spares the queries behind them.
+        """
+        held = copy.copy(self)
+        if quiet:
+            held._notify = held._warn = ignore
+        with held._connect() as connection:
+            held._held = connection
+            try:
+                yield held
+            finally:
+                held._held = None
 
     def ingest(
         self,
@@ -89,16 +108,16 @@ class Warehouse:
         Raises `IngestError`, after storing all that it could, if a dump cannot be read, or with
         `strict` if any part of one is missing or damaged.
         """
-        from tfdbg_sql.ingest.job import ingest
-
-        options = _options(name, tags, user_code, library_code, strict)
-        locations = [os.fspath(path) for path in paths]
+        options = _options(name, tags, user_code, library_code)
+        store, locations = self._store(write=True), [os.fspath(path) for path in paths]
         if lakes := list(filter(holds_a_lake, locations)):
-            from tfdbg_sql.lake.importing import ingest_with_lakes
+            from tfdbg_sql.api.lake.importing import ingest_with_lakes
 
             dumps = [location for location in locations if location not in lakes]
-            return ingest_with_lakes(self._open_to_ingest, lakes, dumps, options, progress)
-        return ingest(self._open_to_ingest, locations, options, progress)
+            return conclude(ingest_with_lakes(store, lakes, dumps, options, progress), strict)
+        from tfdbg_sql.ingest.job import ingest
+
+        return conclude(ingest(store, locations, options, progress), strict)
 
     def follow(
         self,
@@ -121,15 +140,11 @@ class Warehouse:
         locations = [os.fspath(path) for path in paths]
         for lake in filter(holds_a_lake, locations):
             raise TfdbgSqlError(f"{lake} is a lake, which cannot be followed; ingest it once")
-        patient = Warehouse(self.path, wait=float("inf"), notify=self._patience.notify)
-        reports = poll(
-            patient._open_to_ingest,
-            locations,
-            _options(name, tags, user_code, library_code, strict),
-            interval,
-            self._notify,
-        )
-        return with_explanations(reports, patient._open, patient.explain)
+        patient = Warehouse(self.path, wait=math.inf, notify=self._notify)
+        store = replace(self._store(write=True), wait=LockWait(math.inf, self._notify))
+        options = _options(name, tags, user_code, library_code)
+        reports = poll(store, locations, options, interval, strict)
+        return with_explanations(reports, store, patient.explain)
 
     def sql(
         self, sql: str, params: Mapping[str, object] | None = None, *, write: bool = False
@@ -143,7 +158,7 @@ class Warehouse:
         self, sql: str, params: Mapping[str, object] | None = None, *, write: bool = False
     ) -> Iterator[RowStream]:
         """Like `sql`, for more rows than fit in memory. The file is held until the block ends."""
-        with self._open(write=write) as connection:
+        with self._connect(write=write) as connection:
             yield RowStream(execute_bound(connection, sql, params or {}))
 
     def queries(self) -> list[SavedQuery]:
@@ -153,7 +168,7 @@ class Warehouse:
     def describe_query(self, name: str) -> SavedQuery:
         """A saved query or a relation. Once the file exists, it lists every result column."""
         query = self._library.public(name)
-        if not (query.builtin and (self.path.exists() or names_a_lake(self.path))):
+        if not (query.builtin and self._store().exists()):
             return query
         with self._ask() as runner:
             return runner.describe(query)
@@ -169,17 +184,33 @@ class Warehouse:
         query = self._library.public(name)
         with self._ask() as runner:
             values = runner.resolve(query, params)
-            focus_for(runner.connection, query, values)
+            runner.narrow(query, values)
             for param in query.params:
-                if param.type == "RUN" and (run := values[param.name]) is not None:
-                    if params.get(param.name) is None and param.required:
-                        self._run(runner, None)
-                    for caveat in caveats(runner, str(run), query.needs):
-                        self._warn(caveat)
-                    if query.builtin and (op := values.get("op")) is not None:
-                        for caveat in unknown_op(runner, str(run), str(op)):
-                            self._warn(caveat)
+                if param.type == "RUN" and param.required and params.get(param.name) is None:
+                    self._run_name(runner, None)
+            if self._warn is not ignore:
+                for caveat in query_caveats(runner, query, values):
+                    self._warn(f"warning: {caveat}")
             yield RowStream(runner.start(query, values))
+
+    def query_sql(self, name: str, /, **params: object) -> str:
+        """The SQL that `query` would run, as one could type it in the DuckDB shell."""
+        query = self._library.public(name)
+        with self._ask() as runner:
+            return statement(query, runner.resolve(query, params))
+
+    def query_caveats(self, name: str, /, **params: object) -> list[str]:
+        """The warnings that `query` would give: why its rows, or the lack of any, may mislead."""
+        query = self._library.public(name)
+        with self._ask() as runner:
+            values = runner.resolve(query, params)
+            runner.narrow(query, values)
+            return list(query_caveats(runner, query, values))
+
+    def run_info(self, run: str | None = None) -> dict[str, Any]:
+        """The row of `runs` for this run, or for the newest."""
+        with self._ask_about(run) as (runner, name):
+            return runner.sql("FROM main.runs WHERE name = $name", name=name)[0]
 
     def runs(self, tags: Mapping[str, str] | None = None) -> Result:
         """The runs, oldest first; with `tags`, those that have them all."""
@@ -190,18 +221,18 @@ class Warehouse:
     ) -> dict[str, str]:
         """Set and remove tags of a run, and return those that it now has."""
         keys = _texts(remove)
-        with self._open(write=bool(tags or keys)) as connection:
+        with self._connect(write=bool(tags or keys)) as connection:
             return change_tags(connection, find_run(connection, run)[0], _tags(tags), keys)
 
     def rm(self, *runs: str) -> None:
         """Remove runs: all of them, or none if a name is wrong. Their dumps are not touched."""
-        with self._open(write=True) as connection, transaction(connection):
+        with self._connect(write=True) as connection, transaction(connection):
             for run_id in {find_run(connection, run)[0] for run in runs}:
                 remove_run(connection, run_id)
 
     def compact(self) -> Compaction:
         """Give the space of removed runs back to the disk. It needs room for a copy of the rest."""
-        with self._open(write=True) as connection:
+        with self._connect(write=True) as connection:
             return compact(connection, self.path)
 
     def export(self, lake: StrPath, *runs: str, progress: Progress | None = None) -> IngestReport:
@@ -209,10 +240,10 @@ class Warehouse:
 
         The report has the lake's names and ids. `progress` is called with the runs done, of all.
         """
-        from tfdbg_sql.lake.exporting import export
+        from tfdbg_sql.api.lake.exporting import export
 
-        with self._open() as connection:
-            return export(connection, os.fspath(lake), runs, progress)
+        with self._connect() as connection:
+            return conclude(export(connection, os.fspath(lake), runs, progress))
 
     def lake_ingest(
         self,
@@ -231,13 +262,14 @@ class Warehouse:
         Without the address of a `scheduler`, it starts `workers` processes on this machine, so a
         script must call it under `if __name__ == "__main__"`. `progress` counts runs.
         """
-        from tfdbg_sql.lake.cluster import Cluster
-        from tfdbg_sql.lake.ingesting import ingest_on_cluster
+        from tfdbg_sql.api.lake.cluster import Cluster
+        from tfdbg_sql.api.lake.ingesting import ingest_on_cluster
 
-        options = _options(name, tags, user_code, library_code, strict)
+        options = _options(name, tags, user_code, library_code)
         cluster = Cluster(scheduler, workers, self._notify)
         locations = [os.fspath(path) for path in paths]
-        return ingest_on_cluster(str(self.path), locations, options, cluster, progress)
+        lake = str(self._store(write=True).path)
+        return conclude(ingest_on_cluster(lake, locations, options, cluster, progress), strict)
 
     def lake_query(
         self,
@@ -250,19 +282,24 @@ class Warehouse:
         workers: int | None = None,
     ) -> Result:
         """Run a saved query on Dask for each run of this lake that `runs` and `tags` choose."""
-        from tfdbg_sql.lake.cluster import Cluster
-        from tfdbg_sql.lake.querying import plan_query, query_on_cluster
+        from tfdbg_sql.api.lake.cluster import Cluster
+        from tfdbg_sql.api.lake.querying import plan_query, query_on_cluster
 
-        cluster = Cluster(scheduler, workers, self._notify)
+        cluster, store = Cluster(scheduler, workers, self._notify), self._store()
         with self._ask() as runner:
-            tasks = plan_query(runner, self.path, name, params or {}, _texts(runs), _tags(tags))
+            tasks = plan_query(runner, store, name, params or {}, _texts(runs), _tags(tags))
         return query_on_cluster(tasks, cluster, self._warn)
 
     def lake_rm(self, *runs: str) -> None:
         """Remove runs from this lake. If a name is wrong, none is removed."""
-        from tfdbg_sql.lake.removing import remove_runs
+        from tfdbg_sql.store.lake.catalog import open_ledger
+        from tfdbg_sql.store.lake.layout import Lake
 
-        remove_runs(str(self.path), runs)
+        lake = Lake(self._store(write=True).path, RELEASE)
+        with open_ledger(lake) as (connection, _):
+            found = dict(find_run(connection, run) for run in runs)
+        for run_id, name in found.items():
+            lake.remove_run(run_id, name)
 
     def tensor(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
@@ -272,22 +309,22 @@ class Warehouse:
         An eager op goes by its type. If several tensors match, the error says how to choose:
         by `step`, `iteration`, `slot`, `line`, `file`, `device`, `function` or `tensor_id`.
         """
-        with self._ask() as runner:
-            return read_value(runner, find_tensor(runner, self._only(runner, run), op_name, choice))
+        with self._ask_about(run) as (runner, name):
+            return read_value(runner, find_tensor(runner, name, op_name, choice))
 
     def tensor_info(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
     ) -> dict[str, Any]:
         """The row of `tensors` for the tensor that `tensor` would return, in any mode."""
-        with self._ask() as runner:
-            return find_tensor(runner, self._only(runner, run), op_name, choice)
+        with self._ask_about(run) as (runner, name):
+            return find_tensor(runner, name, op_name, choice)
 
     def explain(self, run: str | None = None) -> Explanation:
         """Where a harmful NaN or infinity was born, how sure that is, and what was set aside."""
         from tfdbg_sql.report.explanation import explain
 
-        with self._ask() as runner:
-            return explain(runner, self._only(runner, run))
+        with self._ask_about(run) as (runner, name):
+            return explain(runner, name)
 
     def diff(
         self, baseline: str, candidate: str, *, rtol: float = 1e-5, atol: float | None = None
@@ -300,7 +337,7 @@ class Warehouse:
         from tfdbg_sql.analysis.compare.report import diff
 
         with self._ask() as runner:
-            focus(runner.connection, [baseline, candidate])
+            narrow_to_runs(runner.connection, [baseline, candidate])
             return diff(runner, baseline, candidate, rtol, atol)
 
     def check(
@@ -314,69 +351,63 @@ class Warehouse:
         from tfdbg_sql.analysis.check.gate import check
 
         with self._ask() as runner:
-            names = [self._run(runner, run) for run in dict.fromkeys(runs or [None])]
-            baseline = None if baseline is None else self._run(runner, baseline)
+            names = [self._run_name(runner, run) for run in dict.fromkeys(runs or [None])]
+            baseline = None if baseline is None else self._run_name(runner, baseline)
             path = None if config is None else Path(config).expanduser()
-            focus(runner.connection, [*names, baseline])
+            narrow_to_runs(runner.connection, [*names, baseline])
             return check(runner, names, baseline, path, self._notify)
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""
         from tfdbg_sql.analysis.check.doctor import examine
 
-        with self._ask() as runner:
-            return examine(runner, self._only(runner, run))
+        with self._ask_about(run) as (runner, name):
+            return examine(runner, name)
 
     def shell(self, *arguments: str, write: bool = False) -> int:
         """Run the DuckDB shell on the warehouse, and return its exit status."""
-        from tfdbg_sql.access.clients import run_shell
+        from tfdbg_sql.api.clients import run_shell
 
-        with self._open(write=write):
-            pass  # Refuses a file that is not ours, and brings an older one up to date.
-        return run_shell(self.path, arguments, write=write)
+        return run_shell(self._store(write=write), arguments, write=write)
 
     def engine(self, *, write: bool = False) -> Engine:
         """A SQLAlchemy engine. The file is held only while one of its connections is open."""
-        from tfdbg_sql.access.clients import create_engine
+        from tfdbg_sql.api.clients import create_engine
 
-        return create_engine(lambda: self._open(write=write))
+        return create_engine(self._store(write=write), write=write)
 
-    def _open(self, *, write: bool = False) -> AbstractContextManager[Connection]:
-        return open_warehouse(self.path, write=write, patience=self._patience)
+    def _store(self, *, write: bool = False) -> Store:
+        if write and self._held:
+            raise TfdbgSqlError(
+                "a warehouse that is held open only reads; change it after the block"
+            )
+        return store_at(self.path, RELEASE, LockWait(self._wait, self._notify))
 
-    def _open_to_ingest(self, size: int | None) -> AbstractContextManager[Connection]:
-        return open_warehouse(
-            self.path, write=True, create=True, patience=self._patience, row_group_size=size
-        )
+    @contextmanager
+    def _connect(self, *, write: bool = False) -> Iterator[Connection]:
+        """A connection for one question. Even while held, it shares no rows with another's."""
+        store = self._store(write=write)
+        if not self._held:
+            with store.open(write=write) as connection:
+                yield connection
+            return
+        with store.plain_errors(), self._held.cursor() as connection:
+            yield connection.execute(f"USE {CATALOG}; SET enable_progress_bar = false")
 
     @contextmanager
     def _ask(self) -> Iterator[Runner]:
-        if self._runner:
-            yield self._runner
-            return
-        with self._open() as connection:
+        with self._connect() as connection:
             yield Runner(connection, self._library)
 
     @contextmanager
-    def _held(self, closing: ExitStack) -> Iterator[tuple[Warehouse, Runner]]:
-        """A copy that asks all its questions on one connection, which `closing` closes."""
-        held = copy.copy(self)
-        held._runner = closing.enter_context(self._ask())
-        with plain_errors(self.path):
-            yield held, held._runner
+    def _ask_about(self, run: str | None) -> Iterator[tuple[Runner, str]]:
+        """Like `_ask`, with the name of the one run that the question reads."""
+        with self._ask() as runner:
+            name = self._run_name(runner, run)
+            narrow_to_runs(runner.connection, [name])
+            yield runner, name
 
-    def _only(self, runner: Runner, name: str | None) -> str:
-        """Like `_run`, for work that needs no other run."""
-        found = self._run(runner, name)
-        focus(runner.connection, [found])
-        return found
-
-    def _read_isolated(self, sql: str, limits: Limits) -> Rows:
-        from tfdbg_sql.access.isolation import read_isolated
-
-        return read_isolated(self.path, sql, limits)
-
-    def _run(self, runner: Runner, name: str | None) -> str:
+    def _run_name(self, runner: Runner, name: str | None) -> str:
         """The name of a run that exists. Says so when it takes the newest."""
         _, found = runner.run(name)
         if name is None:
@@ -389,17 +420,14 @@ def _options(
     tags: Mapping[str, str] | None,
     user_code: Iterable[str],
     library_code: Iterable[str],
-    strict: bool,
 ) -> IngestOptions:
     if name is not None and not (name and name.isprintable()):
         raise TfdbgSqlError(f"a run's name must be printable text, not {name!r}")
-    return IngestOptions(
-        after_link, name, _tags(tags), _texts(user_code), _texts(library_code), strict
-    )
+    return IngestOptions(RELEASE, name, _tags(tags), _texts(user_code), _texts(library_code))
 
 
 def _tags(tags: Mapping[str, object] | None) -> dict[str, str]:
-    """Numbers as Python spells them. Beside a 0.1, DuckDB would store a 1 as 1.0."""
+    """Tags as text, in Python's spelling. Beside a 0.1, DuckDB would store a 1 as 1.0."""
     return {str(key): str(value) for key, value in (tags or {}).items()}
 
 

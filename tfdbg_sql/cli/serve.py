@@ -32,7 +32,7 @@ def serve(
     import threading
     import webbrowser
 
-    from tfdbg_sql.query.confined import Limits
+    from tfdbg_sql.api.console import Limits
     from tfdbg_sql.web import server
 
     def on_ready(url: str) -> None:
@@ -41,7 +41,7 @@ def serve(
         if open_browser:  # A browser in the terminal would not return before it is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    warehouse = Warehouse(db, queries=queries or (), wait=wait, notify=lambda _: None)
+    warehouse = Warehouse(db, queries=queries or (), wait=wait)
     warehouse.queries()  # A fault in a --queries folder is better told now.
     with suppress(KeyboardInterrupt):
         server.serve(warehouse, port, Limits(seconds=time_limit), on_ready)

@@ -10,7 +10,8 @@ from tfdbg_sql.dump import archives
 from tfdbg_sql.dump.file_sets import DumpFile, FileSet
 from tfdbg_sql.dump.folders import list_folder
 from tfdbg_sql.dump.listing import Listing, is_dump_name, printable, unreadable
-from tfdbg_sql.dump.urls import Remote, is_url, without_secrets
+from tfdbg_sql.dump.locations import is_url
+from tfdbg_sql.dump.urls import Remote, without_secrets
 from tfdbg_sql.errors import TfdbgSqlError
 
 _HOW_TO_RECORD = (

@@ -13,14 +13,9 @@ from tfdbg_sql.dump.archives import no_scratch_room, parts_of
 from tfdbg_sql.dump.listing import Listing, is_dump_name, open_ranges
 from tfdbg_sql.errors import TfdbgSqlError
 
-_SCHEME = re.compile(r"([a-z][a-z0-9+_.:-]+)://", re.IGNORECASE)
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 _DOWNLOAD_BYTES = 8 << 20
 _TIME_KEYS = ("mtime", "LastModified", "last_modified", "updated", "created")
-
-
-def is_url(location: str) -> bool:
-    return _SCHEME.match(location) is not None
 
 
 def without_secrets(url: str) -> str:

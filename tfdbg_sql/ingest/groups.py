@@ -16,12 +16,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from tfdbg_sql.access.blank import scratch_warehouse
 from tfdbg_sql.ingest import registry
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.report import IngestOptions, Outcome
-from tfdbg_sql.store.connection import Connection, quote, transaction
-from tfdbg_sql.store.runs import table_columns
+from tfdbg_sql.store.connection import Connection, transaction
+from tfdbg_sql.store.runs import copy_runs, name_runs, table_columns
+from tfdbg_sql.store.sql_text import quote
 
 MIN_RUNS = 16  # Fewer are read sooner than two processes start.
 MAX_GROUP = 100
@@ -77,7 +77,7 @@ def _ingest_in_groups(
 
 def _start(plans: list[RunPlan], options: IngestOptions, everything: ExitStack) -> Group:
     cleanup = everything.enter_context(ExitStack())
-    warehouse = cleanup.enter_context(scratch_warehouse())
+    warehouse = cleanup.enter_context(options.release.scratch_warehouse())
     task = warehouse.with_name("task.pickle")
     task.write_bytes(pickle.dumps((warehouse, plans, options)))
     # Not multiprocessing, which would run the script of a Python caller again in each worker.
@@ -93,27 +93,14 @@ def _copy_in(connection: Connection, group: Group, options: IngestOptions) -> li
     connection.execute(f"ATTACH {quote(str(group.warehouse))} AS scratch (READ_ONLY)")
     with transaction(connection):
         first = registry.next_run_id(connection)
-        for table, columns in table_columns(connection).items():
-            if "run_id" in columns:
-                connection.execute(
-                    f"INSERT INTO internal.{table} BY NAME SELECT * REPLACE "
-                    f"(run_id + {first - 1} AS run_id) FROM scratch.internal.{table}"
-                )
-        _copy_new_texts(connection)
-        registry.name_runs(connection, first, [options.name or p.default_name for p in group.plans])
+        rows = {table: f"FROM scratch.internal.{table}" for table in table_columns(connection)}
+        texts = "FROM scratch.internal.source_texts WHERE text_id IN {}".format
+        copy_runs(connection, rows, f"run_id + {first - 1}", texts)
+        names = (options.name or plan.default_name for plan in group.plans)
+        name_runs(connection, dict(enumerate(names, first)))
         counts = connection.execute(
             "SELECT run_id, sum(records_consumed) FROM internal.ledger "
             f"WHERE run_id >= {first} GROUP BY run_id ORDER BY run_id"
         ).fetchall()
     connection.execute("DETACH scratch")
     return [(run_id, "new", records) for run_id, records in counts]
-
-
-def _copy_new_texts(connection: Connection) -> None:
-    ids = "SELECT text_id FROM {}internal.source_texts"
-    new = connection.execute(f"{ids.format('scratch.')} EXCEPT {ids.format('')}").fetchall()
-    if new:
-        connection.execute(
-            "INSERT INTO internal.source_texts BY NAME FROM scratch.internal.source_texts "
-            f"WHERE text_id IN ({', '.join(str(text_id) for (text_id,) in new)})"
-        )

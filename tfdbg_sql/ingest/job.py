@@ -2,67 +2,42 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets
 from tfdbg_sql.dump.file_sets import FileSet, Identity
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import groups, registry, tuning
 from tfdbg_sql.ingest.failures import noting_failure
-from tfdbg_sql.ingest.planning import Planner, RunPlan
+from tfdbg_sql.ingest.planning import RunPlan, plan_runs
 from tfdbg_sql.ingest.report import (
     IngestedRun,
-    IngestError,
     IngestOptions,
     IngestReport,
     Outcome,
     Progress,
 )
 from tfdbg_sql.ingest.run import RunIngest
+from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection, transaction
-from tfdbg_sql.store.runs import change_tags
-
-# Opens the warehouse for writing, with row groups of the given size or DuckDB's own.
-Opener = Callable[[int | None], AbstractContextManager[Connection]]
+from tfdbg_sql.store.runs import change_tags, name_runs
 
 
 def ingest(
-    open_warehouse: Opener,
-    paths: Sequence[str],
-    options: IngestOptions,
-    progress: Progress | None = None,
+    store: Store, paths: Sequence[str], options: IngestOptions, progress: Progress | None = None
 ) -> IngestReport:
-    """One unreadable dump does not stop the others. If none can be read, nothing is created."""
+    """Read what is new. A dump that cannot be read is in `failures`, and stops no other."""
     failures: list[str] = []
     sets = discover(paths, failures)
-    if not sets:
-        raise NoDumpError("; ".join(failures) or "no path was given")
-    with open_warehouse(tuning.row_group_size(found for found, _ in sets)) as connection:
+    size = tuning.row_group_size(found for found, _ in sets)
+    with store.open(write=True, create=True, row_group_size=size) as connection:
         tuning.configure(connection)
-        planner = Planner(connection)
-        for found, identity in sets:
-            with noting_failure(found.folder, failures):
-                planner.add(found, identity)
-        outcomes = list(_carry_out(connection, planner.plans, options, progress, failures))
-        report = IngestReport(describe_runs(connection, outcomes), failures)
-    return conclude(report, options.strict)
-
-
-def conclude(report: IngestReport, strict: bool = False) -> IngestReport:
-    """The report, or an error that holds it if something failed."""
-    complaints = report.failures + [
-        f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
-        for run in report.runs
-        if strict and run.losses
-    ]
-    if complaints:
-        more = f" (and {len(complaints) - 1} more)" if len(complaints) > 1 else ""
-        raise IngestError(complaints[0] + more, report)
-    return report
+        plans = plan_runs(connection, sets, failures)
+        outcomes = list(_carry_out(connection, plans, options, progress, failures))
+        return IngestReport(describe_runs(connection, outcomes), failures)
 
 
 def discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, Identity | None]]:
-    """The sets under all paths, earliest first."""
+    """The sets under all paths, earliest first. Raises if there is none, so nothing is created."""
     sets = []
     for path in paths:
         try:
@@ -73,6 +48,8 @@ def discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, I
         for file_set in found:
             with noting_failure(file_set.folder, failures):
                 sets.append((file_set, file_set.identity()))
+    if not sets:
+        raise NoDumpError("; ".join(failures) or "no path was given")
     return sorted(sets, key=lambda pair: pair[1].started if pair[1] else math.inf)
 
 
@@ -90,7 +67,7 @@ def _carry_out(
         else:
             with noting_failure(plan.sets[0].folder, failures), transaction(connection):
                 if plan.run_id and options.name and len(plans) == 1:
-                    registry.rename_run(connection, plan.run_id, options.name)
+                    name_runs(connection, {plan.run_id: options.name})
                 outcome = ingest_run(connection, plan, options, advance)
         if outcome:
             yield outcome
@@ -114,7 +91,7 @@ def ingest_run(
     options: IngestOptions,
     advance: Callable[[int], None] = lambda _: None,
 ) -> Outcome:
-    """Call it within a transaction."""
+    """Carry out the plan of one run. Call it within a transaction."""
     run_id = plan.run_id or registry.add_run(connection, options.name or plan.default_name)
     registry.absorb_runs(connection, run_id, plan.absorbed)
     if options.tags:
@@ -124,7 +101,7 @@ def ingest_run(
         return run_id, "unchanged", 0
     reading = RunIngest(connection, run_id, plan, advance)
     reading.run()
-    options.after_link(connection, run_id)
+    options.release.after_link(connection, run_id)
     if plan.run_id is None:
         return run_id, "new", reading.new_records
     return run_id, "updated" if reading.new_records or relink else "unchanged", reading.new_records

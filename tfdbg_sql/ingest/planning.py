@@ -1,16 +1,15 @@
 """Decides which run each file set belongs to, and which sets have something new."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tfdbg_sql.dump.discovery import is_gone
 from tfdbg_sql.dump.file_sets import FileSet, Identity
-from tfdbg_sql.ingest import ledger
-from tfdbg_sql.ingest.ledger import SetLedger
+from tfdbg_sql.ingest.failures import noting_failure
+from tfdbg_sql.store import ledger
 from tfdbg_sql.store.connection import Connection
-
-# A run id has only 32 bits, so far apart in place and time an equal id is taken for chance.
-_SAME_RUN_SECONDS = 24 * 3600
+from tfdbg_sql.store.identity import RunIndex
+from tfdbg_sql.store.ledger import SetLedger
 
 
 @dataclass(eq=False)
@@ -18,6 +17,7 @@ class RunPlan:
     run_id: int | None  # None until a new run has its row.
     sets: list[SetLedger] = field(default_factory=list)
     reads: list[tuple[SetLedger, FileSet]] = field(default_factory=list)
+    seen: list[FileSet] = field(default_factory=list)  # All that was found, with news or not.
     default_name: str = ""
     unfinished: bool = False
     absorbed: list[int] = field(default_factory=list)  # Runs whose one set belongs here instead.
@@ -30,80 +30,45 @@ class RunPlan:
         )
 
 
-class Planner:
-    def __init__(self, connection: Connection) -> None:
-        partial = connection.execute("SELECT run_id FROM internal.runs WHERE status = 'partial'")
-        unfinished = {run_id for (run_id,) in partial.fetchall()}
-        self._by_identity: dict[Identity, tuple[RunPlan, SetLedger]] = {}
-        self._by_run_id: dict[str, list[tuple[RunPlan, SetLedger]]] = defaultdict(list)
-        self._by_head: dict[str, tuple[RunPlan, SetLedger]] = {}
-        self._by_place: dict[tuple[str, str], tuple[RunPlan, SetLedger]] = {}
-        self._touched: dict[RunPlan, None] = {}
-        self._some_lack_metadata = False
-        for run_id, sets in ledger.load(connection).items():
-            plan = RunPlan(run_id, sets, unfinished=run_id in unfinished)
-            for known in sets:
-                self._remember(plan, known, [entry.head for entry in known.entries.values()])
+def plan_runs(
+    connection: Connection, sets: Sequence[tuple[FileSet, Identity | None]], failures: list[str]
+) -> list[RunPlan]:
+    """A plan for each run that the sets belong to, as it is first met. They come earliest first."""
+    partial = connection.execute("SELECT run_id FROM internal.runs WHERE status = 'partial'")
+    unfinished = {run_id for (run_id,) in partial.fetchall()}
+    stored = [
+        RunPlan(run_id, known, unfinished=run_id in unfinished)
+        for run_id, known in ledger.load(connection).items()
+    ]
+    index = RunIndex({plan: plan.sets for plan in stored})
+    plans = []
+    for found, identity in sets:
+        with noting_failure(found.folder, failures):
+            plans.append(_place(index, found, identity))
+    return list(dict.fromkeys(plans))
 
-    @property
-    def plans(self) -> list[RunPlan]:
-        """The runs that the added sets belong to, in the order in which they were met."""
-        return list(self._touched)
 
-    def add(self, found: FileSet, identity: Identity | None) -> None:
-        """Sets must be added earliest first."""
-        heads = _heads(found) if identity is None or self._some_lack_metadata else []
-        match = self._match(found, identity, heads)
-        if match and match[1].identity is None and _holds_all_read(found, match[1]):
-            # The metadata has come late, and may show that the set is no run of its own.
-            host, stray = self._run_to_join(found, identity), match[0].run_id
-            if host and stray:
-                host.absorbed.append(stray)
-                match = None
-        if match:
-            plan, known = match
-            known.identity = known.identity or identity
-        else:
-            plan = self._run_to_join(found, identity) or RunPlan(None, [], [], found.default_name)
-            known = SetLedger(found.folder, found.prefix, identity)
-            plan.sets.append(known)
-        self._remember(plan, known, heads)
-        self._touched[plan] = None
-        if _has_news(known, found, plan.unfinished):
-            _queue(plan, known, found)
-
-    def _match(
-        self, found: FileSet, identity: Identity | None, heads: list[str]
-    ) -> tuple[RunPlan, SetLedger] | None:
-        if identity in self._by_identity:
-            return self._by_identity[identity]
-        candidates = [self._by_head[head] for head in heads if head in self._by_head]
-        here = self._by_place.get((found.folder, found.prefix))
-        if here:
-            # With no first record intact, only the place can tell.
-            known_heads = [entry.head for entry in here[1].entries.values()]
-            if not any(map(ledger.is_telling, known_heads)):
-                candidates.append(here)
-        # Two sets that both have metadata are the same only if that says so.
-        return next((c for c in candidates if identity is None or c[1].identity is None), None)
-
-    def _run_to_join(self, found: FileSet, identity: Identity | None) -> RunPlan | None:
-        if identity is None or not identity.tfdbg_run_id:
-            return None
-        for plan, known in self._by_run_id[identity.tfdbg_run_id]:
-            apart = abs(known.identity.started - identity.started) if known.identity else 0
-            if known.folder == found.folder or apart <= _SAME_RUN_SECONDS:
-                return plan
-        return None
-
-    def _remember(self, plan: RunPlan, known: SetLedger, heads: list[str]) -> None:
-        self._by_place[known.folder, known.prefix] = plan, known
-        self._by_head.update({head: (plan, known) for head in heads if ledger.is_telling(head)})
-        if known.identity is None:
-            self._some_lack_metadata = True
-        elif known.identity not in self._by_identity:
-            self._by_identity[known.identity] = plan, known
-            self._by_run_id[known.identity.tfdbg_run_id].append((plan, known))
+def _place(index: RunIndex[RunPlan], found: FileSet, identity: Identity | None) -> RunPlan:
+    """Add a set to the plan of its run, and return that."""
+    heads = _heads(found) if identity is None or index.some_lack_metadata else []
+    known = SetLedger(found.folder, found.prefix, identity)
+    match, host = index.same_set(known, heads), index.run_to_join(known)
+    # Metadata that comes late may show that a stored set is no run of its own.
+    stray = match and not match[1].identity and _holds_all_read(found, match[1]) and match[0].run_id
+    if host and stray:
+        host.absorbed.append(stray)
+        match = None
+    if match:
+        plan, known = match
+        known.identity = known.identity or identity
+    else:
+        plan = host or RunPlan(None, default_name=found.default_name)
+        plan.sets.append(known)
+    index.add(plan, known, heads)
+    plan.seen.append(found)
+    if _has_news(known, found, plan.unfinished):
+        _queue(plan, known, found)
+    return plan
 
 
 def _heads(found: FileSet) -> list[str]:

@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import job
 from tfdbg_sql.ingest.report import IngestError, IngestOptions, IngestReport
+from tfdbg_sql.store.base import Store
+from tfdbg_sql.store.connection import Notify
 
 _RETRY_SECONDS = 30.0
 # What the dump of a running program has as a matter of course.
@@ -18,11 +19,11 @@ Sizes = dict[str, tuple[int, float]]  # The size and time of each file.
 
 
 def poll(
-    open_warehouse: job.Opener,
+    store: Store,
     paths: Sequence[str],
     options: IngestOptions,
     interval: float,
-    notify: Callable[[str], None],
+    strict: bool,
 ) -> Iterator[IngestReport]:
     """A report for each look, without end. It has the runs that grew, and each failure once."""
     if not paths:
@@ -34,10 +35,10 @@ def poll(
     retry_at = math.inf
     while True:
         began = time.monotonic()
-        sizes, ready = _look(paths, told, notify)
+        sizes, ready = _look(paths, told, store.wait.notify)
         report = IngestReport([], [])
         if ready and (sizes != ingested or began >= retry_at):
-            report = _ingest(open_warehouse, ready, options)
+            report = _ingest(store, ready, options, strict)
             retry_at = began + _RETRY_SECONDS if report.failures else math.inf
             runs = [run for run in report.runs if run.change != "unchanged" or not ingested]
             report = IngestReport(runs, [line for line in report.failures if line not in told])
@@ -49,9 +50,7 @@ def poll(
         time.sleep(max(interval, min(worked, 10 * interval)))
 
 
-def _look(
-    paths: Sequence[str], told: set[str], notify: Callable[[str], None]
-) -> tuple[Sizes, list[str]]:
+def _look(paths: Sequence[str], told: set[str], notify: Notify) -> tuple[Sizes, list[str]]:
     """The files as they are now, and the paths that hold any."""
     sizes, ready = Sizes(), []
     for path in paths:
@@ -68,14 +67,12 @@ def _look(
     return sizes, ready
 
 
-def _ingest(open_warehouse: job.Opener, paths: list[str], options: IngestOptions) -> IngestReport:
+def _ingest(store: Store, paths: list[str], options: IngestOptions, strict: bool) -> IngestReport:
     try:
-        report = job.ingest(open_warehouse, paths, replace(options, strict=False))
-    except IngestError as error:
-        report = error.report
+        report = job.ingest(store, paths, options)
     except NoDumpError as error:  # Gone or unreadable since we looked.
         report = IngestReport([], [str(error)])
-    if options.strict:
+    if strict:
         complaints = report.failures + [
             f"run {run.name} is damaged ({', '.join(sorted(kinds))}), which --strict does not allow"
             for run in report.runs

@@ -1,44 +1,15 @@
-"""A run's own row, and the numbers of its file sets."""
+"""Keeps a run's own row, and numbers its file sets."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.ingest.ledger import SetLedger
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.runs import change_tags, remove_run, table_columns, tags_of
+from tfdbg_sql.store.ledger import SetLedger
+from tfdbg_sql.store.runs import change_tags, name_runs, remove_run, run_row, table_columns
 
 _LAST_SECOND = 253402300799  # Of the year 9999; a later start is no date.
-
-
-def unique_name(connection: Connection, wanted: str, run_id: int) -> str:
-    rows = connection.execute(
-        f"SELECT name FROM internal.runs WHERE run_id <> {run_id} AND starts_with(name, ?)",
-        [wanted],
-    ).fetchall()
-    taken = {name for (name,) in rows}
-    return _first_free(wanted, taken)
-
-
-def _first_free(wanted: str, taken: set[str]) -> str:
-    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in taken)
-
-
-def name_runs(connection: Connection, first_id: int, wanted: list[str]) -> None:
-    """Name the runs from `first_id` on, as if each had been added in turn."""
-    earlier = connection.execute(f"SELECT name FROM internal.runs WHERE run_id < {first_id}")
-    taken, names = {name for (name,) in earlier.fetchall()}, []
-    for name in wanted:
-        names.append(_first_free(name, taken))
-        taken.add(names[-1])
-    connection.execute(
-        f"UPDATE internal.runs SET name = (?::VARCHAR[])[run_id - {first_id} + 1] "
-        f"WHERE run_id >= {first_id}",
-        [names],
-    )
 
 
 def next_run_id(connection: Connection) -> int:
@@ -50,29 +21,20 @@ def add_run(connection: Connection, name: str) -> int:
     run_id = next_run_id(connection)
     connection.execute(
         "INSERT INTO internal.runs (run_id, name, tags, status, user_code, library_code) "
-        f"VALUES ({run_id}, ?, MAP {{}}, 'partial', [], [])",
-        [unique_name(connection, name, run_id)],
+        f"VALUES ({run_id}, '', MAP {{}}, 'partial', [], [])"
     )
+    name_runs(connection, {run_id: name})
     return run_id
-
-
-def rename_run(connection: Connection, run_id: int, name: str) -> None:
-    connection.execute(
-        f"UPDATE internal.runs SET name = ? WHERE run_id = {run_id}",
-        [unique_name(connection, name, run_id)],
-    )
 
 
 def absorb_runs(connection: Connection, run_id: int, others: list[int]) -> None:
     """Remove runs whose sets proved to be part of this one. It gains their tags and oldest name."""
     for other in sorted(others, reverse=True):
-        [(name,)] = connection.execute(
-            f"SELECT name FROM internal.runs WHERE run_id = {other}"
-        ).fetchall()
-        adopt_recorded_tags(connection, run_id, tags_of(connection, other))
+        row = run_row(connection, other)
+        adopt_recorded_tags(connection, run_id, row.tags)
         remove_run(connection, other)
         if other < run_id:
-            rename_run(connection, run_id, name)
+            name_runs(connection, {run_id: row.name})
 
 
 def set_code_patterns(
@@ -115,7 +77,7 @@ def describe_run(connection: Connection, run_id: int, path: str, status: str) ->
 def adopt_recorded_tags(connection: Connection, run_id: int, recorded: dict[str, str]) -> None:
     """The user's own tags win over the recorder's."""
     if recorded:
-        change_tags(connection, run_id, {**recorded, **tags_of(connection, run_id)})
+        change_tags(connection, run_id, {**recorded, **run_row(connection, run_id).tags})
 
 
 def number_sets(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:

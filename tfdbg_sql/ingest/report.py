@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.release import Release
 
 Change = Literal["new", "updated", "unchanged"]
 Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
@@ -13,13 +13,11 @@ Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new rec
 
 @dataclass(frozen=True)
 class IngestOptions:
-    after_link: Callable[[Connection, int], None]
-    """Is given each run that was linked, in the same transaction. Workers get it by pickle."""
+    release: Release
     name: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     user_code: tuple[str, ...] = ()
     library_code: tuple[str, ...] = ()
-    strict: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,19 @@ class IngestError(TfdbgSqlError):
     def __init__(self, message: str, report: IngestReport) -> None:
         super().__init__(message)
         self.report = report
+
+
+def conclude(report: IngestReport, strict: bool = False) -> IngestReport:
+    """Return the report, or raise an error that holds it if something failed."""
+    complaints = report.failures + [
+        f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
+        for run in report.runs
+        if strict and run.losses
+    ]
+    if complaints:
+        more = f" (and {len(complaints) - 1} more)" if len(complaints) > 1 else ""
+        raise IngestError(complaints[0] + more, report)
+    return report
 
 
 # Called with the bytes read so far, and the bytes to read in all.

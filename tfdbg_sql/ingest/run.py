@@ -6,16 +6,16 @@ from typing import BinaryIO
 
 from tfdbg_sql.dump.file_sets import KINDS, DumpFile, FileSet
 from tfdbg_sql.dump.problems import Problem
-from tfdbg_sql.ingest import ledger, registry
+from tfdbg_sql.ingest import registry
 from tfdbg_sql.ingest.batches import Batch
 from tfdbg_sql.ingest.interning import Interner
-from tfdbg_sql.ingest.ledger import Entry, SetLedger
 from tfdbg_sql.ingest.pipeline import batches_of
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.trace_rows import TraceWriter
 from tfdbg_sql.model.linker import RunLinker, link_run
-from tfdbg_sql.store import positions
+from tfdbg_sql.store import ledger, positions
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.ledger import Entry, SetLedger
 from tfdbg_sql.store.rows import insert, insert_dicts
 
 COMMIT_BYTES = 256 << 20  # The most that an interrupted ingest must read again.

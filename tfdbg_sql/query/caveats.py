@@ -1,9 +1,10 @@
 """Reasons why a query's answer on a run, an empty one above all, may mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from tfdbg_sql.query.runner import Runner
-from tfdbg_sql.query.text import identifier
+from tfdbg_sql.query.runner import Row, Runner
+from tfdbg_sql.query.saved import SavedQuery, Value
+from tfdbg_sql.store.sql_text import identifier
 
 _STATISTICS = ("min_value", "max_value", "mean", "variance")
 # The cheapest mode that records a column, where that is not FULL_HEALTH.
@@ -13,53 +14,66 @@ _MODES = dict.fromkeys(("blob_id", "elements", "value"), "FULL_TENSOR") | dict.f
 _IN_WORDS = dict.fromkeys(("blob_id", "elements"), "tensor values")
 
 
-def caveats(runner: Runner, run: str, needs: Sequence[Sequence[str]]) -> Iterator[str]:
-    [facts] = runner.sql(
+def query_caveats(runner: Runner, query: SavedQuery, values: Mapping[str, Value]) -> Iterator[str]:
+    """The caveats about each run that a query is given."""
+    for param in query.params:
+        if param.type == "RUN" and (name := values[param.name]) is not None:
+            run = run_state(runner, str(name))
+            yield from _of_recording(runner, run, query.needs)
+            # No rows about a misspelt op would look like an op that never ran.
+            op = values.get("op") if query.builtin else None
+            if op is not None and not _has_op(runner, run["run_id"], str(op)):
+                yield (
+                    f"run {name} has no op named {op!r}; `tfdbg-sql query tensors_at_line -p "
+                    "line=N` shows the names at a line"
+                )
+
+
+def run_state(runner: Runner, name: str) -> Row:
+    """The run's row of `runs`, and whether its dump `is_damaged` or unfinished."""
+    [run] = runner.sql(
         """
-        SELECT run_id, mode, status,
-               (SELECT count(*) FROM main.ingest_problems AS p
-                WHERE p.run_id = r.run_id AND p.severity <> 'info') AS problems
-        FROM internal.runs AS r WHERE name = $run
+        SELECT r.*, EXISTS (FROM main.ingest_problems AS p
+                            WHERE p.run_id = $id AND p.severity <> 'info') AS is_damaged
+        FROM main.runs AS r WHERE run_id = $id
         """,
-        run=run,
+        id=runner.run(name)[0],
     )
-    for columns in needs:
-        if not any(_is_recorded(runner, facts["run_id"], column) for column in columns):
-            missing = " or ".join(_IN_WORDS.get(column, column) for column in columns)
-            yield (
-                f"warning: run {run} ({facts['mode'] or 'no tensors'}) recorded no {missing}, so "
-                f"no rows or NULL here is not good news; {how_to_record(columns[0])}"
-            )
-    if facts["status"] != "complete":
-        yield f"warning: run {run} is only partly ingested; ingest its dump again to finish"
-    elif facts["problems"]:
-        yield (
-            f"warning: the dump of run {run} is unfinished or damaged, so rows may be missing; "
-            "`tfdbg-sql doctor` says how"
-        )
+    return run
 
 
-def unknown_op(runner: Runner, run: str, op: str) -> Iterator[str]:
-    """No rows about a misspelt op would look like an op that never ran."""
-    run_id, _ = runner.run(run)
-    for relation, column in ("graph_op_creations", "op_name"), ("executions", "op_type"):
-        matches = f"run_id = {run_id} AND internal.is_op({column}, $op)"
-        if runner.sql(f"SELECT 1 FROM main.{relation} WHERE {matches} LIMIT 1", op=op):
-            return
-    yield (
-        f"warning: run {run} has no op named {op!r}; `tfdbg-sql query tensors_at_line -p line=N` "
-        "shows the names at a line"
-    )
+def is_recorded(runner: Runner, run_id: int, column: str) -> bool:
+    """Whether any tensor of the run has a value in this column."""
+    name = identifier("blob_id" if column == "elements" else column)
+    known = f"run_id = {run_id} AND {name} IS NOT NULL"
+    return bool(runner.sql(f"SELECT 1 FROM main.tensors WHERE {known} LIMIT 1"))
 
 
 def how_to_record(column: str) -> str:
     return f"`tfdbg-sql record --mode {_MODES.get(column, 'FULL_HEALTH')} SCRIPT` records that"
 
 
-def _is_recorded(runner: Runner, run_id: int, column: str) -> bool:
-    name = identifier("blob_id" if column == "elements" else column)
-    return bool(
-        runner.sql(
-            f"SELECT 1 FROM main.tensors WHERE run_id = {run_id} AND {name} IS NOT NULL LIMIT 1"
+def _of_recording(runner: Runner, run: Row, needs: Sequence[Sequence[str]]) -> Iterator[str]:
+    name = run["name"]
+    for columns in needs:
+        if not any(is_recorded(runner, run["run_id"], column) for column in columns):
+            missing = " or ".join(_IN_WORDS.get(column, column) for column in columns)
+            yield (
+                f"run {name} ({run['mode'] or 'no tensors'}) recorded no {missing}, so "
+                f"no rows or NULL here is not good news; {how_to_record(columns[0])}"
+            )
+    if run["status"] != "complete":
+        yield f"run {name} is only partly ingested; ingest its dump again to finish"
+    elif run["is_damaged"]:
+        yield (
+            f"the dump of run {name} is unfinished or damaged, so rows may be missing; "
+            "`tfdbg-sql doctor` says how"
         )
-    )
+
+
+def _has_op(runner: Runner, run_id: int, op: str) -> bool:
+    for relation, column in ("graph_op_creations", "op_name"), ("executions", "op_type"):
+        matches = f"run_id = {run_id} AND internal.is_op({column}, $op)"
+        if runner.sql(f"SELECT 1 FROM main.{relation} WHERE {matches} LIMIT 1", op=op):
+            return True
+    return False

@@ -8,8 +8,8 @@ import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.results import RowStream
-from tfdbg_sql.query.text import find_in_code, one_line
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.query.text import find_in_code
+from tfdbg_sql.store.connection import Connection, one_line
 
 _EXPLAIN = re.compile(
     r"explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[\w\s,]*\))?", re.IGNORECASE
@@ -50,7 +50,7 @@ class Rows:
 
 
 def read_confined(connection: Connection, sql: str, limits: Limits) -> Rows:
-    """The connection stays confined afterwards. `access.isolation` keeps the time limit."""
+    """Run the statement, and leave the connection confined. `api.console` keeps the time limit."""
     _confine(connection, limits)
     try:
         _require_reading(connection, sql)

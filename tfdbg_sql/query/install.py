@@ -10,15 +10,9 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library, bundled_queries, fingerprint
 from tfdbg_sql.query.saved import SavedQuery, Value
-from tfdbg_sql.query.text import (
-    find_in_code,
-    identifier,
-    literal,
-    one_line,
-    replace_in_code,
-    substitute,
-)
-from tfdbg_sql.store.connection import Connection, quote, transaction
+from tfdbg_sql.query.text import find_in_code, replace_in_code, substitute
+from tfdbg_sql.store.connection import Connection, one_line, transaction
+from tfdbg_sql.store.sql_text import identifier, literal, quote
 
 _OBJECT = {"view": "VIEW", "scalar": "MACRO", "table": "MACRO TABLE"}
 _IF = re.compile(r"\bif\(", re.IGNORECASE)

@@ -9,9 +9,10 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
-from tfdbg_sql.query.text import is_blank, literal, one_line, placeholders, substitute
-from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.runs import find_run
+from tfdbg_sql.query.text import is_blank, placeholders, with_values
+from tfdbg_sql.store.connection import Connection, one_line
+from tfdbg_sql.store.runs import find_run, narrow_to_runs
+from tfdbg_sql.store.sql_text import literal
 
 Row = dict[str, Any]
 
@@ -34,7 +35,7 @@ class Runner:
 
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         """The rows of a statement, with a value for each `$name`."""
-        return self._fetch(substitute(sql, {k: literal(v) for k, v in arguments.items()}))
+        return self._fetch(with_values(sql, arguments))
 
     def start(self, query: SavedQuery, values: Mapping[str, Value]) -> Connection:
         """Execute a query, and leave its rows to be fetched. A user's mistake names its file."""
@@ -44,6 +45,12 @@ class Runner:
             if query.builtin:
                 raise
             raise TfdbgSqlError(f"{query.path}: {one_line(error)}") from error
+
+    def narrow(self, query: SavedQuery, values: Mapping[str, Value]) -> None:
+        """Let a lake skip the runs that a query is not given, unless it may read any run."""
+        params = [param for param in query.params if param.type == "RUN"]
+        if query.builtin and query.topic != "across" and any(param.required for param in params):
+            narrow_to_runs(self.connection, [values[param.name] for param in params])
 
     def describe(self, query: SavedQuery) -> SavedQuery:
         """The query with its result's columns in order, `like` followed. It is not run."""
@@ -82,7 +89,7 @@ def _dicts(cursor: Connection) -> list[Row]:
 def statement(query: SavedQuery, values: Mapping[str, Value]) -> str:
     """The SQL that answers a query, as one could type it in the DuckDB shell."""
     if not query.builtin:
-        return substitute(query.sql, {name: literal(value) for name, value in values.items()})
+        return with_values(query.sql, values)
     if query.kind == "view":
         return f"FROM {query.qualified_name}"
     arguments = [literal(values[param.name]) for param in query.params if param.required]
@@ -112,6 +119,6 @@ def execute_bound(connection: Connection, sql: str, params: Mapping[str, object]
             f"the SQL has no ${unused}; in a shell, single quotes keep a $ from being expanded"
         )
     # DuckDB's own binding serves only the last of several statements.
-    plain = {k: literal(v) for k, v in params.items() if isinstance(v, Value)}
+    plain = {k: v for k, v in params.items() if isinstance(v, Value)}
     others = {k: v for k, v in params.items() if k not in plain}
-    return connection.execute(substitute(sql, plain), others or None)
+    return connection.execute(with_values(sql, plain), others or None)

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.store.connection import quote
+from tfdbg_sql.store.sql_text import literal
 
 _PLACEHOLDER = re.compile(r"\$([A-Za-z_]\w*)\b(?!\$)")
 
@@ -56,6 +56,11 @@ def substitute(sql: str, replacements: Mapping[str, str]) -> str:
     return replace_in_code(_PLACEHOLDER, sql, lambda match: replacements.get(match[1], match[0]))
 
 
+def with_values(sql: str, values: Mapping[str, object]) -> str:
+    """Write a value in place of each `$name`."""
+    return substitute(sql, {name: literal(value) for name, value in values.items()})
+
+
 def replace_in_code(pattern: re.Pattern[str], sql: str, new: Callable[[re.Match[str]], str]) -> str:
     for match in reversed(find_in_code(pattern, sql)):
         sql = sql[: match.start()] + new(match) + sql[match.end() :]
@@ -66,34 +71,6 @@ def without_terminator(sql: str) -> str:
     """Without the final semicolon, and the comments after it."""
     last = max(_token_starts(sql), default=0)
     return sql[:last].rstrip() if sql[last : last + 1] == ";" else sql
-
-
-def literal(value: object) -> str:
-    """A value as SQL. Binding it instead would make DuckDB import pandas, which is slow."""
-    match value:
-        case None:
-            return "NULL"
-        case bool():
-            return str(value).lower()
-        case int():
-            return f"({value:d})" if value < 0 else f"{value:d}"
-        case float():
-            return f"'{float(value)!r}'::DOUBLE"
-        case str():
-            parts = [quote(part) for part in value.split("\0")]
-            return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
-        case list() | tuple():
-            return f"[{', '.join(map(literal, value))}]"
-    raise TypeError(f"no SQL literal for a {type(value).__name__}")
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def one_line(error: duckdb.Error) -> str:
-    """DuckDB's message with its hints, and without its excerpt of the statement."""
-    return " ".join(str(error).partition("\n\n")[0].split())
 
 
 def _token_starts(sql: str) -> set[int]:

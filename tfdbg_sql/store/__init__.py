@@ -1,1 +1,1 @@
-"""The DuckDB file: tables, connections and migration. Knows no protobuf."""
+"""The tables, in a DuckDB file or a Parquet lake. `base.Store` is the interface of both."""

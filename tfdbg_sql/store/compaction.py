@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfdbg_sql.store.connection import CATALOG, STORAGE_VERSION, Connection, quote, remove_folders
+from tfdbg_sql.store.connection import CATALOG, STORAGE_VERSION, Connection, remove_folders
 from tfdbg_sql.store.memory import limit_memory
+from tfdbg_sql.store.sql_text import quote
 
 _MEMORY_BYTES = 512_000_000
 

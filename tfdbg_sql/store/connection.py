@@ -12,8 +12,10 @@ from pathlib import Path
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.store.sql_text import quote
 
 Connection = duckdb.DuckDBPyConnection
+Notify = Callable[[str], None]
 
 CATALOG = "warehouse"
 # DuckDB 2's own default does not open in the 1.4 shell.
@@ -22,17 +24,16 @@ _LOCKED = re.compile("Conflicting lock|Could not set lock|file handle conflict|a
 _HOLDER = re.compile(r"(?:held in|open in)\s+(.+?) \(PID (\d+)\)")
 
 
+def ignore(remark: str) -> None:
+    """The `Notify` of those who have no one to tell."""
+
+
 @dataclass(frozen=True)
-class Patience:
+class LockWait:
     """How long to wait for another process's lock, and whom to tell."""
 
     seconds: float = 60.0
-    notify: Callable[[str], None] | None = None
-
-
-def quote(text: str) -> str:
-    """A SQL string literal, for the few statements that take no parameters."""
-    return "'" + text.replace("'", "''") + "'"
+    notify: Notify = ignore
 
 
 def attach_statement(path: Path, *, write: bool, row_group_size: int | None = None) -> str:
@@ -60,10 +61,10 @@ def connect(
     path: Path,
     *,
     write: bool = False,
-    patience: Patience | None = None,
+    wait: LockWait | None = None,
     row_group_size: int | None = None,
 ) -> Iterator[Connection]:
-    """The file as it is, whatever its version. A reader blocks a writer, and the reverse."""
+    """Open the file as it is, whatever its version. A reader blocks a writer, and the reverse."""
     check_path(path)
     # DuckDB makes this folder if it runs short of memory. Two readers must not share one.
     spill = f"{path.name}.spill-"
@@ -73,7 +74,7 @@ def connect(
     try:
         connection.execute("SET enable_progress_bar = false")
         statement = attach_statement(path, write=write, row_group_size=row_group_size)
-        attach(connection, statement, path, patience or Patience())
+        attach(connection, statement, path, wait or LockWait())
         if write:
             # A checkpoint would merge the small row groups of tensor values, and so copy them all.
             connection.execute("SET max_vacuum_tasks = 0")
@@ -98,6 +99,37 @@ def transaction(connection: Connection) -> Iterator[None]:
     connection.commit()
 
 
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Turn what DuckDB raises into one line with a cause and a way out."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise TfdbgSqlError(_in_plain_words(error, path)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _in_plain_words(error: duckdb.Error, path: Path) -> str:
+    reason = one_line(error)
+    if any(sign in reason for sign in ("No space left", "quota exceeded", "File too large")):
+        return f"no room is left on the disk for {path}; free some space and try again"
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return f"ran out of memory; ask for fewer rows or runs, or free some memory ({reason})"
+    if "read-only mode" in reason:
+        return "this statement would change the warehouse; add --write to allow that"
+    return reason
+
+
+def one_line(error: duckdb.Error) -> str:
+    """DuckDB's message with its hints, and without its excerpt of the statement."""
+    return " ".join(str(error).partition("\n\n")[0].split())
+
+
 def remove_folders(parent: Path, prefix: str) -> None:
     """Clear away scratch folders, as far as that is allowed."""
     with suppress(OSError):
@@ -106,7 +138,7 @@ def remove_folders(parent: Path, prefix: str) -> None:
                 shutil.rmtree(entry, ignore_errors=True)
 
 
-def attach(connection: Connection, statement: str, path: Path, patience: Patience) -> None:
+def attach(connection: Connection, statement: str, path: Path, wait: LockWait) -> None:
     """Run an `attach_statement`, and wait for whoever holds the file."""
     began = time.monotonic()
     told = False
@@ -124,13 +156,13 @@ def attach(connection: Connection, statement: str, path: Path, patience: Patienc
                 raise _unopenable(path, error) from error
             holder = _holder(error)
         waited = time.monotonic() - began
-        if waited >= patience.seconds:
+        if waited >= wait.seconds:
             raise WarehouseLockedError(
-                f"{path} is still held by {holder} after {patience.seconds:g} s; "
+                f"{path} is still held by {holder} after {wait.seconds:g} s; "
                 "close that program, or wait longer with --wait SECONDS"
             )
-        if patience.notify and not told and waited > 0.5:
-            patience.notify(f"Waiting for {path}, which is held by {holder}")
+        if not told and waited > 0.5:
+            wait.notify(f"Waiting for {path}, which is held by {holder}")
             told = True
         time.sleep(0.05)
 

@@ -1,5 +1,10 @@
 """Keeps a writer's memory bounded, whatever the size of the values that it stores."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import duckdb
+
 from tfdbg_sql.store.connection import Connection
 
 WRITER_BYTES = 192_000_000
@@ -13,10 +18,25 @@ _COPIES = 4  # Of a huge value, that DuckDB may hold at once.
 _LARGEST = "SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings WHERE key = 'huge_value'"
 
 
-def limit_memory(connection: Connection, usual: int = WRITER_BYTES) -> None:
-    """Any checkpoint may rewrite the largest value ever stored, so the limit allows for it."""
+def limit_memory(connection: Connection, usual: int = WRITER_BYTES, copies: int = _COPIES) -> None:
+    """Set the limit, with room for the largest value ever stored: a checkpoint may rewrite it."""
     [(largest,)] = connection.execute(_LARGEST).fetchall()
-    connection.execute(f"SET memory_limit = '{usual + _COPIES * largest}B'")
+    connection.execute(f"SET memory_limit = '{usual + copies * largest}B'")
+
+
+@contextmanager
+def scanning_values(connection: Connection, usual: int, copies: int = _COPIES) -> Iterator[None]:
+    """Limit memory within the block, since DuckDB keeps all that it has read if there is room."""
+    [(memory, threads)] = connection.execute(
+        "SELECT current_setting('memory_limit'), current_setting('threads')"
+    ).fetchall()
+    limit_memory(connection, usual, copies)
+    connection.execute(f"SET threads = {min(threads, 2)}")  # Each holds a row group.
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # The block's own error is the one to report.
+            connection.execute(f"SET threads = {threads}; SET memory_limit = '{memory}'")
 
 
 def make_room(connection: Connection, size: int) -> None:

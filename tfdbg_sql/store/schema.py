@@ -12,7 +12,7 @@ from tfdbg_sql.bundled import bundled
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.store.connection import (
     Connection,
-    Patience,
+    LockWait,
     attach,
     attach_statement,
     check_path,
@@ -30,6 +30,11 @@ class _MigrationError(Exception):
 def revisions() -> list[str]:
     """The format versions, oldest first. The files are named for them, which spares Alembic."""
     return sorted(file.name[:4] for file in (bundled("migrations") / "versions").glob("[0-9]*.py"))
+
+
+def fingerprint() -> bytes:
+    """Bytes that change whenever a migration does."""
+    return b"".join(map(Path.read_bytes, sorted(bundled("migrations").glob("versions/[0-9]*"))))
 
 
 def exists(path: Path) -> bool:
@@ -71,7 +76,7 @@ def create(path: Path, blank: Path | None = None) -> None:
             if blank:
                 shutil.copyfile(blank, draft)
             else:
-                _run_alembic(draft, Patience())
+                _run_alembic(draft, LockWait())
             _publish(draft, path)
     except (OSError, _MigrationError) as error:
         if not exists(path):  # Otherwise a rival was quicker, and cleared our draft away.
@@ -80,13 +85,13 @@ def create(path: Path, blank: Path | None = None) -> None:
     remove_folders(path.parent, drafts)  # Also those of processes that were killed.
 
 
-def upgrade(path: Path, patience: Patience) -> None:
+def upgrade(path: Path, wait: LockWait) -> None:
     """Apply the missing revisions in one transaction, so that a failure changes nothing."""
-    with connect(path, write=True, patience=patience) as connection:
+    with connect(path, write=True, wait=wait) as connection:
         if is_current(connection, path):  # Another process was quicker.
             return
     try:
-        _run_alembic(path, patience)
+        _run_alembic(path, wait)
     except _MigrationError as error:
         raise TfdbgSqlError(
             f"could not bring {path} to the current format: {error}; it is unchanged, "
@@ -102,7 +107,7 @@ def _publish(draft: Path, path: Path) -> None:
             draft.replace(path)
 
 
-def _run_alembic(path: Path, patience: Patience) -> None:
+def _run_alembic(path: Path, wait: LockWait) -> None:
     import sqlalchemy
     from alembic import command
     from alembic.config import Config
@@ -113,7 +118,7 @@ def _run_alembic(path: Path, patience: Patience) -> None:
     try:
         with engine.connect() as connection:
             driver = cast(Connection, connection.connection.driver_connection)
-            attach(driver, attach_statement(path, write=True), path, patience)
+            attach(driver, attach_statement(path, write=True), path, wait)
             with connection.begin():
                 connection.exec_driver_sql("CREATE SCHEMA IF NOT EXISTS internal")
                 config.attributes.update(connection=connection, version_table=VERSION_TABLE)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import uvicorn
 
+from tfdbg_sql.api.console import Limits
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.confined import Limits
 from tfdbg_sql.web.site import create_app
 
 HOST = "127.0.0.1"

@@ -13,9 +13,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from tfdbg_sql.api.console import Limits
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
-from tfdbg_sql.query.confined import Limits
 from tfdbg_sql.report.csv import write_csv
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.web import guard
@@ -23,10 +23,10 @@ from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages import compare, console, lists, run, source, tensor
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.rendering import render
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext, RequestContexts
 from tfdbg_sql.web.versions import Versions, version_of
-from tfdbg_sql.web.visit import Door, NotFoundError, Visit
 
-View = Callable[[Visit, Address], Page]
+View = Callable[[RequestContext, Address], Page]
 
 _STATUS = {WarehouseLockedError: 503, NoWarehouseError: 404, NotFoundError: 404}
 
@@ -64,8 +64,8 @@ async def _guarded(request: Request, answer: Callable[[Request], Awaitable[Respo
 
 class _Site:
     def __init__(self, warehouse: Warehouse) -> None:
-        self._door = Door(warehouse)
-        self._versions = Versions(self._door)
+        self._contexts = RequestContexts(warehouse)
+        self._versions = Versions(self._contexts)
         self._shell = {"database": warehouse.path.name}
 
     def answer(self, view: View, request: Request) -> Response:
@@ -76,10 +76,10 @@ class _Site:
                 raise TfdbgSqlError(
                     f"format is html or json, and for /sql also csv; not {format!r}"
                 )
-            with self._door.visit() as visit:
-                page = view(visit, address)
-                data = _gather(visit, page, address.text("panel"), whole=format != "html")
-                version = version_of(visit, address.text("run"))
+            with self._contexts.enter() as context:
+                page = view(context, address)
+                data = _gather(context, page, address.text("panel"), whole=format != "html")
+                version = version_of(context, address.text("run"))
             if format == "csv":
                 return _csv(data)
         except TfdbgSqlError as error:
@@ -103,29 +103,29 @@ class _Site:
         status = _STATUS.get(type(error), 400)
         if address.text("format") == "json":
             return _json({"error": str(error)}, status)
-        context = self._shell | {
+        values = self._shell | {
             "address": address,
             "error": str(error),
             "status": status,
             "is_missing": isinstance(error, NoWarehouseError),
         }
         retry = {"Retry-After": "3"} if status == 503 else {}
-        return HTMLResponse(render("failure.html", context), status, retry)
+        return HTMLResponse(render("failure.html", values), status, retry)
 
 
 def _address(request: Request) -> Address:
     return Address(request.url.path, dict(request.query_params))
 
 
-def _gather(visit: Visit, page: Page, only: str | None, *, whole: bool) -> Data:
+def _gather(context: RequestContext, page: Page, only: str | None, *, whole: bool) -> Data:
     """The page's data with that of its panels, and under `sql` the statements behind each."""
     if only and only not in page.panels:
         raise NotFoundError(f"this page has no panel {only!r}")
-    data, statements = dict(page.data), {"page": visit.take_statements()}
+    data, statements = dict(page.data), {"page": context.take_statements()}
     for name in [only] if only else page.panels:
         if only or whole or name not in page.slow:
             data[name] = page.panels[name]()
-            statements[name] = visit.take_statements()
+            statements[name] = context.take_statements()
     return data | {"sql": statements}
 
 

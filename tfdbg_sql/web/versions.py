@@ -3,12 +3,12 @@
 import threading
 from pathlib import Path
 
-from tfdbg_sql.web.visit import Door, Visit
+from tfdbg_sql.web.request_context import RequestContext, RequestContexts
 
 
-def version_of(visit: Visit, run: str | None) -> str:
+def version_of(context: RequestContext, run: str | None) -> str:
     """A text that changes when the run does; for None, when any run does."""
-    [row] = visit.runner.sql(
+    [row] = context.lookup(
         "SELECT bit_xor(hash(name, status, trace_count, execution_count, tags)) AS digest "
         "FROM main.runs WHERE $run IS NULL OR name = $run",
         run=run,
@@ -17,20 +17,20 @@ def version_of(visit: Visit, run: str | None) -> str:
 
 
 class Versions:
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, contexts: RequestContexts) -> None:
+        self._contexts = contexts
         self._lock = threading.Lock()
         self._stamp: object = None
         self._known: dict[str | None, str] = {}
 
     def current(self, run: str | None) -> str:
         with self._lock:
-            stamp = _stamp(self._door.warehouse.path)
+            stamp = _stamp(self._contexts.warehouse.path)
             if stamp is None or stamp != self._stamp:
                 self._stamp, self._known = stamp, {}
             if run not in self._known:
-                with self._door.visit() as visit:
-                    self._known[run] = version_of(visit, run)
+                with self._contexts.enter() as context:
+                    self._known[run] = version_of(context, run)
             return self._known[run]
 
 

@@ -9,7 +9,7 @@ from tfdbg_sql.analysis.check.rules import NOT_JUDGED, SEVERITIES, Rule, find_ru
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import how_to_record
 from tfdbg_sql.query.runner import Row, Runner
-from tfdbg_sql.query.text import identifier
+from tfdbg_sql.store.sql_text import identifier
 
 Finding = dict[str, Any]
 

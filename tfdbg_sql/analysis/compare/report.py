@@ -8,11 +8,13 @@ from typing import Literal
 from tfdbg_sql.analysis.compare.caveats import caveats
 from tfdbg_sql.analysis.compare.origin import describe_origin
 from tfdbg_sql.analysis.compare.source import changed_source
-from tfdbg_sql.analysis.compare.stored_values import bounded_cache, differing_tensors
+from tfdbg_sql.analysis.compare.stored_values import differing_tensors
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
+from tfdbg_sql.store.memory import scanning_values
 
 _DOWNSTREAM_SAMPLES = 5
+_CACHE_BYTES = 400_000_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ def diff(
             raise TfdbgSqlError(f"{name} must be a finite number of 0 or more, not {tolerance}")
     runs = {"baseline": _facts(runner, baseline), "candidate": _facts(runner, candidate)}
     has_values = all(run["has_values"] for run in runs.values())
-    with bounded_cache(runner) if has_values else nullcontext():
+    with (
+        scanning_values(runner.connection, _CACHE_BYTES, copies=16) if has_values else nullcontext()
+    ):
         return _report(runner, runs, rtol, atol, has_values)
 
 

@@ -4,10 +4,8 @@ Two runs of one program often differ by rounding in most tensors, and then every
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,26 +13,6 @@ from tfdbg_sql.dump import dtypes
 from tfdbg_sql.query.runner import Row, Runner
 
 _BATCH_ELEMENTS = 8_000_000
-_CACHE_BYTES = 400_000_000
-_THREADS = 2  # Each holds many values at once while it scans.
-
-
-@contextmanager
-def bounded_cache(runner: Runner) -> Iterator[None]:
-    """DuckDB keeps every value that it has read, as long as there is room."""
-    [facts] = runner.sql(
-        """
-        SELECT current_setting('memory_limit') AS memory_limit,
-               current_setting('threads') AS threads,
-               (SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings
-                WHERE key = 'huge_value') AS largest
-        """
-    )
-    _set_limits(runner, f"{_CACHE_BYTES + 16 * facts['largest']}B", min(facts["threads"], _THREADS))
-    try:
-        yield
-    finally:
-        _set_limits(runner, facts["memory_limit"], facts["threads"])
 
 
 def differing_tensors(
@@ -96,8 +74,3 @@ def _agree(before: NDArray[Any], after: NDArray[Any], rtol: float, atol: float) 
             if not np.allclose(new.astype(float), old.astype(float), rtol, atol, equal_nan=True):
                 return False
     return True
-
-
-def _set_limits(runner: Runner, memory: str, threads: int) -> None:
-    with suppress(duckdb.Error):  # Whoever has locked the settings has chosen the limits.
-        runner.connection.execute(f"SET threads = {threads}; SET memory_limit = '{memory}'")

@@ -2,13 +2,13 @@
 
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Page
-from tfdbg_sql.web.visit import Visit
+from tfdbg_sql.web.request_context import RequestContext
 
 
-def compare(visit: Visit, address: Address) -> Page:
-    names = visit.run_names()
+def compare(context: RequestContext, address: Address) -> Page:
+    names = context.run_names()
     pair = {side: address.text(side) for side in ("baseline", "candidate")}
-    baseline, candidate = (name and visit.run(name)["name"] for name in pair.values())
+    baseline, candidate = (name and context.run(name)["name"] for name in pair.values())
     tolerances = {
         name: value for name in ("rtol", "atol") if (value := address.tolerance(name)) is not None
     }
@@ -17,9 +17,9 @@ def compare(visit: Visit, address: Address) -> Page:
 
     def comparison() -> object:
         for name in "first_divergence", "error_by_step":
-            visit.cite(name, **pair, **tolerances)
+            context.cite(name, **pair, **tolerances)
         for name in "op_changes", "source_changes":
-            visit.cite(name, **pair)
-        return visit.warehouse.diff(baseline, candidate, **tolerances)
+            context.cite(name, **pair)
+        return context.warehouse.diff(baseline, candidate, **tolerances)
 
     return Page("compare.html", pair, {"comparison": comparison}, ["comparison"], {"names": names})

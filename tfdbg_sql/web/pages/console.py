@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
+from tfdbg_sql.api.console import Limits, read_isolated
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.caveats import caveats
-from tfdbg_sql.query.confined import Limits
-from tfdbg_sql.query.runner import statement
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
-from tfdbg_sql.web.visit import NotFoundError, Visit
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
 _DOWNLOAD_ROWS = 100_000
 _SCHEMA = """
@@ -23,49 +21,52 @@ _SCHEMA = """
 """
 
 
-def console(visit: Visit, address: Address, limits: Limits) -> Page:
+def console(context: RequestContext, address: Address, limits: Limits) -> Page:
     """`query=NAME` is a saved query, with `p_x` for its parameter x; `sql=TEXT` is the console."""
-    library = visit.runner.library
+    name = address.text("query")
     try:
-        query = library.public(name) if (name := address.text("query")) else None
+        query = context.warehouse.describe_query(name) if name else None
     except TfdbgSqlError as error:
         raise NotFoundError(str(error)) from None
     is_download = address.text("format") in ("csv", "json")
-    extra = {} if is_download else _surroundings(visit, query) | {"limits": limits}
+    extra = {} if is_download else _surroundings(context, query) | {"limits": limits}
     if is_download:
         limits = replace(limits, rows=_DOWNLOAD_ROWS)
     data: Data = {"statement": address.text("sql"), "result": None, "caveats": [], "error": None}
     try:
         if query:
-            data |= _fill_in(visit, query, address)
+            data |= _fill_in(context, query, address)
         if data["statement"]:
-            result = visit.warehouse._read_isolated(data["statement"], limits)
+            result = read_isolated(context.warehouse.path, data["statement"], limits)
             data["result"] = vars(result)
     except TfdbgSqlError as error:
         data["error"] = str(error)
     return Page("sql.html", data, extra=extra, status=400 if data["error"] else 200)
 
 
-def _surroundings(visit: Visit, query: SavedQuery | None) -> Data:
-    library = visit.runner.library
+def _surroundings(context: RequestContext, query: SavedQuery | None) -> Data:
     return {
-        "queries": library.queries(),
-        "schema": visit.runner.sql(_SCHEMA),
-        "names": visit.run_names(),
+        "queries": context.warehouse.queries(),
+        "schema": context.lookup(_SCHEMA),
+        "names": context.run_names(),
         "saved": query,
-        "descriptions": library.descriptions(query) if query else {},
+        "descriptions": _descriptions(context, query, set()) if query else {},
     }
 
 
-def _fill_in(visit: Visit, query: SavedQuery, address: Address) -> Data:
+def _descriptions(context: RequestContext, query: SavedQuery, seen: set[str]) -> dict[str, str]:
+    """What each column means, also by the queries that a user's own is `like`."""
+    if not query.like or query.like in seen:
+        return query.columns
+    model = context.warehouse.describe_query(query.like)
+    return _descriptions(context, model, seen | {query.like}) | query.columns
+
+
+def _fill_in(context: RequestContext, query: SavedQuery, address: Address) -> Data:
     given = {key[2:]: text for key, text in address.params.items() if key[:2] == "p_" and text}
     if any(param.required and param.name not in given for param in query.params):
         return {"statement": None}
-    values = visit.runner.resolve(query, given)
-    runs = [values[param.name] for param in query.params if param.type == "RUN"]
-    doubts = [
-        caveat.removeprefix("warning: ")
-        for run in filter(None, runs)
-        for caveat in caveats(visit.runner, str(run), query.needs)
-    ]
-    return {"statement": statement(query, values), "caveats": doubts}
+    return {
+        "statement": context.warehouse.query_sql(query.name, **given),
+        "caveats": context.warehouse.query_caveats(query.name, **given),
+    }

@@ -4,29 +4,29 @@ from functools import partial
 
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Page, paged
-from tfdbg_sql.web.visit import Visit
+from tfdbg_sql.web.request_context import RequestContext
 
 
-def runs(visit: Visit, address: Address) -> Page:
+def runs(context: RequestContext, address: Address) -> Page:
     fetch = partial(
-        visit.query, "list_runs", search=address.text("search"), verdict=address.text("verdict")
+        context.query, "list_runs", search=address.text("search"), verdict=address.text("verdict")
     )
     return Page("runs.html", {"runs": paged(fetch, address.page, 50)})
 
 
-def tensors(visit: Visit, address: Address) -> Page:
+def tensors(context: RequestContext, address: Address) -> Page:
     ids = {name: address.integer(name) for name in ("op_id", "execution_id")}
-    return _of_a_run("tensors", visit, address, **ids)
+    return _of_a_run("tensors", context, address, **ids)
 
 
-def executions(visit: Visit, address: Address) -> Page:
-    return _of_a_run("executions", visit, address)
+def executions(context: RequestContext, address: Address) -> Page:
+    return _of_a_run("executions", context, address)
 
 
-def _of_a_run(things: str, visit: Visit, address: Address, **filters: object) -> Page:
-    run = visit.run(address.text("run"))
+def _of_a_run(things: str, context: RequestContext, address: Address, **filters: object) -> Page:
+    run = context.run(address.text("run"))
     fetch = partial(
-        visit.query,
+        context.query,
         f"list_{things}",
         run=run["name"],
         search=address.text("search"),

@@ -4,7 +4,7 @@ from functools import partial
 
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page, paged
-from tfdbg_sql.web.visit import NotFoundError, Visit, is_large
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext, is_large
 
 _MOST_COLUMNS = 60
 _SPANS = [factor * 10**power for power in range(19) for factor in (1, 2, 5)]
@@ -12,29 +12,29 @@ _ROWS = 20
 _NO_FUNCTION = "-"  # In an address, the code outside every function.
 
 
-def run(visit: Visit, address: Address) -> Page:
-    found = visit.run(address.text("run"))
+def run(context: RequestContext, address: Address) -> Page:
+    found = context.run(address.text("run"))
     name = found["name"]
 
     def explanation() -> object:
-        visit.cite("explain_nan", run=name)
-        return visit.warehouse.explain(name)
+        context.cite("explain_nan", run=name)
+        return context.warehouse.explain(name)
 
     def findings() -> object:
-        judged = visit.warehouse.check(name)
+        judged = context.warehouse.check(name)
         for rule in judged.rules:
-            visit.cite(f"check_{rule}", run=name)
+            context.cite(f"check_{rule}", run=name)
         return judged
 
     def doctor() -> Data:
         return {
-            "findings": visit.query("doctor", run=name),
-            "questions": visit.query("answerable", run=name),
+            "findings": context.query("doctor", run=name),
+            "questions": context.query("answerable", run=name),
         }
 
     panels = {
         "explanation": explanation,
-        "heat_map": lambda: _heat_map(visit, name, address),
+        "heat_map": lambda: _heat_map(context, name, address),
         "findings": findings,
         "doctor": doctor,
     }
@@ -42,12 +42,12 @@ def run(visit: Visit, address: Address) -> Page:
     return Page("run.html", {"run": found}, panels, slow)
 
 
-def _heat_map(visit: Visit, run: str, address: Address) -> Data | None:
+def _heat_map(context: RequestContext, run: str, address: Address) -> Data | None:
     """Of one function, since each counts its own steps: the origin's, or else the busiest."""
-    counters = visit.query("step_counters", run=run)
+    counters = context.query("step_counters", run=run)
     if not counters:
         return None
-    origin = visit.origin(run)
+    origin = context.origin(run)
     by_name = {counter["function_name"] or _NO_FUNCTION: counter for counter in counters}
     if function := address.text("function"):
         if function not in by_name:
@@ -68,7 +68,7 @@ def _heat_map(visit: Visit, run: str, address: Address) -> Data | None:
         cells = query(skip=skip, top=top)
         return cells if any(cell["position"] for cell in cells) else []
 
-    query = partial(visit.query, "heat_map", run=run, function=counter["function_name"], **view)
+    query = partial(context.query, "heat_map", run=run, function=counter["function_name"], **view)
     return {
         "counters": counters,
         "function_name": counter["function_name"],

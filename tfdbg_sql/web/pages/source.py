@@ -2,25 +2,25 @@
 
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Page
-from tfdbg_sql.web.visit import NotFoundError, Visit
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
 
-def source(visit: Visit, address: Address) -> Page:
-    run = visit.run(address.text("run"))
+def source(context: RequestContext, address: Address) -> Page:
+    run = context.run(address.text("run"))
     name = run["name"]
-    origin = visit.origin(name)
+    origin = context.origin(name)
     files = [
         row["file_path"]
-        for row in visit.sql(
+        for row in context.sql(
             "SELECT DISTINCT file_path FROM source_files JOIN runs USING (run_id) "
             "WHERE name = $run AND is_user_code ORDER BY file_path",
             run=name,
         )
     ]
-    ops = visit.query("source_ops", run=name)
+    ops = context.query("source_ops", run=name)
     likeliest = [origin.get("file_path"), *(op["file_path"] for op in ops), *files]
     path = address.text("file") or next(filter(None, likeliest), None)
-    lines = source_lines(visit, name, path)
+    lines = source_lines(context, name, path)
     ops = [op for op in ops if op["file_path"] == path]
     if path and lines is None and not ops and path not in likeliest:
         raise NotFoundError(f"run {name} recorded no text of {path}")
@@ -34,8 +34,8 @@ def source(visit: Visit, address: Address) -> Page:
     )
 
 
-def source_lines(visit: Visit, run: str, path: str | None) -> list[str] | None:
-    rows = visit.sql(
+def source_lines(context: RequestContext, run: str, path: str | None) -> list[str] | None:
+    rows = context.sql(
         "SELECT lines FROM source_files JOIN runs USING (run_id) "
         "WHERE name = $run AND file_path = $path AND len(lines) > 0 ORDER BY wall_time LIMIT 1",
         run=run,

@@ -6,35 +6,35 @@ from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.pages.source import source_lines
 from tfdbg_sql.web.pages.values import describe_values
-from tfdbg_sql.web.visit import NotFoundError, Visit, is_large
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext, is_large
 
 _CONTEXT_LINES = 3
 _MANY_ELEMENTS = 1_000_000
 
 
-def tensor(visit: Visit, address: Address) -> Page:
-    run = visit.run(address.text("run"))
+def tensor(context: RequestContext, address: Address) -> Page:
+    run = context.run(address.text("run"))
     if (tensor_id := address.integer("id")) is None:
         raise TfdbgSqlError("the address lacks the tensor's id; pick a tensor from the run's list")
     which = {"run": run["name"], "tensor_id": tensor_id}
-    rows = visit.sql("FROM tensors WHERE run = $run AND tensor_id = $tensor_id", **which)
+    rows = context.sql("FROM tensors WHERE run = $run AND tensor_id = $tensor_id", **which)
     if not rows:
         raise NotFoundError(f"run {run['name']} has no tensor {tensor_id}")
     found = rows[0]
 
     def lineage() -> list[Row]:
-        return visit.query("tensor_neighbours", **which)
+        return context.query("tensor_neighbours", **which)
 
     def history() -> Data:
-        steps = visit.query("tensor_history", **which)
+        steps = context.query("tensor_history", **which)
         ran_again = any(row["iteration"] or row["tensor_count"] > 1 for row in steps)
-        within = visit.query("tensor_history", **which, one_step=True) if ran_again else []
+        within = context.query("tensor_history", **which, one_step=True) if ran_again else []
         return {"steps": steps, "iterations": within if len(within) > 1 else []}
 
     def values() -> Data | None:
         if found["blob_id"] is None:
             return None
-        array = visit.warehouse.tensor(run["name"], tensor_id=tensor_id)
+        array = context.warehouse.tensor(run["name"], tensor_id=tensor_id)
         return describe_values(array, address.integer("element"))
 
     slow = ["lineage", "history"] if is_large(run) else []
@@ -43,19 +43,19 @@ def tensor(visit: Visit, address: Address) -> Page:
     data = {
         "run": run,
         "tensor": found,
-        "source": _source(visit, found),
-        "stack": visit.query("tensor_stack", **which, libraries=True),
+        "source": _source(context, found),
+        "stack": context.query("tensor_stack", **which, libraries=True),
     }
     panels = {"lineage": lineage, "history": history, "values": values}
-    return Page("tensor.html", data, panels, slow, {"origin": visit.origin(run["name"])})
+    return Page("tensor.html", data, panels, slow, {"origin": context.origin(run["name"])})
 
 
-def _source(visit: Visit, tensor: Row) -> Data | None:
+def _source(context: RequestContext, tensor: Row) -> Data | None:
     """The line that made the tensor, in its context. For a gradient, that of its forward op."""
     prefix = "" if tensor["forward_line"] is None else "forward_"
     path, line = tensor[f"{prefix}file_path"], tensor[f"{prefix}line"]
     if line is None:
         return None
-    lines = enumerate(source_lines(visit, tensor["run"], path) or [], 1)
+    lines = enumerate(source_lines(context, tensor["run"], path) or [], 1)
     near = [{"line": n, "text": text} for n, text in lines if abs(n - line) <= _CONTEXT_LINES]
     return {"file_path": path, "line": line, "lines": near}

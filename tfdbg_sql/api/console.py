@@ -14,14 +14,19 @@ from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
 from typing import Any
 
-from tfdbg_sql.access.opening import open_warehouse
+from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.confined import Limits, Rows, read_confined
+from tfdbg_sql.query.text import with_values
+from tfdbg_sql.store.locations import store_at
+
+__all__ = ["Limits", "read_isolated", "with_values"]
 
 _TOO_BIG = 77  # The exit status of a process that passed the memory limit.
 
 
 def read_isolated(path: Path, sql: str, limits: Limits) -> Rows:
+    """The rows of one statement that only reads, or an error that names the limit it met."""
     ours, theirs = _processes().Pipe(duplex=False)
     child = _processes().Process(target=_answer, args=(theirs, path, sql, limits), daemon=True)
     child.start()
@@ -55,7 +60,7 @@ def _processes() -> Any:
 
 def _answer(pipe: Pipe, path: Path, sql: str, limits: Limits) -> None:
     try:
-        with open_warehouse(path) as connection:
+        with store_at(path, RELEASE).open() as connection:
             threading.Thread(target=_watch, args=[limits, _peak_bytes()], daemon=True).start()
             pipe.send(None)
             pipe.send(read_confined(connection, sql, limits))

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 
-from tfdbg_sql.api.upkeep import relink
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.blobs import are_large, load_blobs
-from tfdbg_sql.lake.layout import Lake
-from tfdbg_sql.lake.reading import StoredRun, stored_runs, table_rows, text_rows
-from tfdbg_sql.lake.tables import run_tables, text_ids_of
-from tfdbg_sql.query.text import literal
 from tfdbg_sql.store.connection import Connection, connect, transaction
+from tfdbg_sql.store.lake.blobs import are_large, load_blobs
+from tfdbg_sql.store.lake.layout import Lake, damaged
+from tfdbg_sql.store.lake.reading import StoredRun, stored_runs, table_rows, text_rows
+from tfdbg_sql.store.lake.tables import run_tables
 from tfdbg_sql.store.memory import SMALL_ROW_GROUP, limit_memory
+from tfdbg_sql.store.runs import copy_runs, name_runs
 
 
 def row_group_size(lake: Lake, runs: Iterable[StoredRun]) -> int | None:
-    """For the warehouse that is to take these runs: small if they have large tensors."""
+    """The row groups of a warehouse that is to take these runs: small for large tensors."""
     for run in runs:
         if "blobs" in run.tables:
             # A file that cannot be read is reported when its turn comes.
@@ -34,8 +34,7 @@ def load_into(scratch: Path, lake: Lake, revisions: dict[int, str]) -> None:
     if not revisions:
         return
     with connect(scratch) as connection:
-        lake.storage.serve(connection)
-        runs = stored_runs(connection, lake.root, revisions)
+        runs = stored_runs(connection, lake, revisions)
     with connect(scratch, write=True, row_group_size=row_group_size(lake, runs)) as connection:
         limit_memory(connection)
         for run in runs:
@@ -44,25 +43,20 @@ def load_into(scratch: Path, lake: Lake, revisions: dict[int, str]) -> None:
 
 
 def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, name: str) -> None:
-    """Call it within a transaction. Links that older rules made are made anew."""
+    """Copy a run in, within the caller's transaction. Links that older rules made are made anew."""
     lake.storage.serve(connection)
-    for table in sorted(run_tables().keys() & set(run.tables)):
-        if run.is_stale and table.endswith("_links"):
-            continue
-        if table == "blobs":
-            with _blob_file(lake, run) as file:
-                load_blobs(connection, file, run_id)
-            continue
-        changes = f"{run_id} AS run_id" + (f", {literal(name)} AS name" if table == "runs" else "")
-        connection.execute(
-            f"INSERT INTO internal.{table} BY NAME "
-            f"SELECT * REPLACE ({changes}) FROM ({table_rows(connection, table, [run])})"
-        )
-    held = connection.execute("SELECT text_id FROM internal.source_texts").fetchall()
-    new = text_ids_of(connection, run_id) - {text_id for (text_id,) in held}
-    connection.execute(f"INSERT INTO internal.source_texts BY NAME {text_rows(lake, new)}")
+    rows = {
+        table: table_rows(connection, lake, table, [run])
+        for table in sorted(run_tables(lake.release).keys() & set(run.tables) - {"blobs"})
+        if not (run.is_stale and table.endswith("_links"))
+    }
+    copy_runs(connection, rows, str(run_id), partial(text_rows, lake))
+    name_runs(connection, {run_id: name})
+    if "blobs" in run.tables:
+        with _blob_file(lake, run) as file:
+            load_blobs(connection, file, run_id)
     if run.is_stale:
-        relink(connection, run_id)
+        lake.release.relink(connection, run_id)
 
 
 @contextmanager
@@ -71,4 +65,4 @@ def _blob_file(lake: Lake, run: StoredRun) -> Iterator[BinaryIO]:
         try:
             yield file
         except pa.ArrowInvalid as error:
-            raise lake.damaged(run.file("blobs")) from error
+            raise damaged(f"{lake.root}/{run.file('blobs')}") from error

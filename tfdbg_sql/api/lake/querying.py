@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from tfdbg_sql.access.opening import open_warehouse
+from tfdbg_sql.api.lake.cluster import Cluster
+from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.cluster import Cluster
-from tfdbg_sql.lake.focus import focus_for
-from tfdbg_sql.lake.locations import names_a_lake
-from tfdbg_sql.query.caveats import caveats
+from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.results import Result, RowStream, collect
 from tfdbg_sql.query.runner import Runner, runs_statement
 from tfdbg_sql.query.saved import SavedQuery, Value
+from tfdbg_sql.store.base import Store
+from tfdbg_sql.store.lake.catalog import LakeStore
 
 # A task pays once for opening the lake, and many tasks keep every worker busy.
 _TASKS = 256
@@ -32,15 +32,17 @@ class QueryTask:
 
 def plan_query(
     runner: Runner,
-    lake: Path,
+    store: Store,
     name: str,
     params: Mapping[str, object],
     runs: Sequence[str],
     tags: Mapping[str, str],
 ) -> list[QueryTask]:
-    """The runs in turn fill the first RUN parameter that `params` leaves open."""
-    if not names_a_lake(lake):
-        raise TfdbgSqlError(f"{lake} is no lake; `tfdbg-sql export DIR` makes one of a warehouse")
+    """Share the runs out. Each in turn fills the first RUN parameter that `params` leaves open."""
+    if not isinstance(store, LakeStore):
+        raise TfdbgSqlError(
+            f"{store.path} is no lake; `tfdbg-sql export DIR` makes one of a warehouse"
+        )
     query = runner.library.public(name)
     free = [p for p in query.params if p.type == "RUN" and params.get(p.name) is None]
     if not free:
@@ -56,7 +58,7 @@ def plan_query(
     values = runner.resolve(query, {**params, param: names[0]})
     size = max(len(names) // _TASKS, _LEAST_RUNS_IN_A_TASK)
     return [
-        QueryTask(lake, query, param, values, tuple(names[start : start + size]))
+        QueryTask(store.path, query, param, values, tuple(names[start : start + size]))
         for start in range(0, len(names), size)
     ]
 
@@ -70,9 +72,8 @@ def query_on_cluster(
         if isinstance(answer, TfdbgSqlError):
             raise answer
         answers[task.runs] = answer
-    for task in tasks:
-        for caveat in answers[task.runs][1]:
-            warn(caveat)
+    for caveat in dict.fromkeys(caveat for task in tasks for caveat in answers[task.runs][1]):
+        warn(f"warning: {caveat}")
     tables = [table for task in tasks for table in answers[task.runs][0]]
     return Result(pa.concat_tables(tables, promote_options="permissive"))
 
@@ -80,12 +81,12 @@ def query_on_cluster(
 def query_runs(task: QueryTask) -> tuple[list[pa.Table], list[str]]:
     tables: list[pa.Table] = []
     doubts: list[str] = []
-    with open_warehouse(task.lake) as connection:
+    with LakeStore(task.lake, RELEASE).open() as connection:
         runner = Runner(connection)
         for run in task.runs:
             values = {**task.values, task.param: run}
-            focus_for(connection, task.query, values)
-            doubts += caveats(runner, run, task.query.needs)
+            runner.narrow(task.query, values)
+            doubts += query_caveats(runner, task.query, values)
             rows = RowStream(runner.start(task.query, values))
             table = collect(rows).arrow()
             if "run" not in table.column_names:

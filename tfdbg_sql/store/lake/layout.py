@@ -16,11 +16,16 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
+from pathlib import Path
 
+from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.locations import MARKER, normal
-from tfdbg_sql.lake.storage import storage_at
+from tfdbg_sql.store.lake import MARKER
+from tfdbg_sql.store.lake.storage import storage_at
+from tfdbg_sql.store.lake.tables import folder_of, run_tables, written_relations
+from tfdbg_sql.store.release import Release
+from tfdbg_sql.store.runs import first_free_name
 
 FORMAT = 1
 BEGUN = "internal/runs"
@@ -40,13 +45,20 @@ def text_file(text_id: int) -> str:
     return f"{TEXTS}/text_id={text_id}/text.parquet"
 
 
+def damaged(file: str) -> TfdbgSqlError:
+    return TfdbgSqlError(f"{file} is damaged; copy the lake again from where it came")
+
+
 class Lake:
-    def __init__(self, location: str, *, create: bool = False) -> None:
+    """A lake's files, and the claims and revisions that keep its writers apart."""
+
+    def __init__(self, location: str | Path, release: Release, *, create: bool = False) -> None:
+        self.release = release
         self.root = normal(location)
         self.storage = storage_at(self.root)
         marker = self.storage.read(MARKER)
         if marker is None and create:
-            marker = self._found()
+            marker = self._create_marker()
         if marker is None:
             raise TfdbgSqlError(
                 f"there is no lake at {self.root}; `tfdbg-sql export` or `lake ingest` makes one"
@@ -64,7 +76,7 @@ class Lake:
         return {int(match[1]) for match in matches if match}
 
     def next_revision(self, run_id: int) -> str:
-        """Higher than that of every earlier attempt, without trusting any clock."""
+        """A revision higher than that of every earlier attempt, without trusting any clock."""
         begun = self._revisions(f"{BEGUN}/run_id={run_id}")[run_id]
         return f"{int(max(begun, default='0')[:8]) + 1:08}-{secrets.token_hex(4)}"
 
@@ -75,34 +87,30 @@ class Lake:
         return next(n for n in ids if n not in taken and self._claim(f"_claims/ids/{n}", key))
 
     def claim_name(self, wanted: str, run_id: int) -> str:
-        names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-        return next(name for name in names if self._claim(_name_claim(name), str(run_id)))
+        return first_free_name(wanted, lambda name: self._claim(_name_claim(name), str(run_id)))
 
-    def sweep(self, folders: Iterable[str], run_id: int | None = None) -> None:
+    def sweep(self, run_id: int | None = None) -> None:
         """Remove the revisions, of one run or of all, that a committed one has overtaken."""
         part = "" if run_id is None else f"/run_id={run_id}"
         committed = self._revisions(COMMITTED + part)
         begun = self._revisions(BEGUN + part)
         for found, revisions in committed.items():
             if min(revisions | begun[found]) < max(revisions):
-                self.discard(folders, found, range_=("", max(revisions)))
+                self.discard(found, range_=("", max(revisions)))
 
-    def discard(self, folders: Iterable[str], run_id: int, range_: tuple[str, str]) -> None:
+    def discard(self, run_id: int, range_: tuple[str, str]) -> None:
         """Remove a run's revisions from the first given to before the second, drafts included."""
-        for folder in [COMMITTED, *sorted(set(folders) - {COMMITTED, BEGUN}), BEGUN]:
+        folders = {*map(folder_of, run_tables(self.release)), *written_relations(self.release)}
+        for folder in [COMMITTED, *sorted(folders - {COMMITTED, BEGUN}), BEGUN]:
             for name in self.storage.files(f"{folder}/run_id={run_id}"):
                 match = _RUN_FILE.search(name)
                 if match and range_[0] <= match[2] < range_[1]:
                     self.storage.remove(name)
 
-    def remove_run(self, folders: Iterable[str], run_id: int, name: str) -> None:
-        self.discard(folders, run_id, range_=("", "~"))
+    def remove_run(self, run_id: int, name: str) -> None:
+        """Remove a run. Source text stays, since a run that is being written may count on it."""
+        self.discard(run_id, range_=("", "~"))
         self.storage.remove(_name_claim(name))
-
-    def damaged(self, name: str) -> TfdbgSqlError:
-        return TfdbgSqlError(
-            f"{self.root}/{name} is damaged; copy the lake again from where it came"
-        )
 
     def _revisions(self, folder: str) -> dict[int, set[str]]:
         found = defaultdict(set)
@@ -118,10 +126,10 @@ class Lake:
             holder = self.storage.read(name)
         return holder == owner.encode()
 
-    def _found(self) -> bytes | None:
+    def _create_marker(self) -> bytes | None:
         if all(name.startswith(".") for name in self.storage.files("")):
             self.storage.create(MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
-        marker = self.storage.read(MARKER)  # A rival may have founded it meanwhile.
+        marker = self.storage.read(MARKER)  # A rival may have made it meanwhile.
         if marker is None:
             raise TfdbgSqlError(
                 f"{self.root} holds other files and is no lake; name a new or empty folder"
@@ -132,7 +140,7 @@ class Lake:
         try:
             found = int(json.loads(marker)["format"])
         except (ValueError, TypeError, LookupError):
-            raise self.damaged(MARKER) from None
+            raise damaged(f"{self.root}/{MARKER}") from None
         if found > FORMAT:
             raise TfdbgSqlError(
                 f"the lake at {self.root} has format {found}, from a newer release (this one "

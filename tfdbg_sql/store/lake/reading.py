@@ -6,13 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.focus import VARIABLE
-from tfdbg_sql.lake.layout import BEGUN, Lake, run_file, text_file
-from tfdbg_sql.lake.tables import folder_of, run_tables
-from tfdbg_sql.model import LINK_VERSION
-from tfdbg_sql.query.text import identifier
 from tfdbg_sql.store import schema
-from tfdbg_sql.store.connection import Connection, quote
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.lake.layout import BEGUN, Lake, run_file, text_file
+from tfdbg_sql.store.lake.tables import folder_of, run_tables
+from tfdbg_sql.store.runs import RUNS_IN_VIEW
+from tfdbg_sql.store.sql_text import identifier, quote
 
 
 @dataclass(frozen=True)
@@ -23,20 +22,21 @@ class StoredRun:
     run_id: int
     revision: str
     name: str
-    link_version: int
+    is_stale: bool  # Older rules linked it.
     layout: str  # Equal for runs whose files have the same columns.
     tables: tuple[str, ...]  # Those that have rows, and so a file.
 
-    @property
-    def is_stale(self) -> bool:
-        return self.link_version < LINK_VERSION
-
     def file(self, table: str) -> str:
-        """Relative to the root."""
+        """The name of the run's file of a table, relative to the root."""
         return run_file(folder_of(table), self.run_id, self.revision)
 
 
-def stored_runs(connection: Connection, root: str, revisions: dict[int, str]) -> list[StoredRun]:
+def stored_runs(
+    connection: Connection, lake: Lake, revisions: dict[int, str], root: str | None = None
+) -> list[StoredRun]:
+    """Describe these revisions of runs, oldest run first: the lake's, or copies under `root`."""
+    lake.storage.serve(connection)
+    root, version = root or lake.root, lake.release.link_version
     if not revisions:
         return []
     files = [f"{root}/{run_file(BEGUN, *run)}" for run in revisions.items()]
@@ -45,23 +45,23 @@ def stored_runs(connection: Connection, root: str, revisions: dict[int, str]) ->
         f"FROM {_scan(files, 'run_id', 'INTEGER', mixed=True)} ORDER BY started_at, run_id"
     ).fetchall()
     known = schema.revisions()
-    if any(links > LINK_VERSION or found not in known for _, links, found, *_ in rows):
+    if any(links > version or found not in known for _, links, found, *_ in rows):
         raise TfdbgSqlError(
             f"the lake at {root} holds runs that a newer release wrote; upgrade tfdbg-sql"
         )
     return [
-        StoredRun(root, run_id, revisions[run_id], name, links, layout, tuple(tables))
+        StoredRun(root, run_id, revisions[run_id], name, links < version, layout, tuple(tables))
         for run_id, links, _, name, layout, tables in rows
     ]
 
 
-def table_rows(connection: Connection, table: str, runs: Iterable[StoredRun]) -> str:
+def table_rows(connection: Connection, lake: Lake, table: str, runs: Iterable[StoredRun]) -> str:
     """A query for the runs' rows of a table. A column that their files lack is NULL."""
     alike = defaultdict(list)
     for run in runs:
         if table in run.tables:
             alike[run.root, run.layout].append(f"{run.root}/{run.file(table)}")
-    columns = run_tables()[table]
+    columns = run_tables(lake.release)[table]
     parts = []
     for files in alike.values():
         present = connection.execute(f"DESCRIBE FROM {_scan(files[:1], 'run_id', 'INTEGER')}")
@@ -77,7 +77,9 @@ def text_rows(lake: Lake, text_ids: Iterable[int]) -> str:
     return f"SELECT text_id, lines FROM {_scan(files, 'text_id', 'BIGINT')}"
 
 
-def mount(connection: Connection, runs: Sequence[StoredRun], tables: Iterable[str]) -> None:
+def mount(
+    connection: Connection, lake: Lake, runs: Sequence[StoredRun], tables: Iterable[str]
+) -> None:
     """In an empty warehouse, fill `runs`, and put views of the files in place of these tables."""
     # Names are unique by their claims. The suffix is for a store that let two claims succeed.
     connection.execute(
@@ -86,12 +88,12 @@ def mount(connection: Connection, runs: Sequence[StoredRun], tables: Iterable[st
         SELECT * REPLACE (
             CASE row_number() OVER (PARTITION BY name ORDER BY run_id)
                 WHEN 1 THEN name ELSE name || '-' || run_id END AS name)
-        FROM ({table_rows(connection, "runs", runs)}) ORDER BY started_at, run_id
+        FROM ({table_rows(connection, lake, "runs", runs)}) ORDER BY started_at, run_id
         """
     )
     for table in set(tables) - {"runs"}:
         if any(table in run.tables for run in runs):
-            replace_table(connection, table, table_rows(connection, table, runs))
+            replace_table(connection, table, table_rows(connection, lake, table, runs))
 
 
 def replace_table(connection: Connection, table: str, rows: str) -> None:
@@ -111,7 +113,7 @@ def _in_view(files: Sequence[str]) -> str:
     # DuckDB takes in one long string several times faster than a list.
     names = f"string_split({quote(' '.join(file[len(folder) :] for file in files))}, ' ')"
     if "/run_id=" in files[0][len(folder) - 1 :]:
-        wanted = f"regexp_matches(f, coalesce(getvariable('{VARIABLE}'), ''))"
+        wanted = f"regexp_matches(f, coalesce(getvariable('{RUNS_IN_VIEW}'), ''))"
         names = f"list_filter({names}, lambda f, i: i = 1 OR {wanted})"
     no_glob = re.sub(r"([*?\[])", r"[\1]", folder)
     return f"list_transform({names}, lambda f: {quote(no_glob)} || f)"

@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import BinaryIO
 
@@ -46,20 +47,28 @@ class SetLedger:
     set_id: int | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
 
+    @property
+    def heads(self) -> list[str]:
+        return [entry.head for entry in self.entries.values()]
+
+
+def record_count(sets: Sequence[SetLedger]) -> int:
+    return sum(entry.records_consumed for known in sets for entry in known.entries.values())
+
 
 def head_of(file: BinaryIO) -> str:
-    """Tells a file from all others, however far it has grown."""
+    """The first bytes, which tell a file from all others however far it has grown."""
     file.seek(0)
     return file.read(_HEAD_BYTES).hex()
 
 
 def is_telling(head: str) -> bool:
-    """A head that is cut short or zeroed could be that of any file."""
+    """Whether a head identifies its file. One that is cut short or zeroed could be any file's."""
     return len(head) == 2 * _HEAD_BYTES and begins_with_record(io.BytesIO(bytes.fromhex(head)))
 
 
 def fingerprint(file: BinaryIO, consumed: int) -> str:
-    """Tells whether the consumed bytes are still there, without reading them all."""
+    """A digest of both ends of the consumed bytes, to see later that they are still there."""
     if not consumed:
         return ""
     digest = xxhash.xxh3_64()

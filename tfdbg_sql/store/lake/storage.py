@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol, cast
 
+from tfdbg_sql.dump.locations import is_url
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.locations import is_url
 from tfdbg_sql.store.connection import Connection
 
 

@@ -1,7 +1,6 @@
 """Writes one run of a warehouse into a lake, so that it appears whole or not at all."""
 
 import hashlib
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,15 +9,16 @@ from functools import cached_property
 from pathlib import Path
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.lake.blobs import write_blobs
-from tfdbg_sql.lake.layout import BEGUN, COMMITTED, Lake, run_file, text_file
-from tfdbg_sql.lake.tables import folder_of, public_relations, run_folders, run_tables, text_ids_of
-from tfdbg_sql.query.text import identifier, literal
 from tfdbg_sql.store import schema
-from tfdbg_sql.store.connection import Connection, quote
-from tfdbg_sql.store.memory import limit_memory
+from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.lake.blobs import write_blobs
+from tfdbg_sql.store.lake.layout import BEGUN, COMMITTED, Lake, run_file, text_file
+from tfdbg_sql.store.lake.tables import folder_of, run_tables, written_relations
+from tfdbg_sql.store.memory import scanning_values
+from tfdbg_sql.store.release import Release
+from tfdbg_sql.store.sql_text import identifier, literal, quote
 
-_MEMORY_BYTES = 640_000_000
+MEMORY_BYTES = 640_000_000
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,13 @@ class Writer:
     def write(self, connection: Connection, run_id: int, label: Label) -> None:
         """Write the warehouse's run `run_id` as a new revision, and remove the earlier ones."""
         lake = self._lake
-        with tempfile.TemporaryDirectory(prefix="tfdbg-sql-", dir=self._scratch) as scratch:
+        with (
+            tempfile.TemporaryDirectory(prefix="tfdbg-sql-", dir=self._scratch) as scratch,
+            scanning_values(connection, MEMORY_BYTES),
+        ):
             self._put_texts(connection, run_id, Path(scratch))
-            files = write_tables(connection, run_id, label, Path(scratch))
-            files.update(_write_relations(connection, run_id, label, Path(scratch)))
+            files = write_tables(connection, lake.release, run_id, label, Path(scratch))
+            files.update(_write_relations(connection, lake.release, run_id, label, Path(scratch)))
             revision = lake.next_revision(label.run_id)
             try:
                 for folder in sorted(files, key=lambda name: (name == COMMITTED, name != BEGUN)):
@@ -54,33 +57,35 @@ class Writer:
             except KeyboardInterrupt:
                 self._give_up(label.run_id, revision)
                 raise
-        lake.sweep(run_folders(), label.run_id)
+        lake.sweep(label.run_id)
 
     def _give_up(self, run_id: int, revision: str) -> None:
-        """What cannot be removed now goes when the run is next written."""
+        """Remove an unfinished revision. What cannot go now goes when the run is next written."""
         with suppress(TfdbgSqlError):
             # Once committed it must stay: a rival may already have removed the one before.
             if self._lake.storage.read(run_file(COMMITTED, run_id, revision)) is None:
-                self._lake.discard(run_folders(), run_id, range_=(revision, revision + "~"))
+                self._lake.discard(run_id, range_=(revision, revision + "~"))
 
     @cached_property
     def _stored_texts(self) -> set[int]:
         return self._lake.text_ids()
 
     def _put_texts(self, connection: Connection, run_id: int, scratch: Path) -> None:
-        for text_id in text_ids_of(connection, run_id) - self._stored_texts:
+        used = connection.execute(
+            f"SELECT text_id FROM internal.source_files WHERE run_id = {run_id}"
+        )
+        for text_id in {text_id for (text_id,) in used.fetchall()} - self._stored_texts - {None}:
             rows = f"SELECT lines FROM internal.source_texts WHERE text_id = {text_id}"
             _copy(connection, rows, scratch / "text.parquet")
             self._lake.storage.put(scratch / "text.parquet", text_file(text_id))
             self._stored_texts.add(text_id)
 
 
-def write_tables(connection: Connection, run_id: int, label: Label, into: Path) -> dict[str, Path]:
+def write_tables(
+    connection: Connection, release: Release, run_id: int, label: Label, into: Path
+) -> dict[str, Path]:
     """The run's internal tables as local files, by their folder in a lake."""
-    # Each thread holds a row group, and DuckDB would otherwise keep all that it has read.
-    limit_memory(connection, _MEMORY_BYTES)
-    connection.execute(f"SET threads = {min(os.cpu_count() or 1, 2)}")
-    tables = run_tables()
+    tables = run_tables(release)
     probes = " UNION ALL ".join(
         f"(SELECT '{table}' FROM internal.{table} WHERE run_id = {run_id} LIMIT 1)"
         for table in tables
@@ -103,10 +108,10 @@ def write_tables(connection: Connection, run_id: int, label: Label, into: Path) 
 
 
 def _write_relations(
-    connection: Connection, run_id: int, label: Label, into: Path
+    connection: Connection, release: Release, run_id: int, label: Label, into: Path
 ) -> Iterator[tuple[str, Path]]:
-    """Even an empty relation gets a file, from which other programs learn its columns."""
-    for relation in public_relations():
+    """Write the public relations. An empty one gets a file too, which tells its columns."""
+    for relation in written_relations(release):
         names = connection.sql(f"FROM main.{relation}").columns
         if "run_id" in names:
             columns = _columns(names, relation, label)
@@ -116,7 +121,7 @@ def _write_relations(
 
 
 def _columns(names: list[str], relation: str, label: Label) -> str:
-    """All but `run_id`, which the folder's name holds, and with the lake's name for the run."""
+    """The SELECT list: without `run_id`, which the folder's name holds, and with the label."""
     values = {"run": literal(label.name)}
     if relation == "runs":
         keys = sorted(label.tags)

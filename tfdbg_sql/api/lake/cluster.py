@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tfdbg_sql.access import blank
+from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.model import LINK_VERSION
+from tfdbg_sql.store.connection import Notify, ignore
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -27,7 +27,7 @@ class Cluster:
 
     scheduler: str | None = None
     workers: int | None = None
-    notify: Callable[[str], None] | None = None
+    notify: Notify = ignore
 
     def __post_init__(self) -> None:
         if self.scheduler and self.workers:
@@ -48,7 +48,7 @@ class Cluster:
         from distributed import as_completed
 
         with self._client(len(tasks)) as client:
-            futures = client.map(_on_worker, tasks, work=work, release=_release(), pure=False)
+            futures = client.map(_on_worker, tasks, work=work, release=RELEASE.key(), pure=False)
             waiting = dict(zip(futures, tasks, strict=True))
             del futures  # Dask computes a result anew if it is lost while we refer to it.
             for future in as_completed(waiting, loop=client.loop):
@@ -68,7 +68,7 @@ class Cluster:
                     f"`dask scheduler`, or leave out --scheduler ({error})"
                 ) from error
             stack.callback(client.close)
-            if self.notify and not client.nthreads():
+            if not client.nthreads():
                 self.notify(f"Waiting for a worker to join the scheduler at {self.scheduler}")
             yield client
 
@@ -77,7 +77,7 @@ class Cluster:
         import dask.config
         from distributed import LocalCluster
 
-        blank.blank_file()  # Once, and not by each worker.
+        RELEASE.blank_file()  # Once, and not by each worker.
         with (
             tempfile.TemporaryDirectory(prefix="tfdbg-sql-") as scratch,
             dask.config.set(_LOCAL_SETTINGS),
@@ -103,14 +103,8 @@ def scratch_folder() -> Path:
     return Path(get_worker().local_directory)
 
 
-def _release() -> tuple[str, int]:
-    return blank.release(), LINK_VERSION
-
-
-def _on_worker(
-    task: Task, work: Callable[[Task], Answer], release: tuple[str, int]
-) -> Answer | TfdbgSqlError:
-    if release != _release():
+def _on_worker(task: Task, work: Callable[[Task], Answer], release: str) -> Answer | TfdbgSqlError:
+    if release != RELEASE.key():
         return TfdbgSqlError("a worker has another release of tfdbg-sql; install this one there")
     try:
         return work(task)

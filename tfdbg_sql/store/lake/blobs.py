@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, make_room
 from tfdbg_sql.store.rows import insert, spaced
@@ -20,7 +19,7 @@ _FETCHED_ROWS = 16
 
 def write_blobs(connection: Connection, rows: str, file: Path) -> None:
     """Write the rows of a query of `internal.blobs`. Floats hardly compress, so they are not."""
-    reader = RowStream(connection.execute(f"{rows} AND blob_id IS NOT NULL")).arrow(_FETCHED_ROWS)
+    reader = connection.sql(f"{rows} AND blob_id IS NOT NULL").to_arrow_reader(_FETCHED_ROWS)
     with pq.ParquetWriter(
         file, reader.schema, compression="none", use_dictionary=False, write_statistics=["blob_id"]
     ) as writer:

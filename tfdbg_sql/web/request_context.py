@@ -2,14 +2,18 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
+from tfdbg_sql.api.console import with_values
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.runner import Row, Runner, statement
-from tfdbg_sql.query.text import literal, substitute
+from tfdbg_sql.query.results import RowStream
+from tfdbg_sql.query.runner import Row
 
+_RUN_COLUMNS = (
+    *("name", "mode", "tags", "started_at", "tensorflow_version", "status"),
+    *("trace_count", "execution_count"),
+)
 # From this many tensors on, a page does not wait for the panels that read them all.
 _LARGE_RUN = 100_000
 
@@ -18,25 +22,28 @@ class NotFoundError(TfdbgSqlError):
     """The address names something that the warehouse does not hold."""
 
 
-class Visit:
-    def __init__(self, warehouse: Warehouse, runner: Runner) -> None:
+class RequestContext:
+    def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
-        self.runner = runner
         self._asked: list[str] = []
 
     def query(self, name: str, /, **arguments: object) -> list[Row]:
-        """The rows of a saved query."""
-        return self.runner.sql(self.cite(name, **arguments))
+        """The rows of a saved query, whose SQL the page shows."""
+        self.cite(name, **arguments)
+        return _dicts(self.warehouse.stream_query(name, **arguments))
 
-    def cite(self, name: str, /, **arguments: object) -> str:
+    def cite(self, name: str, /, **arguments: object) -> None:
         """Show a saved query as the SQL behind an answer that came from a Warehouse method."""
-        query = self.runner.library[name]
-        self._asked.append(statement(query, self.runner.resolve(query, arguments)))
-        return self._asked[-1]
+        self._asked.append(self.warehouse.query_sql(name, **arguments))
 
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
-        self._asked.append(substitute(sql, {k: literal(v) for k, v in arguments.items()}))
-        return self.runner.sql(self._asked[-1])
+        """The rows of a statement that the page shows."""
+        self._asked.append(with_values(sql, arguments))
+        return self.lookup(sql, **arguments)
+
+    def lookup(self, sql: str, /, **arguments: object) -> list[Row]:
+        """The rows of a statement that the page does not show."""
+        return _dicts(self.warehouse.stream_sql(sql, arguments))
 
     def take_statements(self) -> list[str]:
         """What was asked since the last call."""
@@ -46,23 +53,18 @@ class Visit:
     def run(self, name: str | None) -> Row:
         """The row of a run, with its verdict; of the newest for None."""
         try:
-            name = self.warehouse._run(self.runner, name)
+            run = self.warehouse.run_info(name)
         except TfdbgSqlError as error:
             raise NotFoundError(str(error)) from None
-        [run] = self.runner.sql(
-            "SELECT r.name, r.mode, r.tags, r.started_at, r.tensorflow_version, r.status, "
-            "r.trace_count, r.execution_count, o.verdict "
-            "FROM main.runs AS r LEFT JOIN main.origins AS o USING (run_id) WHERE r.name = $name",
-            name=name,
-        )
-        return run
+        verdict = self.origin(run["name"]).get("verdict")
+        return {column: run[column] for column in _RUN_COLUMNS} | {"verdict": verdict}
 
     def run_names(self) -> list[str]:
-        return [row["name"] for row in self.runner.sql("SELECT name FROM main.runs ORDER BY name")]
+        return [row["name"] for row in self.lookup("SELECT name FROM main.runs ORDER BY name")]
 
     def origin(self, run: str) -> Row:
         """Where explain says that the harm began. Its values are NULL if there was none."""
-        rows = self.runner.sql(
+        rows = self.lookup(
             "SELECT verdict, tensor_id, op_id, function_name, file_path, line, step "
             "FROM main.origins WHERE run = $run",
             run=run,
@@ -70,11 +72,16 @@ class Visit:
         return rows[0] if rows else {}
 
 
-def is_large(run: dict[str, Any]) -> bool:
+def _dicts(stream: AbstractContextManager[RowStream]) -> list[Row]:
+    with stream as rows:
+        return [dict(zip(rows.columns, row, strict=True)) for row in rows]
+
+
+def is_large(run: Row) -> bool:
     return bool((run["trace_count"] or 0) + (run["execution_count"] or 0) >= _LARGE_RUN)
 
 
-class Door:
+class RequestContexts:
     """Lets requests into the warehouse, each on a connection of its own.
 
     Closing any one handle on a file drops the lock of the whole process. So the connections of
@@ -88,13 +95,12 @@ class Door:
         self._finished: list[ExitStack] = []
 
     @contextmanager
-    def visit(self) -> Iterator[Visit]:
+    def enter(self) -> Iterator[RequestContext]:
         closing = ExitStack()
         with self._lock:
             self._inside += 1
         try:
-            with self.warehouse._held(closing) as (warehouse, runner):
-                yield Visit(warehouse, runner)
+            yield RequestContext(closing.enter_context(self.warehouse.open(quiet=True)))
         finally:
             with self._lock:
                 self._inside -= 1

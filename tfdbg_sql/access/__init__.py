@@ -1,1 +1,0 @@
-"""The ways into a warehouse: for our own work, for other clients, and for a browser's SQL."""

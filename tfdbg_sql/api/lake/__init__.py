@@ -1,0 +1,1 @@
+"""The commands that fill, copy and query a lake. `store/lake/` has its files."""

@@ -1,0 +1,21 @@
+"""Paths and URLs, as users write them."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+
+def is_url(location: str) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+_.:-]+://", location, re.IGNORECASE))
+
+
+def normal(location: str | os.PathLike[str]) -> str:
+    """An absolute path or a URL, which means the same in any process."""
+    # With one slash too, since that is what a Path leaves of a URL.
+    match = re.match(r"([a-z][a-z0-9+]+):/+(.*)", os.fspath(location))
+    if not match:
+        return str(Path(location).expanduser().absolute())
+    if match[1] == "file":
+        return f"/{unquote(match[2])}"
+    return f"{match[1]}://{match[2].rstrip('/')}"

@@ -1,0 +1,160 @@
+"""The store that is a lake, opened as a read-only warehouse.
+
+The catalog is a small DuckDB file in the user's cache: the query library, over views of the files
+that were committed when it was made. So any DuckDB client can use it, and opening it again is free.
+"""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+
+from tfdbg_sql.dump.locations import is_url, normal
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.base import Store
+from tfdbg_sql.store.cache import cached_file, digest, entry_folder
+from tfdbg_sql.store.connection import Connection, connect, transaction
+from tfdbg_sql.store.lake import reading
+from tfdbg_sql.store.lake.layout import BEGUN, Lake, damaged, run_file
+from tfdbg_sql.store.lake.reading import StoredRun
+from tfdbg_sql.store.lake.storage import Disk
+from tfdbg_sql.store.lake.tables import run_tables
+from tfdbg_sql.store.memory import scanning_values
+from tfdbg_sql.store.runs import run_row
+from tfdbg_sql.store.sql_text import literal
+
+Answer = TypeVar("Answer")
+
+_SIGNS_OF_ABSENCE = ("No files found", "No such file", "NotFound")
+_QUOTED_FILE = re.compile(r"'(.*_id=.*\.parquet)'")
+_CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer the latest.
+
+
+class LakeStore(Store):
+    def exists(self) -> bool:
+        return True
+
+    @contextmanager
+    def open(
+        self, *, write: bool = False, create: bool = False, row_group_size: int | None = None
+    ) -> Iterator[Connection]:
+        lake = Lake(self.path, self.release)
+        if write:
+            raise TfdbgSqlError(
+                f"{lake.root} is a lake, which only `export`, `lake ingest` and `lake rm` change; "
+                f"`tfdbg-sql ingest {lake.root} --db FILE` copies its runs into a warehouse"
+            )
+        with self.plain_errors():
+            catalog = _read_committed(lake, partial(self._catalog, lake))
+            with connect(catalog) as connection:
+                lake.storage.serve(connection)
+                # A caller may shut off the file system, and the lake must stay within reach.
+                folders = [f"{lake.root}/", f"{catalog.parent / 'relinked'}/"]
+                connection.execute(f"SET allowed_directories = {literal(folders)}")
+                yield connection
+
+    @contextmanager
+    def plain_errors(self) -> Iterator[None]:
+        with super().plain_errors(), bad_files_in_words(normal(self.path)):
+            yield
+
+    def file_for_shell(self, *, write: bool) -> Path:
+        if is_url(normal(self.path)):
+            raise TfdbgSqlError(
+                "the shell cannot read a lake at a URL; use `tfdbg-sql sql`, or a copy"
+            )
+        return super().file_for_shell(write=write)
+
+    def _catalog(self, lake: Lake, revisions: dict[int, str]) -> Path:
+        entry = f"lake-{digest(lake.root)}"
+        relinked = entry_folder(entry) / "relinked"
+
+        def make(draft: Path) -> None:
+            shutil.copyfile(self.release.blank_file(), draft)
+            with connect(draft, write=True) as connection:
+                runs = reading.stored_runs(connection, lake, revisions)
+                if stale := sum(run.is_stale for run in runs):
+                    self.wait.notify(
+                        f"Older rules linked {stale:,} of the lake's runs, which are linked anew "
+                        f"in {relinked}; `tfdbg-sql export LAKE --db LAKE` brings the lake itself "
+                        "up to date"
+                    )
+                runs = [_relinked(connection, lake, r, relinked) if r.is_stale else r for r in runs]
+                with transaction(connection):
+                    reading.mount(connection, lake, runs, run_tables(self.release))
+                    texts = reading.text_rows(lake, lake.text_ids())
+                    reading.replace_table(connection, "source_texts", texts)
+                self.release.bring_up_to_date(connection, self.path)
+
+        state = digest(self.release.key(), sorted(revisions.items()))
+        return cached_file(entry, state, make, keep=_CATALOGS_KEPT)
+
+
+@contextmanager
+def open_ledger(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]:
+    """The lake's runs, and a warehouse with only what tells which dumps they came from."""
+    with lake.release.scratch_warehouse() as path, connect(path, write=True) as connection:
+
+        def fill(revisions: dict[int, str]) -> list[StoredRun]:
+            with transaction(connection):
+                runs = reading.stored_runs(connection, lake, revisions)
+                reading.mount(connection, lake, runs, tables=())
+                for table in ("file_sets", "ledger", "problems", "problem_links"):
+                    rows = reading.table_rows(connection, lake, table, runs)
+                    connection.execute(f"INSERT INTO internal.{table} {rows}")
+            return runs
+
+        yield connection, {run.run_id: run for run in _read_committed(lake, fill)}
+
+
+@contextmanager
+def bad_files_in_words(root: str) -> Iterator[None]:
+    """Turn DuckDB's errors about a missing or cut-off file of the lake into one line."""
+    try:
+        yield
+    except duckdb.Error as error:
+        reason = str(error).partition("\n")[0]
+        if "magic bytes" in reason and (file := _QUOTED_FILE.search(reason)):  # It was cut short.
+            raise damaged(file[1]) from error
+        if not ("_id=" in reason and any(sign in reason for sign in _SIGNS_OF_ABSENCE)):
+            raise
+        raise TfdbgSqlError(
+            f"a file of the lake at {root} has gone: if a run was just replaced, try again; "
+            f"otherwise the lake is an incomplete copy ({reason})"
+        ) from error
+
+
+def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Answer:
+    """Read the committed revisions; again, if a writer replaced one meanwhile."""
+    revisions = lake.committed()
+    while True:
+        try:
+            with bad_files_in_words(lake.root):
+                return read(revisions)
+        except (TfdbgSqlError, duckdb.Error):
+            before, revisions = revisions, lake.committed()
+            if before.items() <= revisions.items():
+                raise
+
+
+def _relinked(connection: Connection, lake: Lake, run: StoredRun, cache: Path) -> StoredRun:
+    """A copy of the run with today's links. The lake may be read-only, or others' too."""
+    root, revision = cache / str(lake.release.link_version), {run.run_id: run.revision}
+    if not (root / run.file("runs")).exists():
+        from tfdbg_sql.store.lake.loading import load_into
+        from tfdbg_sql.store.lake.writing import MEMORY_BYTES, Label, write_tables
+
+        with lake.release.scratch_warehouse(cache.parent) as path:
+            load_into(path, lake, revision)
+            with connect(path) as scratch, scanning_values(scratch, MEMORY_BYTES):
+                label = Label(run.run_id, run.name, run_row(scratch, run.run_id).tags)
+                files = write_tables(scratch, lake.release, run.run_id, label, path.parent)
+            for folder in sorted(files, key=lambda name: name == BEGUN):
+                Disk(str(root)).put(files[folder], run_file(folder, run.run_id, run.revision))
+    [copy] = reading.stored_runs(connection, lake, revision, str(root))
+    return copy

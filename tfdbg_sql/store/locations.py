@@ -1,0 +1,36 @@
+"""Tells a lake from a warehouse or a dump. Every command asks, so this imports nothing heavy."""
+
+import os
+from pathlib import Path
+
+from tfdbg_sql.dump.locations import is_url, normal
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.base import Store
+from tfdbg_sql.store.connection import LockWait
+from tfdbg_sql.store.file import FileStore
+from tfdbg_sql.store.lake import MARKER
+from tfdbg_sql.store.release import Release
+
+
+def store_at(path: Path, release: Release, wait: LockWait | None = None) -> Store:
+    """The store that `--db` means. A warehouse is always a local file, so a URL is a lake."""
+    if is_url(normal(path)) or holds_a_lake(str(path)):
+        from tfdbg_sql.store.lake.catalog import LakeStore
+
+        return LakeStore(path, release, wait or LockWait())
+    return FileStore(path, release, wait or LockWait())
+
+
+def holds_a_lake(location: str) -> bool:
+    """Whether a path given to `ingest` is a lake. If it is out of reach, ingest will say so."""
+    place = normal(location)
+    if not is_url(place):
+        return os.path.exists(f"{place}/{MARKER}")  # noqa: PTH110  Never raises.
+    if place.startswith("http"):  # A web server cannot list a lake's files.
+        return False
+    from tfdbg_sql.store.lake.storage import storage_at
+
+    try:
+        return storage_at(place).read(MARKER) is not None
+    except TfdbgSqlError:
+        return False

@@ -1,0 +1,29 @@
+"""Values and names, written as SQL."""
+
+
+def quote(text: str) -> str:
+    """A SQL string literal, for the few statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def literal(value: object) -> str:
+    """A value as SQL. Binding it instead would make DuckDB import pandas, which is slow."""
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case int():
+            return f"({value:d})" if value < 0 else f"{value:d}"
+        case float():
+            return f"'{float(value)!r}'::DOUBLE"
+        case str():
+            parts = [quote(part) for part in value.split("\0")]
+            return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
+        case list() | tuple():
+            return f"[{', '.join(map(literal, value))}]"
+    raise TypeError(f"no SQL literal for a {type(value).__name__}")
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
