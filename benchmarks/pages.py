@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from harness import TFDBG_SQL, dump, new_warehouse
 
 from tfdbg_sql import Warehouse
-from tfdbg_sql.web.address import url
+from tfdbg_sql.report.html.rendering import url
 
 
 def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.commands import answer, refusal, run
-from tfdbg_sql.cli.table import write_table
+from tfdbg_sql.report.table import write_table
 
 ENDLESS = "FROM range(1_000_000_000_000)"
 

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 import uvicorn
 
 from tfdbg_sql.query.confined import Limits
-from tfdbg_sql.web.address import url
+from tfdbg_sql.report.html.rendering import url
 from tfdbg_sql.web.site import create_app
 
 AWKWARD = """a/../b <script>alert("x")</script> & 'c' #1?%2F é"""

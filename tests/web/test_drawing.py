@@ -7,10 +7,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfdbg_sql.web.drawing import plots
-from tfdbg_sql.web.highlight import highlight
+from tfdbg_sql.report.html import plots
+from tfdbg_sql.report.html.highlight import highlight
+from tfdbg_sql.report.words import group_health
 from tfdbg_sql.web.pages.values import describe_values
-from tfdbg_sql.web.words import group_health
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 finite = st.floats(allow_nan=False, allow_infinity=False)

@@ -23,9 +23,9 @@ from tfdbg_sql.cli import (
     sql,
     tensor,
 )
-from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.report.terminal import say
 
 
 class _Commands(TyperGroup):

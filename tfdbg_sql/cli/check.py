@@ -9,9 +9,9 @@ import typer
 
 from tfdbg_sql.analysis.check.rules import NOT_JUDGED, SEVERITIES
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.findings import describe_place, print_heading, print_paragraph
 from tfdbg_sql.cli.output import print_json, replacing
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.report.findings import describe_place, print_heading, print_paragraph
+from tfdbg_sql.report.terminal import safe
 
 if TYPE_CHECKING:
     from tfdbg_sql.analysis.check.gate import Finding
@@ -60,7 +60,7 @@ def check(
     Exits with 1 on a warning or an error. A rule is a saved query named check_RULE; those in a
     --queries folder count too.
     """
-    from tfdbg_sql.cli.junit import junit_xml
+    from tfdbg_sql.report.junit import junit_xml
 
     warehouse = options.warehouse(db, wait, queries)
     findings = warehouse.check(*runs or (), baseline=baseline, config=config)

@@ -7,7 +7,7 @@ from tfdbg_sql.cli import options
 from tfdbg_sql.cli.explain import explain
 from tfdbg_sql.cli.ingest import describe
 from tfdbg_sql.cli.output import write_rows
-from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.report.terminal import safe, say
 
 _DUMP = Path(__file__).parent.parent / "demo"
 

@@ -31,11 +31,11 @@ def diff(
     if format is options.PageFormat.JSON:
         print_json(report)
     elif format is options.PageFormat.HTML:
-        from tfdbg_sql.web.rendering import render_report
+        from tfdbg_sql.report.html.rendering import render_report
 
         print(render_report("comparison", f"{report.candidate} against {report.baseline}", report))
     else:
-        from tfdbg_sql.cli.diff_screen import print_diff
+        from tfdbg_sql.report.diff_screen import print_diff
 
         print_diff(report)
     if report.verdict != "identical":

@@ -3,9 +3,9 @@
 from typing import Any
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.findings import file_and_line, print_heading, print_paragraph
 from tfdbg_sql.cli.output import print_json
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.report.findings import file_and_line, print_heading, print_paragraph
+from tfdbg_sql.report.terminal import safe
 
 _HEADINGS = {
     "yes": "It can tell you",

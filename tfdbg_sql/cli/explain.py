@@ -22,7 +22,7 @@ def explain(
     if format == options.PageFormat.JSON:
         print_json(report)
     elif format == options.PageFormat.HTML:
-        from tfdbg_sql.web.rendering import render_report
+        from tfdbg_sql.report.html.rendering import render_report
 
         print(render_report("explanation", f"Run {report.run}", report))
     else:
@@ -30,6 +30,6 @@ def explain(
 
 
 def print_explanation(report: Explanation) -> None:
-    from tfdbg_sql.cli.explanation import show
+    from tfdbg_sql.report.explanation_screen import show
 
     show(report)

@@ -12,10 +12,10 @@ import typer
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json
 from tfdbg_sql.cli.progress import progress_bar
-from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
 from tfdbg_sql.report.json import to_json
+from tfdbg_sql.report.terminal import safe, say
 
 if TYPE_CHECKING:
     from tfdbg_sql import FollowUpdate

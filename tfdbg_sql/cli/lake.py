@@ -11,9 +11,9 @@ from tfdbg_sql.cli.ingest import print_report
 from tfdbg_sql.cli.output import write_dicts
 from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.cli.query import complete_query
-from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.ingest.report import IngestError, IngestReport, Progress
+from tfdbg_sql.report.terminal import say
 
 Lake = Annotated[
     Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="DIR", help="The lake, or its URL.")

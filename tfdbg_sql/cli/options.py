@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from tfdbg_sql.api.warehouse import DEFAULT_PATH, Warehouse
-from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.report.terminal import say
 
 DB = Path(DEFAULT_PATH)
 WAIT = 60.0

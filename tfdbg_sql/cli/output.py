@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfdbg_sql.cli.options import RowFormat
-from tfdbg_sql.cli.table import write_table
-from tfdbg_sql.cli.terminal import safe
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.results import Result, RowStream
 from tfdbg_sql.report.csv import as_text, write_csv
 from tfdbg_sql.report.json import to_json
+from tfdbg_sql.report.table import write_table
+from tfdbg_sql.report.terminal import safe
 
 Rows = Iterable[Sequence[Any]]
 

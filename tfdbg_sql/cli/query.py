@@ -8,10 +8,10 @@ import typer
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
-from tfdbg_sql.cli.table import cell_text
-from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.report.table import cell_text
+from tfdbg_sql.report.terminal import safe, say
 
 
 def complete_query(ctx: typer.Context, incomplete: str) -> list[str]:

@@ -11,9 +11,9 @@ from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.explain import explain
 from tfdbg_sql.cli.ingest import describe, warn_if_renamed
-from tfdbg_sql.cli.terminal import say
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings
+from tfdbg_sql.report.terminal import say
 
 # What follows the script is the script's, options included.
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}

@@ -6,7 +6,7 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
-from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.report.terminal import safe, say
 
 _AT_A_GLANCE = ("name", "started_at", "mode", "trace_count", "execution_count", "status", "tags")
 

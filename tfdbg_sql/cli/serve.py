@@ -7,7 +7,7 @@ import typer
 
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.report.terminal import safe, say
 
 
 def serve(

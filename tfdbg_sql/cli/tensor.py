@@ -9,8 +9,8 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import print_json, replacing
-from tfdbg_sql.cli.table import cell_text
-from tfdbg_sql.cli.terminal import safe, say
+from tfdbg_sql.report.table import cell_text
+from tfdbg_sql.report.terminal import safe, say
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -1,1 +1,1 @@
-"""The pages of `tfdbg-sql serve`, and the reports of `--format html`."""
+"""The server of `tfdbg-sql serve`. It asks `Warehouse`, and `report/html` lays out the pages."""

@@ -3,18 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import quote, urlencode
 
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.report.html.rendering import url
 
 _LARGEST = 2**53
 _LAST_PAGE = 10**12
-
-
-def url(path: str, /, **params: object) -> str:
-    """Names go in the query, where a slash or a dot has no meaning. None and "" are left out."""
-    given = {key: value for key, value in params.items() if value is not None and value != ""}
-    return f"{path}?{urlencode(given, quote_via=quote)}" if given else path
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -17,12 +16,12 @@ from tfdbg_sql.api.console import Limits
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.report.csv import write_csv
+from tfdbg_sql.report.html.rendering import STATIC, render
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.web import guard
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages import compare, console, lists, run, source, tensor
 from tfdbg_sql.web.pages.page import Data, Page
-from tfdbg_sql.web.rendering import render
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext, RequestContexts
 from tfdbg_sql.web.versions import Versions, version_of
 
@@ -48,7 +47,7 @@ def create_app(warehouse: Warehouse, limits: Limits | None = None) -> Starlette:
             *(Route(path, partial(site.answer, view)) for path, view in views.items()),
             # What lies under /_/ serves our own pages, and may change.
             Route("/_/version", site.version),
-            Mount("/_/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            Mount("/_/static", StaticFiles(directory=STATIC)),
         ],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guarded)],
         exception_handlers={404: site.no_such_page},

@@ -6,15 +6,22 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from tfdbg_sql.web import highlight, words
-from tfdbg_sql.web.address import Address, url
-from tfdbg_sql.web.drawing import heat, lineage, plots
+from tfdbg_sql.report import words
+from tfdbg_sql.report.html import heat, highlight, lineage, plots
 
 _FOLDER = Path(__file__).parent
+STATIC = _FOLDER / "static"
+
+
+def url(path: str, /, **params: object) -> str:
+    """An address with its parameters in the query, where a slash is no trouble. None and "" go."""
+    given = {key: value for key, value in params.items() if value is not None and value != ""}
+    return f"{path}?{urlencode(given, quote_via=quote)}" if given else path
 
 
 def render(template: str, context: Mapping[str, Any]) -> str:
@@ -23,10 +30,10 @@ def render(template: str, context: Mapping[str, Any]) -> str:
 
 def render_report(panel: str, title: str, report: object) -> str:
     """One panel as a file that needs no other, runs no script and links nowhere."""
-    sheets = (_FOLDER / "static" / name for name in ("base.css", "panels.css"))
+    sheets = (STATIC / name for name in ("base.css", "panels.css"))
     style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    context = {"name": panel, panel: report, "title": title, "address": Address(), "sql": {}}
+    context = {"name": panel, panel: report, "title": title, "sql": {}}
     template = _environment(linked=False).get_template("report.html")
     page = template.render(context, style=Markup(style), style_digest=digest)
     # So that it survives any terminal's or pipe's encoding.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.report.terminal import safe
 
 if TYPE_CHECKING:
     from tfdbg_sql.analysis.compare.report import DiffReport

@@ -1,4 +1,4 @@
-"""Numbers, names and health, as the pages say them."""
+"""Numbers, names and health, as the pages and screens say them."""
 
 import math
 import re

@@ -8,8 +8,8 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from tfdbg_sql.cli.terminal import safe
 from tfdbg_sql.report.explanation import Explanation, Place
+from tfdbg_sql.report.terminal import safe
 
 _COLOURS = {"found": "red", "suspected": "yellow", "clean": "green", "unknown": "yellow"}
 _LABEL_WIDTH = 11

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 from rich.cells import cell_len, set_cell_size
 
-from tfdbg_sql.cli.terminal import safe, say
 from tfdbg_sql.report.json import plain
+from tfdbg_sql.report.terminal import safe, say
 
 _SAMPLE_ROWS = 1000
 _NARROWEST = 24

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tfdbg_sql.analysis.check.rules import NOT_JUDGED
-from tfdbg_sql.cli.findings import describe_place
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.report.findings import describe_place
+from tfdbg_sql.report.terminal import safe
 
 if TYPE_CHECKING:
     from tfdbg_sql.analysis.check.gate import Finding, Findings

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from tfdbg_sql.query.runner import Row
-from tfdbg_sql.web.words import group_health, number
+from tfdbg_sql.report.words import group_health, number
 
 _SHARES = {
     "neg_count": "negative",

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from tfdbg_sql.cli.terminal import safe
+from tfdbg_sql.report.terminal import safe
 
 _WIDEST = 100
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tfdbg_sql.query.runner import Row
-from tfdbg_sql.web.words import group_health, number
+from tfdbg_sql.report.words import group_health, number
 
 LARGE = 1e4  # Few healthy tensors reach this, and float16 ends soon after.
 _LABELS = 12
