@@ -10,8 +10,8 @@ import pytest
 from tests import commands
 from tfdbg_sql import TfdbgSqlError
 from tfdbg_sql.analysis.check.config import Ignore, parse_config
-from tfdbg_sql.analysis.check.gate import PLACE
 from tfdbg_sql.analysis.check.rules import find_rules
+from tfdbg_sql.analysis.facts import PLACE
 from tfdbg_sql.query.library import Library
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "comparing-runs.md").read_text()

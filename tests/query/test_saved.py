@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from tfdbg_sql import TfdbgSqlError
 from tfdbg_sql.query.saved import Param, parse_query
-from tfdbg_sql.query.text import decode, substitute
+from tfdbg_sql.query.text import substitute
 from tfdbg_sql.store.sql_text import literal
+from tfdbg_sql.text_files import decode
 
 TEXT = """\
 -- title: Größte Werte
@@ -53,11 +54,14 @@ def test_header():
         (codecs.BOM_UTF16_LE, "utf-16-le"),
         (codecs.BOM_UTF16_BE, "utf-16-be"),
         (b"", "utf-16-le"),
+        (b"", "utf-16-be"),
         (b"", "cp1252"),
     ],
 )
 def test_files_as_editors_save_them(mark, encoding, newline):
-    assert decode(mark + TEXT.replace("\n", newline).encode(encoding)) == TEXT
+    late_accent = "SELECT 1;\n" * 30_000 + "-- é"
+    for text in TEXT, "", "FROM t", "SELECT 'É'", "SELECT '€' -- µ\n", late_accent:
+        assert decode(mark + text.replace("\n", newline).encode(encoding)) == text
 
 
 def test_only_code_is_substituted():

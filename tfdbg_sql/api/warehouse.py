@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
     from tfdbg_sql.analysis.check.gate import Findings
-    from tfdbg_sql.analysis.compare.report import DiffReport
     from tfdbg_sql.api.follow import FollowUpdate
+    from tfdbg_sql.report.diff import DiffReport
     from tfdbg_sql.report.explanation import Explanation
 
 StrPath = str | os.PathLike[str]
@@ -334,11 +334,12 @@ class Warehouse:
         Floats agree within `atol + rtol * abs(baseline)`. `atol` defaults to 1e-6, and to 0 for
         a constant.
         """
-        from tfdbg_sql.analysis.compare.report import diff
+        from tfdbg_sql.analysis.compare.comparison import compare
+        from tfdbg_sql.report.diff import diff_report
 
         with self._ask() as runner:
             narrow_to_runs(runner.connection, [baseline, candidate])
-            return diff(runner, baseline, candidate, rtol, atol)
+            return diff_report(compare(runner, baseline, candidate, rtol, atol))
 
     def check(
         self, *runs: str, baseline: str | None = None, config: StrPath | None = None
@@ -349,13 +350,17 @@ class Warehouse:
         Its `passed` is false if any is a warning or an error.
         """
         from tfdbg_sql.analysis.check.gate import check
+        from tfdbg_sql.report.findings import word_findings
 
         with self._ask() as runner:
             names = [self._run_name(runner, run) for run in dict.fromkeys(runs or [None])]
             baseline = None if baseline is None else self._run_name(runner, baseline)
             path = None if config is None else Path(config).expanduser()
             narrow_to_runs(runner.connection, [*names, baseline])
-            return check(runner, names, baseline, path, self._notify)
+            findings = check(runner, names, baseline, path)
+        for remark in word_findings(findings):
+            self._notify(remark)
+        return findings
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""

@@ -7,22 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tfdbg_sql.cli import (
-    check,
-    demo,
-    diff,
-    doctor,
-    explain,
-    ingest,
-    lake,
-    query,
-    record,
-    runs,
-    serve,
-    shell,
-    sql,
-    tensor,
-)
+from tfdbg_sql.cli import analyses, demo, ingest, lake, query, record, runs, serve, sql, tensor
 from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.report.terminal import say
@@ -85,15 +70,15 @@ def _top(
 # In the order of the help page.
 app.command(cls=Command, context_settings=record.CONTEXT_SETTINGS)(record.record)
 app.command(cls=Command)(ingest.ingest)
-app.command(cls=Command)(explain.explain)
-app.command(cls=Command)(diff.diff)
-app.command(cls=Command)(check.check)
-app.command(cls=Command)(doctor.doctor)
+app.command(cls=Command)(analyses.explain)
+app.command(cls=Command)(analyses.diff)
+app.command(cls=Command)(analyses.check)
+app.command(cls=Command)(analyses.doctor)
 app.command(cls=Command)(serve.serve)
 # SQL may begin with a comment, which looks like an option.
 app.command(cls=Command, context_settings={"ignore_unknown_options": True})(sql.sql)
 app.command(cls=Command)(query.query)
-app.command(cls=Command)(shell.shell)
+app.command(cls=Command)(sql.shell)
 app.command(cls=Command)(tensor.tensor)
 app.command(cls=Command)(runs.runs)
 app.command(cls=Command)(runs.tag)

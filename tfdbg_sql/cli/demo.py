@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.explain import explain
+from tfdbg_sql.cli.analyses import explain
 from tfdbg_sql.cli.ingest import describe
 from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.report.terminal import safe, say

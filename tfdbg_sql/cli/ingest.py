@@ -2,10 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +17,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.report.terminal import safe, say
+from tfdbg_sql.report.words import counted
 
 if TYPE_CHECKING:
     from tfdbg_sql import FollowUpdate
@@ -58,18 +60,30 @@ def ingest(
     if follow:
         _show_updates(warehouse.follow(*paths, **settings), format)
         return
+    work = partial(warehouse.ingest, *paths, **settings)
+    run_and_report(work, "bytes", format, partial(_next_command, db=db), name)
+
+
+def run_and_report(
+    work: Callable[..., IngestReport],
+    unit: Literal["bytes", "runs"],
+    format: options.ReportFormat,
+    next_command: Callable[[IngestReport], list[str]],
+    name: str | None = None,
+) -> None:
+    """Do work that takes `progress`, and print what it stored, even if it then fails."""
     try:
-        with progress_bar("bytes") as progress:
-            report = warehouse.ingest(*paths, **settings, progress=progress)
+        with progress_bar(unit) as progress:
+            report = work(progress=progress)
     except IngestError as error:
-        print_report(error.report, format, _next_command(error.report, db))
+        _print_report(error.report, format, next_command(error.report))
         raise
     warn_if_renamed(report, name)
-    print_report(report, format, _next_command(report, db))
+    _print_report(report, format, next_command(report))
 
 
 def warn_if_renamed(report: IngestReport, name: str | None) -> None:
-    """Otherwise the next command that is given `name` would answer about the older run."""
+    """Say so if the name was taken: a command that is given it would answer about another run."""
     new = [run.name for run in report.runs if run.change == "new"]
     if name and len(new) == len(report.runs) == 1 and new[0] != name:
         say(
@@ -78,7 +92,7 @@ def warn_if_renamed(report: IngestReport, name: str | None) -> None:
         )
 
 
-def print_report(report: IngestReport, format: options.ReportFormat, then: list[str]) -> None:
+def _print_report(report: IngestReport, format: options.ReportFormat, then: list[str]) -> None:
     if format == options.ReportFormat.JSON:
         print_json(report)
         return
@@ -96,7 +110,7 @@ def print_report(report: IngestReport, format: options.ReportFormat, then: list[
 
 
 def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportFormat) -> None:
-    """Ctrl-C is the way to stop, and so no failure. As JSON, each update is one line."""
+    """Print updates until Ctrl-C, which is no failure. As JSON, each update is one line."""
     failures: list[str] = []
     explained: set[str] = set()
     say("Following; Ctrl-C stops")
@@ -115,7 +129,7 @@ def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportForma
 
 
 def _show_update(update: "FollowUpdate", explained: set[str]) -> None:
-    from tfdbg_sql.cli.explain import print_explanation
+    from tfdbg_sql.report.explanation_screen import print_explanation
 
     for run in update.runs:
         print(safe(describe(run)))
@@ -131,18 +145,14 @@ def _show_update(update: "FollowUpdate", explained: set[str]) -> None:
 def describe(run: IngestedRun) -> str:
     change = {
         "new": "new run",
-        "updated": _count(run.new_records, "new record"),
+        "updated": counted(run.new_records, "new record"),
         "unchanged": "nothing new",
     }[run.change]
-    contents = f"{_count(run.trace_count, 'trace')}, {_count(run.execution_count, 'execution')}"
+    contents = f"{counted(run.trace_count, 'trace')}, {counted(run.execution_count, 'execution')}"
     losses = ", ".join(f"{count:,} {kind}" for kind, count in run.losses.items())
     return f"{run.name}: {change}; {run.mode or 'no tensors'}, {contents}" + (
         f"; problems: {losses}" if losses else ""
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _next_command(report: IngestReport, db: Path) -> list[str]:

@@ -1,18 +1,16 @@
 """`tfdbg-sql export` and `tfdbg-sql lake ...`."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.ingest import print_report
+from tfdbg_sql.cli.ingest import run_and_report
 from tfdbg_sql.cli.output import write_dicts
-from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.cli.query import complete_query
 from tfdbg_sql.cli.usage import Command
-from tfdbg_sql.ingest.report import IngestError, IngestReport, Progress
 from tfdbg_sql.report.terminal import say
 
 Lake = Annotated[
@@ -38,18 +36,15 @@ commands = typer.Typer(
 def export(
     lake: Annotated[str, typer.Argument(metavar="DIR", help="A lake, a new folder, or a URL.")],
     runs: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[RUN]...", help="Runs. Default: all.", autocompletion=options.complete_run
-        ),
+        list[str] | None, options.run_argument("Runs. Default: all.", "[RUN]...")
     ] = None,
     format: options.ReportAs = options.ReportFormat.TABLE,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Write runs as a Parquet lake. Run again, it writes only what has changed."""
-    warehouse = options.warehouse(db, wait)
-    _report(lambda bar: warehouse.export(lake, *runs or (), progress=bar), lake, format)
+    work = partial(options.warehouse(db, wait).export, lake, *runs or ())
+    run_and_report(work, "runs", format, lambda _: ["runs", "--db", lake])
 
 
 @commands.command("ingest", cls=Command)
@@ -69,21 +64,18 @@ def lake_ingest(
     format: options.ReportAs = options.ReportFormat.TABLE,
 ) -> None:
     """Read dumps into a lake, a run to each Dask task. Run again, it adds only what is new."""
-    _report(
-        lambda bar: options.warehouse(Path(to)).lake_ingest(
-            *paths,
-            scheduler=scheduler,
-            workers=workers,
-            name=name,
-            tags=options.pairs(tag, "--tag"),
-            user_code=user_code or (),
-            library_code=library_code or (),
-            strict=strict,
-            progress=bar,
-        ),
-        to,
-        format,
+    work = partial(
+        options.warehouse(Path(to)).lake_ingest,
+        *paths,
+        scheduler=scheduler,
+        workers=workers,
+        name=name,
+        tags=options.pairs(tag, "--tag"),
+        user_code=user_code or (),
+        library_code=library_code or (),
+        strict=strict,
     )
+    run_and_report(work, "runs", format, lambda _: ["runs", "--db", to])
 
 
 @commands.command("query", cls=Command)
@@ -117,23 +109,7 @@ def lake_query(
 
 
 @commands.command("rm", cls=Command)
-def lake_rm(
-    runs: options.NamedRuns,
-    db: Lake,
-) -> None:
+def lake_rm(runs: options.NamedRuns, db: Lake) -> None:
     """Remove runs from a lake. Their dumps are not touched."""
     options.warehouse(db).lake_rm(*runs)
     say(f"Removed {', '.join(dict.fromkeys(runs))}")
-
-
-def _report(
-    work: Callable[[Progress | None], IngestReport], lake: str, format: options.ReportFormat
-) -> None:
-    then = ["runs", "--db", lake]
-    try:
-        with progress_bar("runs") as bar:
-            report = work(bar)
-    except IngestError as error:
-        print_report(error.report, format, then)
-        raise
-    print_report(report, format, then)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,6 +36,12 @@ class PageFormat(StrEnum):
     HTML = "html"
 
 
+class CheckFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JUNIT = "junit"
+
+
 def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
     path = ctx.params.get("db") or os.environ.get("TFDBG_SQL_DB") or DB
     try:
@@ -43,6 +49,11 @@ def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
             return [name for (name,) in rows if name.startswith(incomplete)]
     except TfdbgSqlError:
         return []
+
+
+def run_argument(help: str, metavar: str | None = None) -> Any:
+    """An argument that names runs, which the shell can complete."""
+    return typer.Argument(metavar=metavar, help=help, autocompletion=complete_run)
 
 
 Db = Annotated[
@@ -69,6 +80,7 @@ RowsAs = Annotated[
     typer.Option("--format", help="How to write the rows. Default: table, or as --out ends."),
 ]
 ReportAs = Annotated[ReportFormat, typer.Option("--format", help="How to write the answer.")]
+CheckAs = Annotated[CheckFormat, typer.Option("--format", help="How to write the answer.")]
 PageAs = Annotated[
     PageFormat,
     typer.Option("--format", help="How to write the answer. html is one page that stands alone."),
@@ -81,15 +93,8 @@ Params = Annotated[
     typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter. May be repeated."),
 ]
 Write = Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")]
-Run = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="[RUN]", help="A run. Default: the newest.", autocompletion=complete_run
-    ),
-]
-NamedRuns = Annotated[
-    list[str], typer.Argument(metavar="RUN...", help="Their names.", autocompletion=complete_run)
-]
+Run = Annotated[str | None, run_argument("A run. Default: the newest.", "[RUN]")]
+NamedRuns = Annotated[list[str], run_argument("Their names.", "RUN...")]
 NewName = Annotated[
     str | None,
     typer.Option("--name", metavar="NAME", help="A new run's name. Default: that of its folder."),

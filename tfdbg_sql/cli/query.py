@@ -11,7 +11,7 @@ from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.report.table import cell_text
-from tfdbg_sql.report.terminal import safe, say
+from tfdbg_sql.report.terminal import aligned, safe, say
 
 
 def complete_query(ctx: typer.Context, incomplete: str) -> list[str]:
@@ -74,8 +74,7 @@ def _print_description(query: SavedQuery) -> None:
         lines.append(f"The run must have recorded: {', '.join(map(' or '.join, query.needs))}")
     for heading, entries in ("Parameters (-p NAME=VALUE)", params), ("Columns", query.columns):
         if entries:
-            width = max(map(len, entries))
-            lines += ["", heading, *(f"  {key:{width}}  {text}" for key, text in entries.items())]
+            lines += ["", heading, *aligned(entries.items(), "  ")]
     if query.like:
         lines += ["", f"Its other columns are as in {query.like}."]
     if query.builtin and query.kind == "table":

@@ -2,17 +2,16 @@
 
 import shlex
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tfdbg_sql.api.recording import DEFAULT_MODE, Mode, record_script
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.explain import explain
+from tfdbg_sql.cli.analyses import explain
 from tfdbg_sql.cli.ingest import describe, warn_if_renamed
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
-from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings
 from tfdbg_sql.report.terminal import say
 
 # What follows the script is the script's, options included.
@@ -57,35 +56,22 @@ def record(
 
     The script needs no change. The exit status is the script's.
     """
-    from tfdbg_sql.record import folders, launch
-    from tfdbg_sql.record.tags import git_tags
-
-    launch.require_tensorflow()
-    if not is_module and not Path(script).exists():
-        raise TfdbgSqlError(f"there is no script {script}; for a module, use -m")
-    home = Path.cwd() if is_module else Path(script).resolve().parent
-    settings = Settings(
-        dump=folders.choose(dump, script if is_module else Path(script).resolve().stem),
-        mode=mode.upper(),
-        op_regex=op_regex,
-        stop_at_harm=stop_at_harm,
-        tags=git_tags(home) | options.pairs(tag, "--tag"),
-    )
     if db.exists():  # Better to hear now than after the run that it is no warehouse.
         with suppress(NoWarehouseError, WarehouseLockedError):
             Warehouse(db, wait=0).runs()
-    folders.prepare(settings)
-    outcome = launch.run([*(["-m"] if is_module else []), script, *(arguments or ())], settings)
+    tags = options.pairs(tag, "--tag")
+    outcome, folder = record_script(
+        script, arguments or (), is_module, dump, mode, op_regex, stop_at_harm, tags
+    )
 
     if outcome.returncode:
         say(f"The script {outcome.ending}.")
     if not outcome.folders:
-        folders.remove_if_empty(settings)
         say("Nothing was recorded: the script ran no TensorFlow op.")
         raise typer.Exit(outcome.exit_status)
     try:
         warehouse = options.warehouse(db, wait)
-        report = warehouse.ingest(*folders.outermost(outcome.folders), name=name)
+        report = warehouse.ingest(*outcome.folders, name=name)
         for run in report.runs:
             say("")
             say(f"Recorded in {run.path}")
@@ -94,6 +80,6 @@ def record(
             explain(run=run.name, format=options.PageFormat(format), db=db, wait=wait)
         warn_if_renamed(report, name)
     except TfdbgSqlError as error:
-        say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(settings.dump)}")
+        say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(folder)}")
         raise typer.Exit(outcome.exit_status or 2) from None
     raise typer.Exit(outcome.exit_status)

@@ -27,7 +27,7 @@ def runs(
 
 
 def tag(
-    run: Annotated[str, typer.Argument(help="Its name.", autocompletion=options.complete_run)],
+    run: Annotated[str, options.run_argument("Its name.")],
     tags: Annotated[
         list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Tags to set.")
     ] = None,

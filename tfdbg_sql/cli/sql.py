@@ -1,4 +1,4 @@
-"""`tfdbg-sql sql`."""
+"""`tfdbg-sql sql` and `shell`."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ import typer
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.text import decode, read_sql
+from tfdbg_sql.text_files import decode, read_text
 
 
 def sql(
@@ -33,7 +33,7 @@ def sql(
     arithmetic write $NAME::DOUBLE.
     """
     if file and query is None:
-        query = read_sql(file)
+        query = read_text(file)
     elif file or query is None:
         raise TfdbgSqlError('give either SQL or a file: tfdbg-sql sql "FROM runs", or -f FILE')
     elif query == "-":
@@ -43,3 +43,19 @@ def sql(
     params = options.pairs(param, "-p")
     with options.warehouse(db, wait).stream_sql(query, params, write=write) as rows:
         write_rows(rows, format, out)
+
+
+def shell(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- ARG...]", help="Options for the shell itself, such as -csv."),
+    ] = None,
+    write: options.Write = False,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Open the DuckDB shell on the warehouse, read-only.
+
+    Start with `FROM runs;` or `DESCRIBE tensors;`. An ingest waits while the shell is open.
+    """
+    raise typer.Exit(options.warehouse(db, wait).shell(*arguments or (), write=write))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.text import placeholders, read_sql, without_terminator
+from tfdbg_sql.query.text import placeholders, without_terminator
+from tfdbg_sql.text_files import read_text
 
 Value = str | int | float | bool | None
 
@@ -81,7 +82,7 @@ class SavedQuery:
 
 
 def read_query(path: Path, *, builtin: bool = True) -> SavedQuery:
-    text = read_sql(path)
+    text = path.read_text(encoding="utf-8") if builtin else read_text(path)
     try:
         return parse_query(text, path, builtin=builtin)
     except TfdbgSqlError as error:

@@ -1,37 +1,13 @@
-"""SQL as text: reading it from a file, finding things in it, and writing values into it."""
+"""SQL as text: finding things in it, and writing values into it."""
 
-import codecs
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 
 import duckdb
 
-from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.sql_text import literal
 
 _PLACEHOLDER = re.compile(r"\$([A-Za-z_]\w*)\b(?!\$)")
-
-
-def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with any mark and line ending."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_sql(path: Path) -> str:
-    try:
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise TfdbgSqlError(f"cannot read {path}: {error.strerror}") from error
 
 
 def find_in_code(pattern: re.Pattern[str], sql: str) -> list[re.Match[str]]:

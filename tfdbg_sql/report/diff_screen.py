@@ -1,41 +1,27 @@
 """The report of `diff`, on one screen for a person."""
 
-from __future__ import annotations
-
 import re
-import shutil
-import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
 
 import typer
 
-from tfdbg_sql.report.terminal import safe
-
-if TYPE_CHECKING:
-    from tfdbg_sql.analysis.compare.report import DiffReport
-
-Row = dict[str, Any]
+from tfdbg_sql.query.runner import Row
+from tfdbg_sql.report.diff import DiffReport
+from tfdbg_sql.report.terminal import aligned, safe, wrapped
+from tfdbg_sql.report.words import NONFINITE, file_name, named_op
 
 _COLOURS = {"identical": "green", "different": "red", "incomparable": "yellow"}
 _STEPS = 7
 _OP_LINES = 6
 _SOURCE_LINES = 8
-_COUNTS = {
-    "nan_count": "NaN",
-    "pos_inf_count": "+Inf",
-    "neg_inf_count": "-Inf",
-    "neg_count": "negative",
-    "zero_count": "zero",
-    "pos_count": "positive",
-}
+_COUNTS = NONFINITE | {"neg_count": "negative", "zero_count": "zero", "pos_count": "positive"}
 
 
 def print_diff(report: DiffReport) -> None:
     verdict = typer.style(report.verdict.capitalize(), _COLOURS[report.verdict], bold=True)
     typer.echo(f"{verdict}: {safe(report.candidate)} against {safe(report.baseline)}")
-    _print_lines(_wrapped(_basis(report)))
+    typer.echo("\n".join(wrapped(_basis(report), "  ")))
     if origin := report.origin:
         turn = f", iteration {origin['iteration']}" if origin["iteration"] else ""
         _print_section(f"First difference, at step {origin['step']}{turn}", _origin(origin))
@@ -44,18 +30,18 @@ def print_diff(report: DiffReport) -> None:
     if report.compared_count:
         _print_section("Ops", _ops(report))
     _print_section("Source", _source(report.changed_source))
-    _print_section("Caveats", (line for text in report.caveats for line in _wrapped(text, "- ")))
+    _print_section("Caveats", (line for text in report.caveats for line in _paragraph(text, "- ")))
 
 
-def _print_section(title: str, lines: Iterator[str]) -> None:
+def _print_section(title: str, lines: Iterable[str]) -> None:
     if shown := list(lines):
         typer.secho(f"\n{title}", bold=True)
-        _print_lines(shown)
+        typer.echo("\n".join(f"  {safe(line)}".rstrip() for line in shown))
 
 
-def _print_lines(lines: Sequence[str]) -> None:
-    for line in lines:
-        typer.echo(f"  {safe(line)}".rstrip())
+def _paragraph(text: str, bullet: str = "") -> list[str]:
+    """Lines that still fit once a section has indented them."""
+    return [line[2:] for line in wrapped(text, f"  {bullet}")]
 
 
 def _basis(report: DiffReport) -> str:
@@ -77,14 +63,14 @@ def _origin(origin: Row) -> Iterator[str]:
         yield f"{origin['file_path']}:{origin['line']}"
         if origin["code"]:
             yield f"    {origin['code']}"
-    yield from _wrapped(origin["reason"])
+    yield from _paragraph(origin["reason"])
     if origin["difference"] == "op":
         yield "The counts show the effect only in a later step."
     yield ""
     with_counts = origin["difference"] in ("counts", "nonfinite")
     rows = [[side, _health(origin[side], with_counts)] for side in ("baseline", "candidate")]
     error = _error(origin, is_exact=origin["candidate"]["element_count"] == 1)
-    yield from _aligned([*rows, ["error", error]] if error else rows)
+    yield from aligned([*rows, ["error", error]] if error else rows)
 
 
 def _health(tensor: Row, with_counts: bool) -> str:
@@ -115,10 +101,8 @@ def _error(row: Row, *, is_exact: bool = False) -> str:
     return ", ".join(parts)
 
 
-def _downstream(rows: list[Row]) -> Iterator[str]:
-    yield from _aligned(
-        [[_place(row), _op(row), _error(row) or f"differs: {row['difference']}"] for row in rows]
-    )
+def _downstream(rows: list[Row]) -> list[str]:
+    return aligned((_place(r), _op(r), _error(r) or f"differs: {r['difference']}") for r in rows)
 
 
 def _steps(steps: list[Row], origin: Row) -> Iterator[str]:
@@ -138,7 +122,7 @@ def _steps(steps: list[Row], origin: Row) -> Iterator[str]:
     errors = [row["relative_error"] for row in shown]
     if any(errors):
         table.append(["typical relative error", *("" if e is None else f"{e:.2g}" for e in errors)])
-    yield from _aligned(table)
+    yield from aligned(table)
 
 
 def _ops(report: DiffReport) -> Iterator[str]:
@@ -149,7 +133,7 @@ def _ops(report: DiffReport) -> Iterator[str]:
     for row in forward or changes:
         groups[row["change"], _place(row)].append(row)
     rows = [[change, place, _summary(ops)] for (change, place), ops in groups.items()]
-    yield from _aligned(rows[:_OP_LINES])
+    yield from aligned(rows[:_OP_LINES])
     if rest := len(changes) - sum(map(len, list(groups.values())[:_OP_LINES])):
         kind = "more" if len(rows) > _OP_LINES else "in the gradients"
         yield f"and {rest:,} {kind}, which the saved query op_changes lists"
@@ -166,7 +150,7 @@ def _summary(ops: list[Row]) -> str:
 def _source(files: list[Row]) -> Iterator[str]:
     rows = []
     for file in files:
-        names = {"-": _file_name(file["baseline_file_path"]), "+": _file_name(file["file_path"])}
+        names = {"-": file_name(file["baseline_file_path"]), "+": file_name(file["file_path"])}
         numbers = {"-": 0, "+": 0}
         for line in file["diff"].split("\n")[2:]:
             if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
@@ -177,39 +161,14 @@ def _source(files: list[Row]) -> Iterator[str]:
                 rows.append([f"{names[sign]}:{numbers[sign]}", f"{sign} {code}"])
             for side in numbers:
                 numbers[side] += sign in (side, " ")
-    yield from _aligned(rows[:_SOURCE_LINES])
+    yield from aligned(rows[:_SOURCE_LINES])
     if len(rows) > _SOURCE_LINES:
         yield f"and {len(rows) - _SOURCE_LINES:,} more lines, which --format json has"
 
 
 def _op(row: Row) -> str:
-    if row["op_type"].startswith("__"):
-        return "the call's result"
-    name = "" if row["op_name"] == row["op_type"] else f" `{row['op_name']}`"
-    return f"{row['op_type']}{name}"
+    return "the call's result" if row["op_type"].startswith("__") else named_op(row)
 
 
 def _place(row: Row) -> str:
-    return f"{_file_name(row['file_path'])}:{row['line']}" if row["file_path"] else "library code"
-
-
-def _file_name(path: str | None) -> str:
-    return re.split(r"[/\\]", path or "")[-1]
-
-
-def _aligned(rows: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-
-
-def _wrapped(text: str, bullet: str = "") -> list[str]:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 100) - 2
-    return textwrap.wrap(
-        text,
-        max(width, 20),
-        initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return f"{file_name(row['file_path'])}:{row['line']}" if row["file_path"] else "library code"

@@ -1,6 +1,5 @@
 """Lays an explanation out on one screen."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -9,19 +8,19 @@ from rich.console import Console
 from rich.text import Text
 
 from tfdbg_sql.report.explanation import Explanation, Place
-from tfdbg_sql.report.terminal import safe
+from tfdbg_sql.report.terminal import WIDEST, aligned, safe
+from tfdbg_sql.report.words import file_name
 
 _COLOURS = {"found": "red", "suspected": "yellow", "clean": "green", "unknown": "yellow"}
 _LABEL_WIDTH = 11
-_WIDEST = 100
 _PATH_START, _PATH_END = 3, 3
 _HARMLESS_SHOWN = 4
 _NAME_WIDTH = 36
 
 
-def show(report: Explanation) -> None:
+def print_explanation(report: Explanation) -> None:
     console = Console(highlight=False, soft_wrap=True)
-    width = min(console.width if console.is_terminal else _WIDEST, _WIDEST)
+    width = min(console.width if console.is_terminal else WIDEST, WIDEST)
     for line in _lines(report, max(width - _LABEL_WIDTH, 30)):
         line.rstrip()
         console.print(line)
@@ -143,10 +142,7 @@ def _harmless(places: Sequence[Place]) -> list[Text]:
 
 
 def _table(rows: Sequence[tuple[str, ...]]) -> list[Text]:
-    cells = [[safe(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    padded = ((cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w) for row in cells)
-    return [Text("  ".join(row)) for row in padded]
+    return [Text(line) for line in aligned(rows)]
 
 
 def _is_call(place: Place) -> bool:
@@ -165,5 +161,4 @@ def _shortened(name: str) -> str:
 
 
 def _at(place: Place) -> str:
-    file = re.split(r"[/\\]", place.file_path or "")[-1]
-    return "" if place.line is None else f"{file}:{place.line}"
+    return "" if place.line is None else f"{file_name(place.file_path)}:{place.line}"

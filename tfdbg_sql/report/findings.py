@@ -1,36 +1,116 @@
-"""Findings as paragraphs, for a person."""
+"""The findings of `check` and `doctor`: in words, and as paragraphs for a person."""
 
-import shutil
-import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from tfdbg_sql.report.terminal import safe
+from tfdbg_sql.analysis.check.gate import Finding, Findings
+from tfdbg_sql.analysis.check.rules import SEVERITIES
+from tfdbg_sql.analysis.facts import Fact
+from tfdbg_sql.query.caveats import how_to_record
+from tfdbg_sql.report.terminal import aligned, safe, wrapped
+from tfdbg_sql.report.words import counted
 
-_WIDEST = 100
+# How the message of an info begins, here and in the rules, when the run could not show the fault.
+NOT_JUDGED = "Not judged"
+_SHOWN_OF_A_RULE = 3
+_HEADINGS = {
+    "yes": "It can tell you",
+    "partly": "For the part that was recorded, it can tell you",
+    "no": "It cannot tell you",
+}
 
 
-def print_paragraph(text: str, indent: int = 0) -> None:
-    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
-    margin = " " * indent
-    lines = textwrap.wrap(
-        safe(text), max(width - indent, 20), break_long_words=False, break_on_hyphens=False
+def word_findings(findings: Findings) -> list[str]:
+    """Put a sentence in place of each fact, and return a remark on each ignore."""
+    for finding in findings:
+        if isinstance(fact := finding["message"], Fact):
+            finding["message"] = _WORDS[fact.kind](**fact.details)
+    remarks = []
+    for ignore, count in findings.ignored:
+        named = [f"{k} {v}" for k, v in vars(ignore).items() if v is not None and k != "reason"]
+        remarks.append(f"Ignored {count or 'no'} finding{'s' * (count != 1)} of {', '.join(named)}")
+    return remarks
+
+
+def _not_recorded(columns: list[str], mode: str | None) -> str:
+    return (
+        f"{NOT_JUDGED}: the run ({mode or 'no tensors'}) recorded no {' or '.join(columns)}; "
+        f"{how_to_record(columns[0])}."
     )
-    print("\n".join(margin + line for line in lines))
 
 
-def print_heading(severity: str, name: str, place: str = "") -> None:
+_WORDS: dict[str, Any] = {"not_recorded": _not_recorded, "no_message": "{query} found this.".format}
+
+
+def print_findings(findings: Findings) -> None:
+    for run in findings.runs:
+        if run != findings.runs[0]:
+            print()
+        _print_run(run, [f for f in findings if f["run"] == run], len(findings.rules))
+
+
+def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
+    unjudged = [f for f in findings if f["message"].startswith(NOT_JUDGED)]
+    judged = [f for f in findings if not f["message"].startswith(NOT_JUDGED)]
+    by_rule = defaultdict(list)
+    for finding in judged:
+        by_rule[finding["severity"], finding["rule"]].append(finding)
+    for (severity, rule), group in by_rule.items():
+        for finding in group[:_SHOWN_OF_A_RULE]:
+            _print_heading(severity, rule, describe_place(finding))
+            if finding["code"]:
+                print(safe(f"    {finding['code']}"))
+            _print_paragraph(finding["message"], indent=2)
+        if (more := len(group) - _SHOWN_OF_A_RULE) > 0:
+            print(safe(f"... and {more:,} more of {rule}; --format json lists them"))
+        print()
+    for message in dict.fromkeys(finding["message"] for finding in unjudged):
+        _print_heading("info", ", ".join(f["rule"] for f in unjudged if f["message"] == message))
+        _print_paragraph(message, indent=2)
+        print()
+
+    counts = Counter(finding["severity"] for finding in findings)
+    faults = [counted(counts[s], s) for s in SEVERITIES[:2] if counts[s]]
+    verdict = f"failed with {' and '.join(faults)}" if faults else "passed"
+    judging = rule_count - len({finding["rule"] for finding in unjudged})
+    print(safe(f"{run} {verdict}; {judging} of {rule_count} rules could judge it"))
+
+
+def print_doctor(report: dict[str, Any]) -> None:
+    _print_paragraph(
+        f"{report['run']}: {report['mode'] or 'no mode'}, {report['trace_count'] or 0:,} graph "
+        f"tensors, {report['execution_count'] or 0:,} eager ops and calls"
+    )
+    for finding in report["findings"]:
+        print()
+        _print_heading(finding["severity"], finding["kind"], _file_and_line(finding))
+        _print_paragraph(finding["message"], indent=2)
+        _print_paragraph(f"Remedy: {finding['remedy']}", indent=2)
+    if not report["findings"]:
+        print("\nThe recording shows no sign of loss.")
+    for answer, heading in _HEADINGS.items():
+        if questions := [row for row in report["questions"] if row["answer"] == answer]:
+            print(f"\n{heading}")
+            print("\n".join(aligned(((q["question"], q["remedy"] or "") for q in questions), "  ")))
+
+
+def _print_paragraph(text: str, indent: int = 0) -> None:
+    print("\n".join(wrapped(text, " " * indent)))
+
+
+def _print_heading(severity: str, name: str, place: str = "") -> None:
     print(safe(f"{severity}: {name}  {place}".rstrip()))
 
 
-def file_and_line(finding: Mapping[str, Any]) -> str:
-    """As editors and terminals link it; empty where the finding has no place."""
+def _file_and_line(finding: Mapping[str, Any]) -> str:
+    """The place as editors and terminals link it; empty where the finding has no place."""
     parts = (finding["file_path"], finding["line"]) if finding["file_path"] else ()
     return ":".join(str(part) for part in parts if part is not None)
 
 
 def describe_place(finding: Mapping[str, Any]) -> str:
-    """Such as `train.py:19, Sub loss/sub, step 0`."""
+    """The place in words, such as `train.py:19, Sub loss/sub, step 0`."""
     names = dict.fromkeys(str(finding[key]) for key in ("op_type", "op_name") if finding[key])
     step = "" if finding["step"] is None else f"step {finding['step']}"
-    return ", ".join(filter(None, (file_and_line(finding), " ".join(names), step)))
+    return ", ".join(filter(None, (_file_and_line(finding), " ".join(names), step)))

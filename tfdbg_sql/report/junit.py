@@ -1,17 +1,13 @@
 """Findings as JUnit XML: a suite for each run, and a test case for each rule."""
 
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfdbg_sql.analysis.check.rules import NOT_JUDGED
-from tfdbg_sql.report.findings import describe_place
+from tfdbg_sql.analysis.check.gate import Finding, Findings
+from tfdbg_sql.report.findings import NOT_JUDGED, describe_place
 from tfdbg_sql.report.terminal import safe
 
-if TYPE_CHECKING:
-    from tfdbg_sql.analysis.check.gate import Finding, Findings
 
-
-def junit_xml(findings: "Findings") -> str:
+def junit_xml(findings: Findings) -> str:
     root = Element("testsuites", name="tfdbg-sql check")
     for run in findings.runs:
         suite = SubElement(root, "testsuite", name=_text(run))
@@ -25,8 +21,8 @@ def junit_xml(findings: "Findings") -> str:
     return document.decode() + "\n"
 
 
-def _fill(case: Element, findings: "list[Finding]") -> None:
-    """CI servers show one failure of a case, so its text holds every finding."""
+def _fill(case: Element, findings: list[Finding]) -> None:
+    """Give a case its outcome. CI servers show one failure, so its text holds every finding."""
     if not findings:
         return
     first = findings[0]
@@ -53,5 +49,5 @@ def _count(element: Element) -> None:
 
 
 def _text(value: object) -> str:
-    """Without the characters that XML forbids."""
+    """The value as text, without the characters that XML forbids."""
     return safe(value).replace("\ufffe", "").replace("\uffff", "")

@@ -1,8 +1,12 @@
-"""Text from dumps and users, made harmless for a terminal."""
+"""Lines for a terminal: wrapped, aligned, and with the text of dumps and users made harmless."""
 
 import re
+import shutil
 import sys
+import textwrap
+from collections.abc import Iterable, Sequence
 
+WIDEST = 100
 # Control characters, line separators, marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -16,3 +20,20 @@ def say(message: str) -> None:
     """A remark for the person, on standard error."""
     sys.stdout.flush()  # Where both streams go to one place, the order holds.
     print(safe(message), file=sys.stderr, flush=True)
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    """A paragraph that fits the screen. Its first line begins with `indent`; the rest line up."""
+    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST) - len(indent)
+    lines = textwrap.wrap(
+        safe(text), max(width, 20), break_long_words=False, break_on_hyphens=False
+    )
+    return [(" " * len(indent) if number else indent) + line for number, line in enumerate(lines)]
+
+
+def aligned(rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
+    """Rows as lines of even columns. A column that is empty throughout takes no room."""
+    cells = [[safe(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    padded = ((cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w) for row in cells)
+    return [(indent + "  ".join(row)).rstrip() for row in padded]

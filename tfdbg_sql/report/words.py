@@ -9,7 +9,7 @@ from typing import Any
 
 from tfdbg_sql.report.csv import as_text
 
-_KINDS = {"nan_count": "NaN", "pos_inf_count": "+Inf", "neg_inf_count": "-Inf"}
+NONFINITE = {"nan_count": "NaN", "pos_inf_count": "+Inf", "neg_inf_count": "-Inf"}
 _LONGEST_CELL = 400
 
 
@@ -24,7 +24,7 @@ def tensor_health(tensor: Mapping[str, Any]) -> Health:
         return Health("unknown", "not recorded")
     if not tensor["has_nonfinite"]:
         return Health("finite", "finite")
-    counts = [f"{tensor[key]:,} {word}" for key, word in _KINDS.items() if tensor.get(key)]
+    counts = [f"{tensor[key]:,} {word}" for key, word in NONFINITE.items() if tensor.get(key)]
     if not counts:
         return Health("bad", "NaN or Inf")
     of = f" of {tensor['element_count']:,}" if tensor.get("element_count") else ""
@@ -32,7 +32,7 @@ def tensor_health(tensor: Mapping[str, Any]) -> Health:
 
 
 def group_health(*groups: Mapping[str, Any]) -> Health:
-    """Of rows that count tensors. What was not checked is never called finite."""
+    """The health of rows that count tensors. What was not checked is never called finite."""
     total, checked, bad = (
         sum(group[key] for group in groups)
         for key in ("tensor_count", "checked_count", "nonfinite_count")
@@ -103,15 +103,20 @@ def file_name(path: str | None) -> str:
 
 
 def op_title(name: str | None) -> str:
-    """A call goes by its function's name, without what TensorFlow wraps around it."""
+    """An op's name; for a call, its function's, without what TensorFlow wraps around it."""
     call = re.fullmatch(r"__(inference|forward|backward)_(.+)_\d+", name or "")
     if not call:
         return name or "unknown op"
     return f"{call[2]}()" if call[1] == "inference" else f"{call[2]}(), {call[1]}"
 
 
+def named_op(op: Mapping[str, Any]) -> str:
+    """An op's type, and its name where that says more."""
+    return f"{op['op_type']}" + ("" if op["op_name"] == op["op_type"] else f" `{op['op_name']}`")
+
+
 def ending(text: str, length: int) -> str:
-    """The end of a scoped name says the most."""
+    """The text cut to a length from the left, since the end of a scoped name says the most."""
     return text if len(text) <= length else "…" + text[1 - length :]
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.saved import Param, Value
-from tfdbg_sql.query.text import decode
+from tfdbg_sql.text_files import read_text
 
 _IGNORE_TYPES = {"rule": str, "op": str, "file": str, "line": int, "reason": str}
 
@@ -46,10 +46,6 @@ class Ignore:
             )
         )
 
-    def __str__(self) -> str:
-        named = {"rule": self.rule, "op": self.op, "file": self.file, "line": self.line}
-        return ", ".join(f"{key} {value}" for key, value in named.items() if value is not None)
-
 
 @dataclass(frozen=True)
 class Config:
@@ -62,10 +58,9 @@ class Config:
 
 
 def read_config(path: Path, rules: Mapping[str, Rule]) -> Config:
+    text = read_text(path)
     try:
-        return parse_config(decode(path.read_bytes()), rules)
-    except OSError as error:
-        raise TfdbgSqlError(f"cannot read {path}: {error.strerror}") from error
+        return parse_config(text, rules)
     except TfdbgSqlError as error:
         raise TfdbgSqlError(f"{path}: {error}") from None
 

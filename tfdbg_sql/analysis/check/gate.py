@@ -1,29 +1,18 @@
 """Runs the rules on runs, and turns their rows into findings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from tfdbg_sql.analysis.check.config import Config, read_config
-from tfdbg_sql.analysis.check.rules import NOT_JUDGED, SEVERITIES, Rule, find_rules
+from tfdbg_sql.analysis.check.config import Config, Ignore, read_config
+from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule, find_rules
+from tfdbg_sql.analysis.facts import PLACE, Fact
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.caveats import how_to_record
+from tfdbg_sql.query.caveats import is_recorded
 from tfdbg_sql.query.runner import Row, Runner
-from tfdbg_sql.store.sql_text import identifier
 
 Finding = dict[str, Any]
-
-PLACE = (
-    "op_type",
-    "op_name",
-    "step",
-    "iteration",
-    "device_name",
-    "file_path",
-    "line",
-    "code",
-    "tensor_id",
-)
 
 
 class Findings(list[Finding]):
@@ -32,6 +21,7 @@ class Findings(list[Finding]):
     def __init__(self, runs: Sequence[str], rules: Sequence[str]) -> None:
         super().__init__()
         self.runs, self.rules = list(runs), list(rules)
+        self.ignored: list[tuple[Ignore, int]] = []  # With how many findings each removed.
 
     @property
     def passed(self) -> bool:
@@ -40,12 +30,9 @@ class Findings(list[Finding]):
 
 
 def check(
-    runner: Runner,
-    runs: Sequence[str],
-    baseline: str | None,
-    config_path: Path | None,
-    notify: Callable[[str], None],
+    runner: Runner, runs: Sequence[str], baseline: str | None, config_path: Path | None
 ) -> Findings:
+    """Judge runs by the rules. Where a rule's query has no words, the `message` is a `Fact`."""
     known = find_rules(runner.library)
     config = read_config(config_path, known) if config_path else Config()
     rules = [
@@ -61,24 +48,22 @@ def check(
 
     for ignore in config.ignores:
         if not ignore.is_whole_rule:
-            kept = [finding for finding in findings if not ignore.matches(finding)]
-            count = len(findings) - len(kept)
-            notify(f"Ignored {count or 'no'} finding{'' if count == 1 else 's'} of {ignore}")
-            findings[:] = kept
+            findings.ignored.append((ignore, sum(map(ignore.matches, findings))))
+            findings[:] = [finding for finding in findings if not ignore.matches(finding)]
     return findings
 
 
 class _Judge:
     def __init__(self, runner: Runner, run: str, baseline: str | None, config: Config) -> None:
         self._runner, self._run, self._baseline, self._config = runner, run, baseline, config
-        self._recorded: dict[str, bool] = {}
-        [facts] = runner.sql("SELECT run_id, mode FROM main.runs WHERE name = $run", run=run)
-        self._run_id, self._mode = facts["run_id"], facts["mode"]
+        self._is_recorded = cache(partial(is_recorded, runner, runner.run(run)[0]))
+        [self._facts] = runner.sql("SELECT mode FROM main.runs WHERE name = $run", run=run)
 
     def findings(self, rule: Rule) -> Iterator[Finding]:
         for columns in rule.query.needs:
             if not any(map(self._is_recorded, columns)):
-                yield self._finding(rule, {"severity": "info", "message": self._lacks(columns)})
+                lack = Fact("not_recorded", columns=columns, **self._facts)
+                yield self._finding(rule, {"severity": "info"}, lack)
                 return
         arguments: dict[str, object] = {"run": self._run}
         arguments |= self._config.thresholds.get(rule.name, {})
@@ -91,9 +76,10 @@ class _Judge:
                     f"set it under [rules.{rule.name}] in the --config file"
                 )
         for row in self._runner.query(rule.query.name, **arguments):
-            yield self._finding(rule, row)
+            text = str(row.get("message") or rule.query.title)
+            yield self._finding(rule, row, text or Fact("no_message", query=rule.query.name))
 
-    def _finding(self, rule: Rule, row: Row) -> Finding:
+    def _finding(self, rule: Rule, row: Row, message: str | Fact) -> Finding:
         severity = row.get("severity") or "warning"
         if severity not in SEVERITIES:
             raise TfdbgSqlError(
@@ -101,23 +87,5 @@ class _Judge:
             )
         if severity != "info":
             severity = self._config.severities.get(rule.name, severity)
-        message = row.get("message") or rule.query.title or f"{rule.query.name} found this."
-        head = {"run": self._run, "rule": rule.name, "severity": severity, "message": str(message)}
+        head = {"run": self._run, "rule": rule.name, "severity": severity, "message": message}
         return head | {key: row.get(key) for key in PLACE}
-
-    def _is_recorded(self, column: str) -> bool:
-        if column not in self._recorded:
-            name = identifier("blob_id" if column == "elements" else column)
-            self._recorded[column] = bool(
-                self._runner.sql(
-                    f"SELECT 1 FROM main.tensors WHERE run_id = {self._run_id} "
-                    f"AND {name} IS NOT NULL LIMIT 1"
-                )
-            )
-        return self._recorded[column]
-
-    def _lacks(self, columns: Sequence[str]) -> str:
-        return (
-            f"{NOT_JUDGED}: the run ({self._mode or 'no tensors'}) recorded no "
-            f"{' or '.join(columns)}; {how_to_record(columns[0])}."
-        )

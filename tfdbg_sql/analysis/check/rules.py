@@ -9,8 +9,6 @@ from tfdbg_sql.query.saved import Param, SavedQuery
 
 PREFIX = "check_"
 SEVERITIES = ("error", "warning", "info")
-# How the message of an info begins when the run could not show the fault.
-NOT_JUDGED = "Not judged"
 _GIVEN_BY_THE_GATE = ("run", "baseline")
 
 

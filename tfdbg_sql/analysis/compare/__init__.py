@@ -1,1 +1,1 @@
-"""The report of `diff`. The comparing itself is SQL, in queries/compare."""
+"""Gathers the facts of `diff`. Most of the comparing is SQL, in queries/compare."""

@@ -2,14 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.runner import Row, Runner
 
-_RECORD = "`tfdbg-sql record SCRIPT` records magnitudes."
-_BLIND_SPOTS = {
-    "counts": "Only counts of elements by sign and finiteness were compared",
-    "finiteness": "Only whether each tensor is finite was compared",
-    "shapes": "Only dtypes and shapes were compared",
-}
 _GOOD_COVERAGE = 0.8
 _SURE = 0.3
 _ROUNDING = {"float16": 1e-2, "bfloat16": 5e-2, "float32": 1e-5, "float64": 1e-13}
@@ -18,102 +13,69 @@ _DEFAULT_BUFFER = 1000
 
 def caveats(
     runner: Runner, runs: dict[str, Row], found: Row, origin: Row | None, changes: list[Row]
-) -> Iterator[str]:
+) -> Iterator[Fact]:
     if runs["baseline"]["run_id"] == runs["candidate"]["run_id"]:
-        yield "The run was compared with itself."
+        yield Fact("same_run")
     if found["verdict"] == "incomparable":
         yield _why_incomparable(runs, found)
     else:
         yield from _of_comparison(found, changes)
-        yield from _of_lengths(runner, runs)
+        spans = [runner.query("_step_span", run_id=run["run_id"]) for run in runs.values()]
+        if all(spans) and spans[0] != spans[1]:
+            yield Fact("other_steps", old=spans[0][0], new=spans[1][0])
     if origin:
         yield from _of_origin(origin)
     for run in {run["name"]: run for run in runs.values()}.values():
         yield from _of_recording(runner, run)
 
 
-def _why_incomparable(runs: dict[str, Row], found: Row) -> str:
+def _why_incomparable(runs: dict[str, Row], found: Row) -> Fact:
     for run in runs.values():
         if not (run["trace_count"] or run["execution_count"]):
-            return f"Run {run['name']} holds no tensors."
+            return Fact("no_tensors", run=run["name"])
         if run["mode"] == "NO_TENSOR":
-            return (
-                f"Run {run['name']} was recorded in NO_TENSOR mode, which holds nothing to compare."
-            )
+            return Fact("no_tensor_mode", run=run["name"])
     if runs["baseline"]["lost_steps"] != runs["candidate"]["lost_steps"]:
-        return "One run has lost its first steps, so the steps of the two cannot be lined up."
+        return Fact("steps_out_of_line")
     if found["compared_count"]:
-        return (
-            f"What could be compared agrees, but it stands for only {found['coverage']:.0%} of the "
-            "tensors of one run."
-        )
-    modes = " and ".join(dict.fromkeys(str(run["mode"]) for run in runs.values()))
-    return f"The runs ({modes}) recorded nothing in common of the same op in the same step."
+        return Fact("too_little_compared", share=found["coverage"])
+    return Fact("nothing_in_common", modes=[run["mode"] for run in runs.values()])
 
 
-def _of_comparison(found: Row, changes: list[Row]) -> Iterator[str]:
-    is_identical = found["verdict"] == "identical"
-    if blind_spot := _BLIND_SPOTS.get(found["compared_by"]):
-        effect = "the values may still differ" if is_identical else "the values may part earlier"
-        yield f"{blind_spot}, so {effect}. {_RECORD}"
+def _of_comparison(found: Row, changes: list[Row]) -> Iterator[Fact]:
+    if found["compared_by"] in ("counts", "finiteness", "shapes"):
+        yield Fact("blind_spot", measure=found["compared_by"], verdict=found["verdict"])
     if found["coverage"] < _GOOD_COVERAGE:
-        yield (
-            f"In one run, {1 - found['coverage']:.0%} of the tensors come from ops that have no "
-            "recorded match in the other."
-        )
-    if is_identical and any(row["before"] is None for row in changes):
-        yield "Ops were added or removed. Their own values have nothing to be compared with."
+        yield Fact("unmatched_ops", share=1 - found["coverage"])
+    if found["verdict"] == "identical" and any(row["before"] is None for row in changes):
+        yield Fact("ops_not_compared")
 
 
-def _of_lengths(runner: Runner, runs: dict[str, Row]) -> Iterator[str]:
-    spans = [runner.query("_step_span", run_id=run["run_id"]) for run in runs.values()]
-    if all(spans) and spans[0] != spans[1]:
-        old, new = (f"{span['first_step']} to {span['last_step']}" for [span] in spans)
-        yield f"The baseline has steps {old}, the candidate {new}. Those in common were compared."
-
-
-def _of_origin(origin: Row) -> Iterator[str]:
+def _of_origin(origin: Row) -> Iterator[Fact]:
+    old, new, error = origin["baseline"], origin["candidate"], origin["max_abs_error"]
     if origin["confidence"] < _SURE:
-        yield "The match of this op between the runs is uncertain; `op_matches` has the evidence."
-    if (
-        origin["difference"] == "counts"
-        and _moved(origin) == 1
-        and origin["cause"] in ("op", "input")
-    ):
-        yield "Only one element changed its sign, which rounding alone can do to one near zero."
-    old, error = origin["baseline"], origin["max_abs_error"]
+        yield Fact("uncertain_match")
+    if origin["difference"] == "counts" and origin["cause"] in ("op", "input"):
+        moved = max(abs(int(old[key]) - int(new[key])) for key in ("neg_count", "pos_count"))
+        if moved == 1:
+            yield Fact("one_sign")
     if origin["cause"] != "constant" and origin["difference"] in ("values", "statistics") and error:
         magnitude = max(abs(old["min_value"] or 0), abs(old["max_value"] or 0))
         if error < _ROUNDING.get(old["dtype"], 0) * magnitude:
-            yield "The error is as small as rounding. A larger --atol looks past it."
+            yield Fact("rounding")
 
 
-def _moved(origin: Row) -> int:
-    old, new = origin["baseline"], origin["candidate"]
-    return max(abs(int(old[key]) - int(new[key])) for key in ("neg_count", "pos_count"))
-
-
-def _of_recording(runner: Runner, run: Row) -> Iterator[str]:
+def _of_recording(runner: Runner, run: Row) -> Iterator[Fact]:
     name = run["name"]
     if run["lost_steps"]:
-        yield (
-            f"Run {name} holds only its last 1,000 executions, and its steps count from there: "
-            "they line up only with a run of the same length and ops. "
-            "Record with circular_buffer_size=-1."
-        )
+        yield Fact("last_executions", run=name)
     elif run["trace_count"] == _DEFAULT_BUFFER:
-        yield (
-            f"Run {name} holds only its last 1,000 traces, so the runs may have parted before "
-            "them. Record with circular_buffer_size=-1."
-        )
+        yield Fact("last_traces", run=name)
     for query in "_doctor_op_filter", "_doctor_recorder":
         for finding in runner.query(query, run=name):
             if finding["kind"] != "xla_disabled":
-                yield f"Run {name}: {finding['message']}"
+                yield Fact("finding", run=name, message=finding["message"])
     if run["status"] != "complete":
-        yield f"Run {name} is only partly ingested; ingest its dump again to finish."
-    elif runner.sql(
-        "SELECT 1 FROM main.ingest_problems WHERE run_id = $id AND severity <> 'info' LIMIT 1",
-        id=run["run_id"],
-    ):
-        yield f"The dump of run {name} is unfinished or damaged; `tfdbg-sql doctor` says how."
+        yield Fact("partly_ingested", run=name)
+    elif run["is_damaged"]:
+        yield Fact("damaged", run=name)

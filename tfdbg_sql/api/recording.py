@@ -1,19 +1,21 @@
-"""`with tfdbg_sql.record():`, for a program or a notebook."""
+"""Records a block or a script. A recorded program imports this, so it loads DuckDB only later."""
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record import folders, launch
-from tfdbg_sql.record.settings import DEFAULT_MODE, Settings, StoppedAtHarm, notify
+from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.tags import git_tags
 
 if TYPE_CHECKING:
     from tfdbg_sql.report.explanation import Explanation
+
+__all__ = ["DEFAULT_MODE", "Mode", "record", "record_script"]
 
 StrPath = str | os.PathLike[str]
 
@@ -58,7 +60,7 @@ def record(
         yield recording
         return
     from tfdbg_sql.api.warehouse import Warehouse
-    from tfdbg_sql.cli.explain import print_explanation
+    from tfdbg_sql.report.explanation_screen import print_explanation
 
     warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
@@ -90,3 +92,31 @@ def record(
             notify(f"error: {error}")
         raise
     conclude()
+
+
+def record_script(
+    script: str,
+    arguments: Sequence[str],
+    is_module: bool,
+    dump: str | None,
+    mode: str,
+    op_regex: str | None,
+    stop_at_harm: bool,
+    tags: Mapping[str, str],
+) -> tuple[launch.Outcome, str]:
+    """Run a script or module in a process that records itself. Also returns the dump's folder.
+
+    The outcome's `folders` are those to ingest: the ones within them are left out.
+    """
+    launch.require_tensorflow()
+    if not is_module and not Path(script).exists():
+        raise TfdbgSqlError(f"there is no script {script}; for a module, use -m")
+    file = Path(script).resolve()
+    label, home = (script, Path.cwd()) if is_module else (file.stem, file.parent)
+    all_tags = git_tags(home) | dict(tags)
+    settings = Settings(folders.choose(dump, label), mode.upper(), op_regex, stop_at_harm, all_tags)
+    folders.prepare(settings)
+    outcome = launch.run([*(["-m"] if is_module else []), script, *arguments], settings)
+    if not outcome.folders:
+        folders.remove_if_empty(settings)
+    return replace(outcome, folders=folders.outermost(outcome.folders)), settings.dump

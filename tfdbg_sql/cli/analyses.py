@@ -1,0 +1,122 @@
+"""`tfdbg-sql explain`, `diff`, `check` and `doctor`: ask the warehouse, and pick a layout."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import run_argument
+from tfdbg_sql.cli.output import print_json, replacing
+
+
+def explain(
+    run: options.Run = None,
+    format: options.PageAs = options.PageFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Name the op, line and step that made a harmful NaN or infinity."""
+    report = options.warehouse(db, wait).explain(run)
+    if format == options.PageFormat.JSON:
+        print_json(report)
+    elif format == options.PageFormat.HTML:
+        from tfdbg_sql.report.html.rendering import render_report
+
+        print(render_report("explanation", f"Run {report.run}", report))
+    else:
+        from tfdbg_sql.report.explanation_screen import print_explanation
+
+        print_explanation(report)
+
+
+def diff(
+    baseline: Annotated[str, run_argument("The run to compare with.")],
+    candidate: Annotated[str, run_argument("The run in question.")],
+    rtol: Annotated[
+        float, typer.Option(metavar="X", help="Tolerance relative to the baseline's value.")
+    ] = 1e-5,
+    atol: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Absolute tolerance. Default: 1e-6; 0 for a constant."),
+    ] = None,
+    format: options.PageAs = options.PageFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Find where two runs first differ. Exits with 1 unless they are identical."""
+    report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
+    if format is options.PageFormat.JSON:
+        print_json(report)
+    elif format is options.PageFormat.HTML:
+        from tfdbg_sql.report.html.rendering import render_report
+
+        print(render_report("comparison", f"{report.candidate} against {report.baseline}", report))
+    else:
+        from tfdbg_sql.report.diff_screen import print_diff
+
+        print_diff(report)
+    if report.verdict != "identical":
+        raise typer.Exit(1)
+
+
+def check(
+    runs: Annotated[
+        list[str] | None, run_argument("The runs to judge. Default: the newest.", "[RUN]...")
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RUN",
+            help="Also fail on a difference from this run.",
+            autocompletion=options.complete_run,
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file of thresholds and ignores.")
+    ] = None,
+    format: options.CheckAs = options.CheckFormat.TABLE,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML to this file.")
+    ] = None,
+    queries: options.Queries = None,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Look for NaNs, dead units, regressions and other faults.
+
+    Exits with 1 on a warning or an error. A rule is a saved query named check_RULE; those in a
+    --queries folder count too.
+    """
+    from tfdbg_sql.report.findings import print_findings
+    from tfdbg_sql.report.junit import junit_xml
+
+    warehouse = options.warehouse(db, wait, queries)
+    findings = warehouse.check(*runs or (), baseline=baseline, config=config)
+    if junit:
+        with replacing(junit) as file:
+            file.write(junit_xml(findings))
+    if format is options.CheckFormat.JSON:
+        print_json(findings)
+    elif format is options.CheckFormat.JUNIT:
+        print(junit_xml(findings), end="")
+    else:
+        print_findings(findings)
+    if not findings.passed:
+        raise typer.Exit(1)
+
+
+def doctor(
+    run: options.Run = None,
+    format: options.ReportAs = options.ReportFormat.TABLE,
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Say what a run can answer, and how to record it better."""
+    report = options.warehouse(db, wait).doctor(run)
+    if format is options.ReportFormat.JSON:
+        print_json(report)
+    else:
+        from tfdbg_sql.report.findings import print_doctor
+
+        print_doctor(report)
