@@ -5,14 +5,16 @@ can look like harm, only because the softmax that absorbs it is not on the disk 
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfdbg_sql.ingest.report import IngestedRun, IngestReport
 from tfdbg_sql.report.explanation import Explanation
-from tfdbg_sql.store.base import Store
-from tfdbg_sql.store.connection import Connection
+
+if TYPE_CHECKING:
+    from tfdbg_sql.api.warehouse import Warehouse
 
 QUIET_SECONDS = 3.0  # A dump that has not grown for so long is at rest.
 _STEPS_TO_STAND = 2  # So that at least one whole step has been seen since.
@@ -31,13 +33,21 @@ class FollowUpdate:
 
 
 def with_explanations(
-    reports: Iterator[IngestReport],
-    store: Store,
-    explain: Callable[[str], Explanation],
+    reports: Iterator[IngestReport], warehouse: "Warehouse"
 ) -> Iterator[FollowUpdate]:
-    watch = HarmWatch(store)
+    """An update for each report. A run is explained once, and again only if the answer changes."""
+    watched: dict[str, _Watched] = defaultdict(_Watched)
     for report in reports:
-        explanations = [explain(run) for run in watch.due(report.runs)]
+        if grown := [run for run in report.runs if run.change != "unchanged"]:
+            with warehouse.open() as held:
+                for run in grown:
+                    _update(watched[run.name], held, run)
+        explanations = []
+        if due := [name for name, run in watched.items() if run.is_due()]:
+            for name in due:
+                watched[name].told = watched[name].origin
+            with warehouse.open() as held:  # A run may have been removed meanwhile.
+                explanations = [held.explain(r["name"]) for r in held.runs() if r["name"] in due]
         yield FollowUpdate(report.runs, report.failures, explanations)
 
 
@@ -73,38 +83,16 @@ class _Watched:
         return step is not None and step + _STEPS_TO_STAND <= self.last_step
 
 
-class HarmWatch:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._runs: dict[str, _Watched] = {}
-
-    def due(self, looked_at: Sequence[IngestedRun]) -> list[str]:
-        """The runs to explain now: each once, and again only if its whole dump says otherwise."""
-        grown = [run for run in looked_at if run.change != "unchanged"]
-        if grown:
-            with self._store.open() as connection:
-                for run in grown:
-                    _update(self._runs.setdefault(run.name, _Watched()), connection, run)
-        due = [name for name, watched in self._runs.items() if watched.is_due()]
-        if not due:
-            return []
-        for name in due:
-            self._runs[name].told = self._runs[name].origin
-        with self._store.open() as connection:
-            still_there = connection.execute("SELECT name FROM internal.runs").fetchall()
-        return [name for (name,) in still_there if name in due]
-
-
-def _update(watched: _Watched, connection: Connection, run: IngestedRun) -> None:
-    rows = connection.execute(
+def _update(watched: _Watched, warehouse: "Warehouse", run: IngestedRun) -> None:
+    rows = warehouse.sql(
         f"SELECT {', '.join(_Origin._fields)} FROM main.origins "
         f"WHERE run_id = {run.run_id} AND verdict IN ('found', 'suspected')"
-    ).fetchall()
+    ).tuples()
     origin = _Origin(*rows[0]) if rows else None
     if origin and not watched.told:
-        [(watched.last_step,)] = connection.execute(
+        [(watched.last_step,)] = warehouse.sql(
             f"SELECT coalesce(max(step), 0) FROM main.tensors WHERE run_id = {run.run_id}"
-        ).fetchall()
+        ).tuples()
     if origin != watched.origin:
         watched.origin, watched.since_step = origin, watched.last_step
     watched.is_torn = "torn_tail" in run.losses

@@ -8,7 +8,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -140,11 +139,11 @@ class Warehouse:
         locations = [os.fspath(path) for path in paths]
         for lake in filter(holds_a_lake, locations):
             raise TfdbgSqlError(f"{lake} is a lake, which cannot be followed; ingest it once")
-        patient = Warehouse(self.path, wait=math.inf, notify=self._notify)
-        store = replace(self._store(write=True), wait=LockWait(math.inf, self._notify))
+        patient = copy.copy(self)
+        patient._wait = math.inf
         options = _options(name, tags, user_code, library_code)
-        reports = poll(store, locations, options, interval, strict)
-        return with_explanations(reports, store, patient.explain)
+        reports = poll(patient._store(write=True), locations, options, interval, strict)
+        return with_explanations(reports, patient)
 
     def sql(
         self, sql: str, params: Mapping[str, object] | None = None, *, write: bool = False

@@ -12,15 +12,15 @@ from tfdbg_sql.cli.output import print_json, replacing
 
 def explain(
     run: options.Run = None,
-    format: options.PageAs = options.PageFormat.TABLE,
+    format: options.PageAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Name the op, line and step that made a harmful NaN or infinity."""
     report = options.warehouse(db, wait).explain(run)
-    if format == options.PageFormat.JSON:
+    if format == "json":
         print_json(report)
-    elif format == options.PageFormat.HTML:
+    elif format == "html":
         from tfdbg_sql.report.html.rendering import render_report
 
         print(render_report("explanation", f"Run {report.run}", report))
@@ -40,15 +40,15 @@ def diff(
         float | None,
         typer.Option(metavar="X", help="Absolute tolerance. Default: 1e-6; 0 for a constant."),
     ] = None,
-    format: options.PageAs = options.PageFormat.TABLE,
+    format: options.PageAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Find where two runs first differ. Exits with 1 unless they are identical."""
     report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
-    if format is options.PageFormat.JSON:
+    if format == "json":
         print_json(report)
-    elif format is options.PageFormat.HTML:
+    elif format == "html":
         from tfdbg_sql.report.html.rendering import render_report
 
         print(render_report("comparison", f"{report.candidate} against {report.baseline}", report))
@@ -75,7 +75,7 @@ def check(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file of thresholds and ignores.")
     ] = None,
-    format: options.CheckAs = options.CheckFormat.TABLE,
+    format: options.CheckAs = "table",
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML to this file.")
     ] = None,
@@ -96,9 +96,9 @@ def check(
     if junit:
         with replacing(junit) as file:
             file.write(junit_xml(findings))
-    if format is options.CheckFormat.JSON:
+    if format == "json":
         print_json(findings)
-    elif format is options.CheckFormat.JUNIT:
+    elif format == "junit":
         print(junit_xml(findings), end="")
     else:
         print_findings(findings)
@@ -108,13 +108,13 @@ def check(
 
 def doctor(
     run: options.Run = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Say what a run can answer, and how to record it better."""
     report = options.warehouse(db, wait).doctor(run)
-    if format is options.ReportFormat.JSON:
+    if format == "json":
         print_json(report)
     else:
         from tfdbg_sql.report.findings import print_doctor

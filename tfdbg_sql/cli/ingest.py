@@ -44,7 +44,7 @@ def ingest(
         ),
     ] = False,
     strict: options.Strict = False,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
@@ -93,7 +93,7 @@ def warn_if_renamed(report: IngestReport, name: str | None) -> None:
 
 
 def _print_report(report: IngestReport, format: options.ReportFormat, then: list[str]) -> None:
-    if format == options.ReportFormat.JSON:
+    if format == "json":
         print_json(report)
         return
     runs = sorted(report.runs, key=lambda run: (run.change == "unchanged", not run.losses))
@@ -119,7 +119,7 @@ def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportForma
             failures += update.failures
             for failure in update.failures:
                 say(f"Skipped: {failure}")
-            if format != options.ReportFormat.JSON:
+            if format != "json":
                 _show_update(update, explained)
             elif update.runs or update.failures or update.explanations:
                 print(to_json(update))

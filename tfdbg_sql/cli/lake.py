@@ -8,7 +8,7 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.ingest import run_and_report
-from tfdbg_sql.cli.output import write_dicts
+from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.cli.query import complete_query
 from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.report.terminal import say
@@ -38,7 +38,7 @@ def export(
     runs: Annotated[
         list[str] | None, options.run_argument("Runs. Default: all.", "[RUN]...")
     ] = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
@@ -61,7 +61,7 @@ def lake_ingest(
     user_code: options.UserCode = None,
     library_code: options.LibraryCode = None,
     strict: options.Strict = False,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
 ) -> None:
     """Read dumps into a lake, a run to each Dask task. Run again, it adds only what is new."""
     work = partial(
@@ -105,7 +105,7 @@ def lake_query(
         scheduler=scheduler,
         workers=workers,
     )
-    write_dicts(result.columns, result, format, out)
+    write_rows(result, format, out)
 
 
 @commands.command("rm", cls=Command)

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,31 +14,9 @@ from tfdbg_sql.report.terminal import say
 DB = Path(DEFAULT_PATH)
 WAIT = 60.0
 
-
-class RowFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    JSONL = "jsonl"
-    CSV = "csv"
-    MARKDOWN = "markdown"
-    PARQUET = "parquet"
-
-
-class ReportFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-class PageFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    HTML = "html"
-
-
-class CheckFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    JUNIT = "junit"
+RowFormat = Literal["table", "json", "jsonl", "csv", "markdown", "parquet"]
+ReportFormat = Literal["table", "json"]
+_FORMAT = "How to write the answer."
 
 
 def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
@@ -79,11 +56,11 @@ RowsAs = Annotated[
     RowFormat | None,
     typer.Option("--format", help="How to write the rows. Default: table, or as --out ends."),
 ]
-ReportAs = Annotated[ReportFormat, typer.Option("--format", help="How to write the answer.")]
-CheckAs = Annotated[CheckFormat, typer.Option("--format", help="How to write the answer.")]
+ReportAs = Annotated[ReportFormat, typer.Option("--format", help=_FORMAT)]
+CheckAs = Annotated[Literal[ReportFormat, "junit"], typer.Option("--format", help=_FORMAT)]
 PageAs = Annotated[
-    PageFormat,
-    typer.Option("--format", help="How to write the answer. html is one page that stands alone."),
+    Literal[ReportFormat, "html"],
+    typer.Option("--format", help=f"{_FORMAT} html is one page that stands alone."),
 ]
 Out = Annotated[
     Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")

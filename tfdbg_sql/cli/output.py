@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 from tfdbg_sql.cli.options import RowFormat
 from tfdbg_sql.errors import TfdbgSqlError
@@ -17,12 +17,12 @@ from tfdbg_sql.report.terminal import safe
 
 Rows = Iterable[Sequence[Any]]
 
-_SUFFIXES = {f".{format}": format for format in RowFormat} | {".md": RowFormat.MARKDOWN}
+_SUFFIXES: dict[str, RowFormat] = {".md": "markdown", **{f".{f}": f for f in get_args(RowFormat)}}
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def print_json(report: object) -> None:
-    """A report: dicts, lists and dataclasses, to any depth."""
+    """Print a report: dicts, lists and dataclasses, to any depth."""
     print(to_json(report, indent=2))
 
 
@@ -32,7 +32,7 @@ def write_dicts(
     format: RowFormat | None = None,
     out: Path | None = None,
 ) -> None:
-    """Rows that are already in memory."""
+    """Write rows that are already in memory."""
     cells = [[row.get(column) for column in columns] for row in rows]
 
     def as_arrow() -> Any:
@@ -91,8 +91,8 @@ def _write(
     out: Path | None,
     as_arrow: Callable[[], Any],
 ) -> None:
-    format = format or _SUFFIXES.get(out.suffix.lower() if out else "", RowFormat.TABLE)
-    if format is not RowFormat.PARQUET:
+    format = format or _SUFFIXES.get(out.suffix.lower() if out else "", "table")
+    if format != "parquet":
         with replacing(out) if out else nullcontext(sys.stdout) as file:
             _WRITERS[format](columns, rows, file)
     elif out or not sys.stdout.isatty():
@@ -141,9 +141,9 @@ def _parquet(batches: Any, file: IO[Any]) -> None:
 
 
 _WRITERS = {
-    RowFormat.TABLE: write_table,
-    RowFormat.JSON: _json,
-    RowFormat.JSONL: _jsonl,
-    RowFormat.CSV: _csv,
-    RowFormat.MARKDOWN: _markdown,
+    "table": write_table,
+    "json": _json,
+    "jsonl": _jsonl,
+    "csv": _csv,
+    "markdown": _markdown,
 }

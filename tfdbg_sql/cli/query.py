@@ -40,7 +40,7 @@ def query(
 ) -> None:
     """Run a saved query, or list them all."""
     warehouse = options.warehouse(db, wait, queries)
-    brief = format is options.RowFormat.TABLE or not (format or out)
+    brief = format == "table" or not (format or out)
     if name is None:
         saved = sorted(warehouse.queries(), key=lambda q: (not q.builtin, q.topic, q.name))
         columns = ["name", "topic", "title", *([] if brief else ["use", "params"])]
@@ -53,7 +53,7 @@ def query(
             write_rows(rows, format, out)
     elif brief:
         _print_description(warehouse.describe_query(name))
-    elif format is options.RowFormat.JSON and not out:
+    elif format == "json" and not out:
         print_json(_facts(warehouse.describe_query(name)))
     else:
         raise TfdbgSqlError("--describe prints text or --format json, on standard output")

@@ -48,7 +48,7 @@ def record(
     ] = False,
     name: options.NewName = None,
     tag: options.NewTags = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
@@ -77,7 +77,7 @@ def record(
             say(f"Recorded in {run.path}")
             say(describe(run))
             say("")
-            explain(run=run.name, format=options.PageFormat(format), db=db, wait=wait)
+            explain(run=run.name, format=format, db=db, wait=wait)
         warn_if_renamed(report, name)
     except TfdbgSqlError as error:
         say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(folder)}")

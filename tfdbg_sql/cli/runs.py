@@ -20,7 +20,7 @@ def runs(
 ) -> None:
     """List the runs, oldest first. Formats other than the table give every column."""
     result = options.warehouse(db, wait).runs(options.pairs(tag, "--tag"))
-    if format is options.RowFormat.TABLE or not (format or out):
+    if format == "table" or not (format or out):
         write_dicts(_AT_A_GLANCE, result, format, out)
     else:
         write_rows(result, format, out)
@@ -35,13 +35,13 @@ def tag(
         list[str] | None,
         typer.Option("--remove", metavar="KEY", help="A tag to remove. May be repeated."),
     ] = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Set or remove tags of a run, and show those that it has."""
     now = options.warehouse(db, wait).tag(run, options.pairs(tags, "tag"), remove=remove or ())
-    if format is options.ReportFormat.JSON:
+    if format == "json":
         print_json(now)
     elif not now:
         say(f"{run} has no tags")
@@ -61,13 +61,13 @@ def rm(
 
 
 def compact(
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Give the space of removed runs back to the disk. It needs room for a copy of the rest."""
     sizes = options.warehouse(db, wait).compact()
-    if format is options.ReportFormat.JSON:
+    if format == "json":
         print_json(sizes)
     else:
         before, after = sizes.bytes_before / 1e6, sizes.bytes_after / 1e6

@@ -42,7 +42,7 @@ def tensor(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE.npy", help="Save the value.")
     ] = None,
-    format: options.ReportAs = options.ReportFormat.TABLE,
+    format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
@@ -60,7 +60,7 @@ def tensor(
         function=function,
         tensor_id=tensor_id,
     )
-    as_json = format is options.ReportFormat.JSON
+    as_json = format == "json"
     if not as_json:
         _print_facts(row)  # Worth having also where the run holds no value.
     value = warehouse.tensor(row["run"], tensor_id=row["tensor_id"])

@@ -1,7 +1,5 @@
 """Writes stacks, source text and tensor values, each only the first time that it is met."""
 
-from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,17 +9,17 @@ from google.protobuf.message import DecodeError
 from tfdbg_sql.arrow import column
 from tfdbg_sql.dump.arrays import Bytes, Flags, Indices
 from tfdbg_sql.dump.messages import CodeLocation, text
-from tfdbg_sql.dump.tensor_batch import Blob
 from tfdbg_sql.ingest.batches import Batch
 from tfdbg_sql.ingest.event_rows import Row, optional_text
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.memory import batches_of_size
 from tfdbg_sql.store.rows import insert, insert_dicts, spaced
 
 _BLOB_BATCH_BYTES = 16 << 20
 
 
 class IdSet:
-    """Eight bytes an id, where a Python set of a large run's blob ids would fill the memory."""
+    """A set of eight bytes an id. Python's, of a large run's blob ids, would fill the memory."""
 
     def __init__(self, ids: Indices) -> None:
         self._layers = [np.sort(ids)]  # Each sorted, and at most half the size of the one before.
@@ -43,42 +41,33 @@ class Interner:
     def __init__(self, connection: Connection, run_id: int) -> None:
         self._connection = connection
         self._run_id = run_id
+        self._seen: dict[str, IdSet] = {}  # By table, read when it is first needed.
 
     def write(self, batch: Batch) -> None:
         connection, run_id = self._connection, self._run_id
-        if batch.stacks:
-            stacks = _unseen(self._stack_ids, batch.stacks)
+        if stacks := self._unseen("stacks", "stack_id", batch.stacks):
             insert_dicts(connection, "stacks", run_id, [_stack_row(*stack) for stack in stacks])
-        if batch.texts:
-            texts = _unseen(self._text_ids, batch.texts)
+        if texts := self._unseen("source_texts", "text_id", batch.texts, all_runs=True):
             insert(connection, "source_texts", None, _text_rows(texts))
-        if batch.blobs:
-            for rows in _blob_rows(_unseen(self._blob_ids, batch.blobs)):
-                insert(connection, "blobs", run_id, rows)
-
-    @cached_property
-    def _stack_ids(self) -> IdSet:
-        return self._stored(
-            f"SELECT stack_id AS id FROM internal.stacks WHERE run_id = {self._run_id}"
+        blobs = (
+            (blob_id, np.frombuffer(blob(), np.uint8) if callable(blob) else blob)
+            for blob_id, blob in self._unseen("blobs", "blob_id", batch.blobs)
         )
+        for some in batches_of_size(blobs, lambda blob: len(blob[1]), _BLOB_BATCH_BYTES):
+            insert(connection, "blobs", run_id, _blob_table(dict(some)))
 
-    @cached_property
-    def _text_ids(self) -> IdSet:
-        return self._stored("SELECT text_id AS id FROM internal.source_texts")
-
-    @cached_property
-    def _blob_ids(self) -> IdSet:
-        return self._stored(
-            f"SELECT blob_id AS id FROM internal.blobs WHERE run_id = {self._run_id}"
-        )
-
-    def _stored(self, sql: str) -> IdSet:
-        return IdSet(np.asarray(self._connection.execute(sql).fetchnumpy()["id"], np.int64))
-
-
-def _unseen(seen: IdSet, by_id: dict[int, Any]) -> list[tuple[int, Any]]:
-    new = seen.add(np.fromiter(by_id, np.int64, len(by_id)))
-    return [item for item, is_new in zip(by_id.items(), new, strict=True) if is_new]
+    def _unseen(
+        self, table: str, key: str, by_id: dict[int, Any], *, all_runs: bool = False
+    ) -> list[tuple[int, Any]]:
+        """The items that the table does not hold yet. From now on they count as held."""
+        if not by_id:
+            return []
+        if table not in self._seen:
+            where = "" if all_runs else f"WHERE run_id = {self._run_id}"
+            stored = self._connection.execute(f"SELECT {key} FROM internal.{table} {where}")
+            self._seen[table] = IdSet(np.asarray(stored.fetchnumpy()[key], np.int64))
+        new = self._seen[table].add(np.fromiter(by_id, np.int64, len(by_id)))
+        return [item for item, is_new in zip(by_id.items(), new, strict=True) if is_new]
 
 
 def _stack_row(stack_id: int, code_location: bytes) -> Row:
@@ -100,17 +89,6 @@ def _text_rows(texts: list[tuple[int, Any]]) -> pa.Table:
     except pa.ArrowInvalid:  # Not UTF-8.
         lines = pa.array([[text(line) for line in file] for file in files])
     return pa.table({"text_id": pa.array([id_ for id_, _ in texts], pa.int64()), "lines": lines})
-
-
-def _blob_rows(blobs: list[tuple[int, Blob]]) -> Iterator[pa.Table]:
-    contents: dict[int, Bytes] = {}
-    size = 0
-    for number, (blob_id, blob) in enumerate(blobs, 1):
-        contents[blob_id] = np.frombuffer(blob(), np.uint8) if callable(blob) else blob
-        size += len(contents[blob_id])
-        if size >= _BLOB_BATCH_BYTES or number == len(blobs):
-            yield _blob_table(contents)
-            contents, size = {}, 0
 
 
 def _blob_table(contents: dict[int, Bytes]) -> pa.Table:

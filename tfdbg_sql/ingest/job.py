@@ -9,13 +9,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import groups, registry, tuning
 from tfdbg_sql.ingest.failures import noting_failure
 from tfdbg_sql.ingest.planning import RunPlan, plan_runs
-from tfdbg_sql.ingest.report import (
-    IngestedRun,
-    IngestOptions,
-    IngestReport,
-    Outcome,
-    Progress,
-)
+from tfdbg_sql.ingest.report import IngestedRun, IngestOptions, IngestReport, Outcome, Progress
 from tfdbg_sql.ingest.run import RunIngest
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection, transaction

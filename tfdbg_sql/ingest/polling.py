@@ -19,11 +19,7 @@ Sizes = dict[str, tuple[int, float]]  # The size and time of each file.
 
 
 def poll(
-    store: Store,
-    paths: Sequence[str],
-    options: IngestOptions,
-    interval: float,
-    strict: bool,
+    store: Store, paths: Sequence[str], options: IngestOptions, interval: float, strict: bool
 ) -> Iterator[IngestReport]:
     """A report for each look, without end. It has the runs that grew, and each failure once."""
     if not paths:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import BinaryIO
 
-import pyarrow as pa
 import xxhash
 
 from tfdbg_sql.dump.file_sets import DumpFile, Identity
 from tfdbg_sql.dump.framing import begins_with_record
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert
+from tfdbg_sql.store.rows import insert_dicts
 
 _HEAD_BYTES = 24  # Enough to take in the first record's wall time.
 _END_BYTES = 4096
@@ -116,4 +115,4 @@ def save(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:
     ]
     for table, rows in (("file_sets", set_rows), ("ledger", entry_rows)):
         connection.execute(f"DELETE FROM internal.{table} WHERE run_id = {run_id}")
-        insert(connection, table, run_id, pa.Table.from_pylist(rows))
+        insert_dicts(connection, table, run_id, rows)

@@ -1,11 +1,14 @@
 """Keeps a writer's memory bounded, whatever the size of the values that it stores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import duckdb
 
 from tfdbg_sql.store.connection import Connection
+
+Item = TypeVar("Item")
 
 WRITER_BYTES = 192_000_000
 HUGE_BYTES = 32 << 20  # A value up to this size fits within that limit.
@@ -40,9 +43,24 @@ def scanning_values(connection: Connection, usual: int, copies: int = _COPIES) -
 
 
 def make_room(connection: Connection, size: int) -> None:
-    """Call this before storing `size` bytes at once."""
+    """Raise the limit if need be. Call it before storing `size` bytes at once."""
     if size > HUGE_BYTES:
         connection.execute(
             f"INSERT INTO internal.settings SELECT 'huge_value', {size} WHERE {size} > ({_LARGEST})"
         )
         limit_memory(connection)
+
+
+def batches_of_size(
+    items: Iterable[Item], size_of: Callable[[Item], int], enough: int
+) -> Iterator[list[Item]]:
+    """The items in lists, each of which ends as soon as its sizes add up to `enough`."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= enough:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,11 +1,15 @@
 """A page's address, which holds all of its state."""
 
-import math
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.report.html.rendering import url
+
+N = TypeVar("N", int, float)
 
 _LARGEST = 2**53
 _LAST_PAGE = 10**12
@@ -13,13 +17,13 @@ _LAST_PAGE = 10**12
 
 @dataclass(frozen=True)
 class Address:
-    """A parameter that is empty, as a form sends it, counts as absent."""
+    """A path and its parameters. One that is empty, as a form sends it, counts as absent."""
 
     path: str = ""
     params: Mapping[str, str] = field(default_factory=dict)
 
     def but(self, **changes: object) -> str:
-        """The whole page, with some parameters changed."""
+        """The address of the whole page, with some parameters changed."""
         return url(self.path, **{**self.params, "panel": None, "format": None, **changes})
 
     def text(self, name: str) -> str | None:
@@ -29,24 +33,18 @@ class Address:
         return self.params.get(name, "").lower() not in ("", "0", "false", "no")
 
     def integer(self, name: str) -> int | None:
-        if not (text := self.params.get(name, "").strip()):
-            return None
-        try:
-            if abs(number := int(text)) <= _LARGEST:
-                return number
-        except ValueError:
-            pass
-        raise TfdbgSqlError(f"{name} must be a whole number below 2^53, not {text!r}")
+        return self._number(name, int, -_LARGEST, _LARGEST, "a whole number below 2^53")
 
     def tolerance(self, name: str) -> float | None:
+        return self._number(name, float, 0, sys.float_info.max, "a number from 0 up")
+
+    def _number(self, name: str, kind: type[N], low: N, high: N, wanted: str) -> N | None:
         if not (text := self.params.get(name, "").strip()):
             return None
-        try:
-            if math.isfinite(number := float(text)) and number >= 0:
+        with suppress(ValueError):
+            if low <= (number := kind(text)) <= high:
                 return number
-        except ValueError:
-            pass
-        raise TfdbgSqlError(f"{name} must be a number from 0 up, not {text!r}")
+        raise TfdbgSqlError(f"{name} must be {wanted}, not {text!r}")
 
     @property
     def page(self) -> int:

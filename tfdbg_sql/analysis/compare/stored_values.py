@@ -3,7 +3,6 @@
 Two runs of one program often differ by rounding in most tensors, and then every element counts.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.query.runner import Row, Runner
+from tfdbg_sql.store.memory import batches_of_size
 
 _BATCH_ELEMENTS = 8_000_000
 
@@ -26,7 +26,7 @@ def differing_tensors(
     if any(found is None for found in types.values()):
         return None
     differing: list[Row] = []
-    for batch in _batches(pairs):
+    for batch in batches_of_size(pairs, lambda pair: pair["element_count"], _BATCH_ELEMENTS):
         if differing and batch[0]["episode_at"] > differing[0]["wall_time"]:
             break
         old = _contents(runner, baseline_id, [pair["baseline_blob_id"] for pair in batch])
@@ -37,19 +37,6 @@ def differing_tensors(
             if not _agree(before, after, rtol, pair["atol"]):
                 differing.append(pair)
     return [pair["tensor_id"] for pair in differing]
-
-
-def _batches(pairs: list[Row]) -> Iterator[list[Row]]:
-    batch: list[Row] = []
-    size = 0
-    for pair in pairs:
-        batch.append(pair)
-        size += pair["element_count"]
-        if size >= _BATCH_ELEMENTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _contents(runner: Runner, run_id: int, blob_ids: list[int]) -> dict[int, bytes]:

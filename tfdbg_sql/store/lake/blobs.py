@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, make_room
+from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, batches_of_size, make_room
 from tfdbg_sql.store.rows import insert, spaced
 
 _ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
@@ -23,22 +23,14 @@ def write_blobs(connection: Connection, rows: str, file: Path) -> None:
     with pq.ParquetWriter(
         file, reader.schema, compression="none", use_dictionary=False, write_statistics=["blob_id"]
     ) as writer:
-        for group in _row_groups(reader):
+        for group in batches_of_size(_split_large(reader), lambda b: b.nbytes, _ROW_GROUP_BYTES):
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    group, size = [], 0
+def _split_large(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        step = 1 if batch.nbytes > _ROW_GROUP_BYTES else len(batch)
-        for start in range(0, len(batch), max(step, 1)):
-            group.append(batch.slice(start, step))
-            size += group[-1].nbytes
-            if size >= _ROW_GROUP_BYTES:
-                yield group
-                group, size = [], 0
-    if group:
-        yield group
+        is_large = batch.nbytes > _ROW_GROUP_BYTES
+        yield from (batch.slice(row, 1) for row in range(len(batch))) if is_large else [batch]
 
 
 def load_blobs(connection: Connection, file: BinaryIO, run_id: int) -> None:

@@ -14,7 +14,7 @@ from tfdbg_sql.store.connection import Connection
 
 
 class Storage(Protocol):
-    """Names are relative to `root`, with slashes."""
+    """The files under a root. Their names are relative to it, with slashes."""
 
     root: str
 
@@ -22,10 +22,10 @@ class Storage(Protocol):
         """All files below a folder."""
 
     def read(self, name: str) -> bytes | None:
-        """None if there is no such file."""
+        """The content of a file, or None if there is no such file."""
 
     def open(self, name: str) -> BinaryIO:
-        """For a file too large to read at once."""
+        """Open a file that is too large to read at once."""
 
     def create(self, name: str, content: bytes) -> None:
         """Write a small file unless it exists. Of several rivals, one wins."""
@@ -38,6 +38,17 @@ class Storage(Protocol):
 
     def serve(self, connection: Connection) -> None:
         """Let DuckDB read the files."""
+
+
+@contextmanager
+def _plain_errors(root: str) -> Iterator[None]:
+    try:
+        yield
+    except TfdbgSqlError:
+        raise
+    except Exception as error:  # Each object store's library has errors of its own.
+        text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise TfdbgSqlError(f"cannot use the lake at {root}: {text.splitlines()[0]}") from error
 
 
 def storage_at(location: str) -> Storage:
@@ -54,17 +65,17 @@ class Disk:
                 raise error
 
         start = len(self.root.rstrip("/")) + 1
-        with self._plain_errors():
+        with _plain_errors(self.root):
             for parent, _, names in os.walk(Path(self.root, folder), onerror=fail):
                 yield from (f"{parent}/{name}"[start:] for name in names)
 
     def read(self, name: str) -> bytes | None:
-        with self._plain_errors(), suppress(FileNotFoundError, NotADirectoryError):
+        with _plain_errors(self.root), suppress(FileNotFoundError, NotADirectoryError):
             return Path(self.root, name).read_bytes()
         return None
 
     def open(self, name: str) -> BinaryIO:
-        with self._plain_errors():
+        with _plain_errors(self.root):
             return Path(self.root, name).open("rb")
 
     def create(self, name: str, content: bytes) -> None:
@@ -84,7 +95,7 @@ class Disk:
             draft.replace(target)
 
     def remove(self, name: str) -> None:
-        with self._plain_errors():
+        with _plain_errors(self.root):
             Path(self.root, name).unlink(missing_ok=True)
 
     def serve(self, connection: Connection) -> None:
@@ -92,23 +103,15 @@ class Disk:
 
     @contextmanager
     def _draft(self, name: str) -> Iterator[tuple[Path, Path]]:
-        """Spark skips a name that begins with a dot, and `*.parquet` does not match it."""
+        """Where to write a file first, and its place. Spark and `*.parquet` skip such a draft."""
         target = Path(self.root, name)
         draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-        with self._plain_errors():
+        with _plain_errors(self.root):
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 yield draft, target
             finally:
                 draft.unlink(missing_ok=True)
-
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            reason = error.strerror or error
-            raise TfdbgSqlError(f"cannot use the lake at {self.root}: {reason}") from error
 
 
 def _flush(path: Path) -> None:
@@ -117,41 +120,41 @@ def _flush(path: Path) -> None:
 
 
 class ObjectStore:
-    """Needs no rename: an object store shows an object only once its upload has ended."""
+    """Files at a URL. They need no drafts: an object shows only once its upload has ended."""
 
     def __init__(self, root: str) -> None:
         from tfdbg_sql.dump.urls import store_of
 
         self.root = root
-        with self._plain_errors():
+        with _plain_errors(self.root):
             # Other writers change the lake, so no listing may be remembered.
             self._store, self._prefix = store_of(root, use_listings_cache=False)
 
     def files(self, folder: str) -> list[str]:
-        with self._plain_errors(), suppress(FileNotFoundError):
+        with _plain_errors(self.root), suppress(FileNotFoundError):
             found = self._store.find(self._key(folder).rstrip("/"))
             return [key[len(self._key("")) :] for key in found if not key.endswith("/")]
         return []
 
     def read(self, name: str) -> bytes | None:
-        with self._plain_errors(), suppress(FileNotFoundError):
+        with _plain_errors(self.root), suppress(FileNotFoundError):
             return bytes(self._store.cat_file(self._key(name)))
         return None
 
     def open(self, name: str) -> BinaryIO:
-        with self._plain_errors():
+        with _plain_errors(self.root):
             return cast(BinaryIO, self._store.open(self._key(name), "rb"))
 
     def create(self, name: str, content: bytes) -> None:
-        with self._plain_errors(), suppress(FileExistsError):
+        with _plain_errors(self.root), suppress(FileExistsError):
             self._store.pipe_file(self._key(name), content, mode="create")
 
     def put(self, source: Path, name: str) -> None:
-        with self._plain_errors():
+        with _plain_errors(self.root):
             self._store.put_file(str(source), self._key(name))
 
     def remove(self, name: str) -> None:
-        with self._plain_errors(), suppress(FileNotFoundError):
+        with _plain_errors(self.root), suppress(FileNotFoundError):
             self._store.rm_file(self._key(name))
 
     def serve(self, connection: Connection) -> None:
@@ -160,13 +163,3 @@ class ObjectStore:
 
     def _key(self, name: str) -> str:
         return f"{self._prefix.rstrip('/')}/{name}"
-
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except TfdbgSqlError:
-            raise
-        except Exception as error:  # Each store's library has errors of its own.
-            reason = str(error).partition("\n")[0] or type(error).__name__
-            raise TfdbgSqlError(f"cannot use the lake at {self.root}: {reason}") from error
