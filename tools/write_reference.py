@@ -5,7 +5,6 @@ import inspect
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -116,7 +115,7 @@ def commands_page() -> Iterator[str]:
 
 
 def choices(param: Any) -> list[str]:
-    return list(type(param.default)) if isinstance(param.default, StrEnum) else []
+    return list(getattr(param.type, "choices", ()))
 
 
 def _param_row(param: Any) -> tuple[str, str]:
