@@ -31,6 +31,7 @@ def test_tags_are_set_removed_and_filtered_by(two_runs):
     assert "KEY=VALUE" in refusal(two_runs, "tag", "a", "bare")
 
 
+@pytest.mark.slow
 def test_rm_removes_all_of_a_run_and_nothing_else(two_runs):
     kept = "FROM tensor_values WHERE run = 'b' ORDER BY tensor_id"
     before = two_runs.sql(kept).tuples()

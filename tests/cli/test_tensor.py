@@ -6,6 +6,8 @@ import pytest
 from tests import scenarios
 from tests.commands import answer, refusal, run
 
+pytestmark = pytest.mark.slow
+
 ARRAYS = json.loads((scenarios.DUMPS / "dtypes.json").read_text())
 MATRICES = [name for name in ARRAYS if name.endswith("_matrix") and name != "string_matrix"]
 
@@ -15,7 +17,6 @@ def shared(warehouse_of):
     return warehouse_of("dtypes_graph", "loop_v2", "towers_eager", "log_of_zero")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [*MATRICES, "bfloat16_scalar", "float16_empty", "int4_rank7"])
 def test_every_dtype_is_saved_exactly_without_pickle(shared, tmp_path, name):
     done = run(shared, "tensor", "dtypes_graph", name, "--out", tmp_path / "x.npy")

@@ -23,6 +23,7 @@ def test_known_answers(diff, case):
     assert scenarios.is_right(case, report), (report["verdict"], report["origin"])
 
 
+@pytest.mark.slow
 def test_errors_are_numpys_and_the_query_agrees(warehouse_of):
     warehouse = warehouse_of("towers", "towers_other_batch")
     origin = warehouse.diff("towers", "towers_other_batch").origin
@@ -59,6 +60,7 @@ def test_tolerance_is_per_element_in_python_and_in_sql(warehouse_of):
         assert row["tensor_id"] == (report.origin and report.origin["tensor_id"])
 
 
+@pytest.mark.slow
 def test_a_pure_refactor_changes_no_op(diff):
     report = diff("towers", "towers_refactored")
     assert report.added_ops == report.removed_ops == report.changed_ops == report.caveats == []

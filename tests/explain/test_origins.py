@@ -45,6 +45,7 @@ def test_reason_quotes_the_inputs(explain):
     assert "65,504" in explain("float16_overflow").reason
 
 
+@pytest.mark.slow
 def test_masks_are_set_aside(explain):
     for run in ("attention_healthy", "attention_zero_weights"):
         assert {place.line for place in explain(run).harmless} == {19, 20}
@@ -119,6 +120,7 @@ def test_the_data_of_a_bad_batch_is_not_called_harmless(explain):
     assert explain("fit_nan_feature_keras2").harmless == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [lambda self: [][0], lambda self: self.history.rows("SELECT no_such_column")],

@@ -69,6 +69,7 @@ def test_a_copy_adds_nothing_and_a_move_updates_the_path(warehouse, dumps, tmp_p
     assert column(warehouse, "SELECT count(*) FROM traces") == [264]
 
 
+@pytest.mark.slow
 def test_ids_do_not_depend_on_the_order_of_ingest(warehouse, warehouse_of, dumps):
     for part in ("second", "first"):
         warehouse.ingest(dumps / "re_enabled_switch" / part, name="re_enabled_switch")

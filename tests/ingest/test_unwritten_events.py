@@ -11,6 +11,8 @@ pytest.importorskip("tensorflow")
 from tensorflow import make_ndarray, make_tensor_proto
 from tensorflow.core.protobuf.debug_event_pb2 import DebugEvent
 
+pytestmark = pytest.mark.slow
+
 METADATA = [DebugEvent(wall_time=1.0, debug_metadata={"tfdbg_run_id": "abcd"})]
 
 

@@ -65,6 +65,7 @@ def test_a_grown_run_replaces_its_earlier_self_and_never_the_reverse(
     assert colleague.sql("SELECT count(*) FROM traces").tuples() == [(336,)]
 
 
+@pytest.mark.slow
 def test_a_run_sent_to_a_colleague_is_the_same_run(warehouse, lake, dumps, tmp_path):
     sent = [dumps / name for name in ("sweep_1", "sweep_2", "multi_host_ring")]
     warehouse.ingest(*sent)

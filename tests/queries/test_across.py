@@ -2,6 +2,8 @@ import pytest
 
 from tfdbg_sql import TfdbgSqlError, Warehouse
 
+pytestmark = pytest.mark.slow
+
 SWEEP = [f"sweep_{number}" for number in range(1, 6)]
 COMMITS = ["commit_1", "commit_2", "commit_3"]
 

@@ -32,6 +32,7 @@ def first_tensor(warehouse, run, op_type, step):
     return tensor_id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("run", "step"),
     [("towers", 2), ("towers_eager", 2), ("accumulation_loop", 1), ("loop_v1", 0), ("loop_v2", 0)],
@@ -81,6 +82,7 @@ def test_upstream_tells_two_calls_of_a_function_apart(warehouse_of):
     assert roots == [(1, 1, 1), (2, 0, 0)]
 
 
+@pytest.mark.slow
 def test_upstream_crosses_a_pipeline(warehouse_of):
     run = "pipeline_blank_image"
     warehouse = warehouse_of(run)
@@ -127,6 +129,7 @@ def test_variables_and_variable_history(warehouse_of):
     assert ops.tuples().count(("create",)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("run", "status"),
     [("dangling_v1", "never ran"), ("dangling_v1_cf2", "never ran"), ("dangling_v2", "ran")],

@@ -49,6 +49,7 @@ def test_full_numerics_equals_numpy(tmp_path, array):
             np.testing.assert_allclose(summary[1:], expected, rtol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mode", ["NO_TENSOR", "CURT_HEALTH", "CONCISE_HEALTH", "FULL_HEALTH", "SHAPE", "FULL_TENSOR"]
 )

@@ -10,6 +10,8 @@ from tests.reliability.trials import file_of
 from tfdbg_sql import Warehouse
 from tfdbg_sql.dump.discovery import find_file_sets
 
+pytestmark = pytest.mark.slow
+
 ODD = 'it\'s "a" [run]*?; $x %s 実験 ü'
 
 
