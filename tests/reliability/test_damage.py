@@ -86,14 +86,14 @@ def test_a_lost_source_record_moves_no_frame(empty, warehouse_of, dumps, tmp_pat
 
 
 def test_a_bug_on_one_dump_does_not_stop_the_others(empty, dump, dumps, whole, monkeypatch):
-    describe = registry.describe_run
+    describe = registry.update_run_row
 
     def fail_on_threads(connection, run_id, path, status):
         if path.endswith("threads"):
             raise ZeroDivisionError("by zero")
         describe(connection, run_id, path, status)
 
-    monkeypatch.setattr(registry, "describe_run", fail_on_threads)
+    monkeypatch.setattr(registry, "update_run_row", fail_on_threads)
     with pytest.raises(IngestError, match=r"threads \(ZeroDivisionError") as caught:
         empty.ingest(dumps / "threads", dump)
     assert [run.name for run in caught.value.report.runs] == ["log_of_zero"]

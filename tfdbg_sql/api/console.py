@@ -50,7 +50,7 @@ def read_isolated(path: Path, sql: str, limits: Limits) -> Rows:
 
 @cache
 def _processes() -> Any:
-    """Where it can, it forks a process that has DuckDB imported, and nothing open."""
+    """The way to start processes: if it can, a fork of one with DuckDB loaded and no file open."""
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")

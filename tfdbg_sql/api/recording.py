@@ -22,7 +22,7 @@ StrPath = str | os.PathLike[str]
 
 @dataclass
 class Recording:
-    """Filled in when the block ends. All stays None if no TensorFlow op ran in it."""
+    """What a block recorded, once it has ended. All stays None if no TensorFlow op ran in it."""
 
     dump: Path | None = None
     run: str | None = None

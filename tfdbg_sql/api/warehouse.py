@@ -15,7 +15,7 @@ from tfdbg_sql.analysis.tensor_lookup import Choice, find_tensor, read_value
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, conclude
+from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, require_success
 from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
@@ -113,10 +113,11 @@ class Warehouse:
             from tfdbg_sql.api.lake.importing import ingest_with_lakes
 
             dumps = [location for location in locations if location not in lakes]
-            return conclude(ingest_with_lakes(store, lakes, dumps, options, progress), strict)
+            report = ingest_with_lakes(store, lakes, dumps, options, progress)
+            return require_success(report, strict)
         from tfdbg_sql.ingest.job import ingest
 
-        return conclude(ingest(store, locations, options, progress), strict)
+        return require_success(ingest(store, locations, options, progress), strict)
 
     def follow(
         self,
@@ -242,7 +243,7 @@ class Warehouse:
         from tfdbg_sql.api.lake.exporting import export
 
         with self._connect() as connection:
-            return conclude(export(connection, os.fspath(lake), runs, progress))
+            return require_success(export(connection, os.fspath(lake), runs, progress))
 
     def lake_ingest(
         self,
@@ -268,7 +269,9 @@ class Warehouse:
         cluster = Cluster(scheduler, workers, self._notify)
         locations = [os.fspath(path) for path in paths]
         lake = str(self._store(write=True).path)
-        return conclude(ingest_on_cluster(lake, locations, options, cluster, progress), strict)
+        return require_success(
+            ingest_on_cluster(lake, locations, options, cluster, progress), strict
+        )
 
     def lake_query(
         self,

@@ -40,7 +40,7 @@ class Batch:
         return stack_id
 
     def text_id(self, source: Any) -> int | None:
-        """Empties the message of all but its lines, which then need not become Python objects."""
+        """The id of a file's text. Only its lines stay in the message, as bytes to be hashed."""
         if not source.lines:
             return None
         source.file_path = source.host_name = b""

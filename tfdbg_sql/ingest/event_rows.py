@@ -9,7 +9,7 @@ Row = dict[str, Any]
 
 
 def optional_text(field: bytes) -> str | None:
-    """Protobuf writes an empty string like none."""
+    """The text of a field, or None if it is empty: protobuf writes those two alike."""
     return text(field) or None
 
 

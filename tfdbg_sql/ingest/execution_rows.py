@@ -14,7 +14,7 @@ from tfdbg_sql.store.positions import position
 
 
 def execution_rows(file_id: int, events: Executions, stack_ids: Sequence[int | None]) -> pa.Table:
-    """`stack_ids` has the id of each distinct code location."""
+    """The rows of `executions`. `stack_ids` has the id of each distinct code location."""
     inputs = events.input_ids
     bounds = column(np.append(0, np.cumsum(inputs.counts)))
     return pa.table(

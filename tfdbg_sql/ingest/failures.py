@@ -40,7 +40,7 @@ def noting_failure(folder: str, failures: list[str]) -> Iterator[None]:
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
-    """Ctrl-C within DuckDB or Arrow comes out as an error of theirs."""
+    """Whether an error stands for Ctrl-C, which DuckDB and Arrow report as their own."""
     while error is not None:
         if isinstance(error, KeyboardInterrupt) or "KeyboardInterrupt" in str(error):
             return True

@@ -36,14 +36,14 @@ class Group(NamedTuple):
     cleanup: ExitStack
 
 
-def ingest_what_suits(
+def ingest_small_runs(
     connection: Connection, plans: list[RunPlan], options: IngestOptions
 ) -> Iterator[tuple[RunPlan, Outcome | None]]:
     """Each plan in turn, with its outcome; or with None, if the caller is to carry it out.
 
     So whatever goes wrong in a worker goes wrong again in the caller, where it can be reported.
     """
-    for suits, neighbours in itertools.groupby(plans, _suits_a_group):
+    for suits, neighbours in itertools.groupby(plans, _is_small_and_local):
         stretch = list(neighbours)
         if suits and len(stretch) >= MIN_RUNS:
             yield from _ingest_in_groups(connection, stretch, options)
@@ -51,7 +51,7 @@ def ingest_what_suits(
             yield from ((plan, None) for plan in stretch)
 
 
-def _suits_a_group(plan: RunPlan) -> bool:
+def _is_small_and_local(plan: RunPlan) -> bool:
     is_new = plan.run_id is None and not plan.absorbed
     if _WORKERS == 1 or not is_new or plan.bytes_to_read() > _SMALL_RUN_BYTES:
         return False

@@ -13,7 +13,7 @@ from tfdbg_sql.ingest.batches import Batch
 from tfdbg_sql.ingest.event_rows import Row, optional_text
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.memory import batches_of_size
-from tfdbg_sql.store.rows import insert, insert_dicts, spaced
+from tfdbg_sql.store.rows import insert, insert_dicts, with_filler_rows
 
 _BLOB_BATCH_BYTES = 16 << 20
 
@@ -100,4 +100,4 @@ def _blob_table(contents: dict[int, Bytes]) -> pa.Table:
             "content": pa.Array.from_buffers(pa.large_binary(), len(contents), buffers),
         }
     )
-    return spaced(blobs, np.diff(offsets))
+    return with_filler_rows(blobs, np.diff(offsets))

@@ -54,8 +54,8 @@ def _carry_out(
     progress: Progress | None,
     failures: list[str],
 ) -> Iterator[Outcome]:
-    advance = _meter(sum(plan.bytes_to_read() for plan in plans), progress)
-    for plan, outcome in groups.ingest_what_suits(connection, plans, options):
+    advance = _progress_counter(sum(plan.bytes_to_read() for plan in plans), progress)
+    for plan, outcome in groups.ingest_small_runs(connection, plans, options):
         if outcome:
             advance(plan.bytes_to_read())
         else:
@@ -67,7 +67,7 @@ def _carry_out(
             yield outcome
 
 
-def _meter(total: int, progress: Progress | None) -> Callable[[int], None]:
+def _progress_counter(total: int, progress: Progress | None) -> Callable[[int], None]:
     done = 0
 
     def advance(count: int) -> None:

@@ -16,7 +16,7 @@ _DECODERS = min(max((os.cpu_count() or 1) - 1, 1), 4)
 def batches_of(
     source: DumpFile, file_id: int, start: int, end: int
 ) -> Generator[Batch, None, None]:
-    """In file order, and never far ahead, so that memory does not grow with the file."""
+    """The batches of a file in order. It reads only a little ahead, so memory stays bounded."""
     with source.open() as file:
         chunks = read_chunks(file, start, end)
         if end - start <= CHUNK_BYTES:

@@ -66,7 +66,7 @@ def _place(index: RunIndex[RunPlan], found: FileSet, identity: Identity | None) 
         plan.sets.append(known)
     index.add(plan, known, heads)
     plan.seen.append(found)
-    if _has_news(known, found, plan.unfinished):
+    if _needs_reading(known, found, plan.unfinished):
         _queue(plan, known, found)
     return plan
 
@@ -79,7 +79,7 @@ def _heads(found: FileSet) -> list[str]:
     return heads
 
 
-def _has_news(known: SetLedger, found: FileSet, unfinished: bool) -> bool:
+def _needs_reading(known: SetLedger, found: FileSet, unfinished: bool) -> bool:
     entries = known.entries
     if not entries:
         return True
@@ -99,7 +99,7 @@ def _holds_all_read(found: FileSet, known: SetLedger) -> bool:
 
 
 def _queue(plan: RunPlan, known: SetLedger, found: FileSet) -> None:
-    """Of several copies of a set, read the fullest."""
+    """Plan to read a set: of several copies, the fullest."""
 
     def size(copy: FileSet) -> int:
         return sum(file.size for file in copy.files.values())

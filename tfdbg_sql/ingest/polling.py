@@ -31,7 +31,7 @@ def poll(
     retry_at = math.inf
     while True:
         began = time.monotonic()
-        sizes, ready = _look(paths, told, store.wait.notify)
+        sizes, ready = _list_files(paths, told, store.wait.notify)
         report = IngestReport([], [])
         if ready and (sizes != ingested or began >= retry_at):
             report = _ingest(store, ready, options, strict)
@@ -46,7 +46,7 @@ def poll(
         time.sleep(max(interval, min(worked, 10 * interval)))
 
 
-def _look(paths: Sequence[str], told: set[str], notify: Notify) -> tuple[Sizes, list[str]]:
+def _list_files(paths: Sequence[str], told: set[str], notify: Notify) -> tuple[Sizes, list[str]]:
     """The files as they are now, and the paths that hold any."""
     sizes, ready = Sizes(), []
     for path in paths:

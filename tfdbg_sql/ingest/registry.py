@@ -52,7 +52,7 @@ def set_code_patterns(
     return bool(changed)
 
 
-def describe_run(connection: Connection, run_id: int, path: str, status: str) -> None:
+def update_run_row(connection: Connection, run_id: int, path: str, status: str) -> None:
     """Bring the run's row up to date with its stored events."""
     firsts = " UNION ALL ".join(
         f"SELECT min(wall_time) AS wall_time FROM internal.{table} WHERE run_id = {run_id}"
@@ -75,7 +75,7 @@ def describe_run(connection: Connection, run_id: int, path: str, status: str) ->
 
 
 def adopt_recorded_tags(connection: Connection, run_id: int, recorded: dict[str, str]) -> None:
-    """The user's own tags win over the recorder's."""
+    """Add the recorder's tags to a run. The user's own win."""
     if recorded:
         change_tags(connection, run_id, {**recorded, **run_row(connection, run_id).tags})
 

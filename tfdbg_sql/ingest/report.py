@@ -53,7 +53,7 @@ class IngestError(TfdbgSqlError):
         self.report = report
 
 
-def conclude(report: IngestReport, strict: bool = False) -> IngestReport:
+def require_success(report: IngestReport, strict: bool = False) -> IngestReport:
     """Return the report, or raise an error that holds it if something failed."""
     complaints = report.failures + [
         f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"

@@ -23,7 +23,7 @@ _TRACES = "graph_execution_traces"
 
 
 class RunIngest:
-    """Works inside the caller's transaction, which it commits and begins anew as it goes."""
+    """Reads one run, in the caller's transaction, which it commits and begins anew as it goes."""
 
     def __init__(
         self, connection: Connection, run_id: int, plan: RunPlan, advance: Callable[[int], None]
@@ -42,7 +42,7 @@ class RunIngest:
     def run(self) -> None:
         registry.number_sets(self._connection, self._run_id, self._plan.sets)
         for known, found in self._plan.reads:
-            self._adopt(known, found)
+            self._note_paths(known, found)
         # Traces come last, so that each gets its links as it is written, without an update.
         for known, found in self._plan.reads:
             for kind in KINDS[:-1]:
@@ -57,7 +57,7 @@ class RunIngest:
         else:
             self._linker.finish()
 
-    def _adopt(self, known: SetLedger, found: FileSet) -> None:
+    def _note_paths(self, known: SetLedger, found: FileSet) -> None:
         known.folder, known.prefix = found.folder, found.prefix
         for kind in KINDS:
             file = found.files.get(kind)
@@ -139,7 +139,7 @@ class RunIngest:
         self._problems = []
 
     def _forget_tail_problems(self, file_id: int, entry: Entry) -> None:
-        """What was said of the unread bytes is said again below, if it still holds."""
+        """Delete the problems of the unread bytes. Reading them finds those that still hold."""
         if self._plan.run_id is not None:
             self._connection.execute(
                 f"DELETE FROM internal.problems WHERE run_id = {self._run_id} "
@@ -150,7 +150,7 @@ class RunIngest:
     def _save(self, status: str) -> None:
         self._write_problems()
         ledger.save(self._connection, self._run_id, self._plan.sets)
-        registry.describe_run(self._connection, self._run_id, self._plan.sets[0].folder, status)
+        registry.update_run_row(self._connection, self._run_id, self._plan.sets[0].folder, status)
 
     def _commit(self) -> None:
         self._save("partial")

@@ -18,7 +18,7 @@ _NO_ID = -1  # Also what an eager summary writes.
 
 
 class TraceWriter:
-    """For the traces of one file."""
+    """Writes the traces of one file."""
 
     def __init__(self, connection: Connection, run_id: int, file_id: int) -> None:
         self._connection = connection
@@ -33,7 +33,7 @@ class TraceWriter:
         }
 
     def write(self, traces: Traces, linker: RunLinker | None) -> None:
-        """Without a linker, the links stay NULL until the run is linked."""
+        """Append traces. Without a linker, their links stay NULL until the run is linked."""
         tensor_ids = positions.position(self._file_id, traces.offsets)
         health = dict(traces.tensors.health)
         site_ids, new_sites = self._intern(traces, tensor_ids, health.pop("tf_tensor_id", None))

@@ -17,7 +17,7 @@ _SAMPLE_BYTES = 4 << 20
 
 
 def row_group_size(sets: Iterable[FileSet]) -> int | None:
-    """Small if the largest file is full of large tensors; otherwise DuckDB's own."""
+    """The row groups to write: small if the largest file is full of large tensors."""
     largest = max((file for found in sets for file in found.files.values()), key=lambda f: f.size)
     if largest.size < LARGE_FILE_BYTES:
         return None

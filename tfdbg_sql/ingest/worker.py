@@ -27,7 +27,7 @@ def main(task: Path) -> None:
 
 
 def _end_with_parent(scratch: Path) -> None:
-    """Nothing is ever written to standard input: it closes when the parent dies."""
+    """Clean up and exit when the parent dies, which closes our standard input."""
     os.read(0, 1)
     shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)

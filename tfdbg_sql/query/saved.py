@@ -90,7 +90,7 @@ def read_query(path: Path, *, builtin: bool = True) -> SavedQuery:
 
 
 def parse_query(text: str, path: Path, *, builtin: bool = True) -> SavedQuery:
-    """In a user's file the header is optional, and an undeclared `$name` is a parameter too."""
+    """Parse a query. A user's needs no header, and its undeclared `$name` is a parameter too."""
     header, body = _split(text)
     sql = without_terminator(body)
     if not sql:

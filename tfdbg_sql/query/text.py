@@ -44,7 +44,7 @@ def replace_in_code(pattern: re.Pattern[str], sql: str, new: Callable[[re.Match[
 
 
 def without_terminator(sql: str) -> str:
-    """Without the final semicolon, and the comments after it."""
+    """The SQL without its final semicolon, and the comments after that."""
     last = max(_token_starts(sql), default=0)
     return sql[:last].rstrip() if sql[last : last + 1] == ";" else sql
 

@@ -75,6 +75,7 @@ class FileStore(Store):
             )
             for suffix in suffixes:
                 shutil.copyfile(f"{source}{suffix}", f"{draft}{suffix}")
+            draft.chmod(0o600)  # Others may not be allowed to read the original.
             self._update(draft)
 
         try:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Generic, Literal, TypeVar
 
 from tfdbg_sql.dump.file_sets import Identity
-from tfdbg_sql.store.ledger import SetLedger, is_telling
+from tfdbg_sql.store.ledger import SetLedger, is_distinctive
 
 Run = TypeVar("Run")
 Standing = Literal["new", "same", "ahead", "behind", "diverged"]
@@ -30,7 +30,7 @@ class RunIndex(Generic[Run]):
 
     def add(self, run: Run, known: SetLedger, heads: Sequence[str]) -> None:
         self._by_place[known.folder, known.prefix] = run, known
-        self._by_head.update({head: (run, known) for head in heads if is_telling(head)})
+        self._by_head.update({head: (run, known) for head in heads if is_distinctive(head)})
         if known.identity is None:
             self.some_lack_metadata = True
         elif known.identity not in self._by_identity:
@@ -43,7 +43,7 @@ class RunIndex(Generic[Run]):
             return self._by_identity[offered.identity]
         candidates = [self._by_head[head] for head in heads if head in self._by_head]
         here = self._by_place.get((offered.folder, offered.prefix))
-        if here and not any(map(is_telling, here[1].heads)):
+        if here and not any(map(is_distinctive, here[1].heads)):
             candidates.append(here)  # With no first record intact, only the place can tell.
         # Two sets that both have metadata are the same only if that says so.
         return next((c for c in candidates if None in (offered.identity, c[1].identity)), None)
@@ -80,7 +80,9 @@ class RunIndex(Generic[Run]):
 def key_of(sets: Sequence[SetLedger]) -> str:
     """Text that identifies a run however far it has grown. A lake keeps it, so it cannot change."""
     first = sets[0]
-    heads = sorted((k, entry.head) for k, entry in first.entries.items() if is_telling(entry.head))
+    heads = sorted(
+        (k, entry.head) for k, entry in first.entries.items() if is_distinctive(entry.head)
+    )
     return repr(tuple(first.identity or (heads[0] if heads else (first.folder, first.prefix))))
 
 

@@ -61,7 +61,7 @@ def head_of(file: BinaryIO) -> str:
     return file.read(_HEAD_BYTES).hex()
 
 
-def is_telling(head: str) -> bool:
+def is_distinctive(head: str) -> bool:
     """Whether a head identifies its file. One that is cut short or zeroed could be any file's."""
     return len(head) == 2 * _HEAD_BYTES and begins_with_record(io.BytesIO(bytes.fromhex(head)))
 

@@ -50,7 +50,7 @@ def insert_dicts(
     insert(connection, table, run_id, pa.Table.from_pylist(rows))
 
 
-def spaced(blobs: pa.Table, sizes: NDArray[np.int64]) -> pa.Table:
+def with_filler_rows(blobs: pa.Table, sizes: NDArray[np.int64]) -> pa.Table:
     """The rows for `internal.blobs`, with rows of NULL after each large value.
 
     DuckDB holds 2,048 rows in memory at once, to commit as to scan. Of 4 MB tensors that would be

@@ -38,7 +38,7 @@ def fingerprint() -> bytes:
 
 
 def exists(path: Path) -> bool:
-    """An empty file, as `mktemp` leaves, holds nothing to protect and counts as none."""
+    """Whether there is a file to protect. An empty one, as `mktemp` leaves, counts as none."""
     return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 

@@ -82,7 +82,7 @@ def is_large(run: Row) -> bool:
 
 
 class RequestContexts:
-    """Lets requests into the warehouse, each on a connection of its own.
+    """Opens the warehouse for each request.
 
     Closing any one handle on a file drops the lock of the whole process. So the connections of
     requests that overlap are closed together, when the last of them leaves.

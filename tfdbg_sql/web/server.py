@@ -18,7 +18,7 @@ USUAL_PORT = 6016
 def serve(
     warehouse: Warehouse, port: int | None, limits: Limits, on_ready: Callable[[str], None]
 ) -> None:
-    """Until interrupted. Without a port it takes the usual one, or any if that is in use."""
+    """Serve until interrupted. Without a port, take the usual one, or any if that is in use."""
     with _listen(port) as listener:
         config = uvicorn.Config(
             create_app(warehouse, limits),

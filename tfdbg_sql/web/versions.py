@@ -35,7 +35,7 @@ class Versions:
 
 
 def _stamp(path: Path) -> object:
-    """Changes with every write to a warehouse file. A lake has none."""
+    """A value that changes with every write to a warehouse file; None for a lake."""
     try:
         found = [file.stat() for file in (path, Path(f"{path}.wal")) if file.is_file()]
     except OSError:

@@ -40,7 +40,7 @@ def _user_files(runner: Runner, run_id: int) -> _Files:
 
 
 def _pair_files(old: _Files, new: _Files) -> Iterator[tuple[str | None, str | None]]:
-    """By the ends of their paths, since checkouts differ; a renamed file by its lines."""
+    """Pair files by the ends of their paths, since checkouts differ; renamed ones by lines."""
     ranked = [
         (_common_ending(before, after), _likeness(old[before], new[after]), before, after)
         for before in old

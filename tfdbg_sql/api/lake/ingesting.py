@@ -8,7 +8,7 @@ from tfdbg_sql.api.lake.exporting import report_on
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.job import discover, ingest
 from tfdbg_sql.ingest.planning import plan_runs
-from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Outcome, Progress, conclude
+from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Outcome, Progress, require_success
 from tfdbg_sql.store import ledger
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.file import FileStore
@@ -50,7 +50,7 @@ def ingest_on_cluster(
         taken = set(stored)
         for plan in plan_runs(connection, sets, failures):
             run = stored.get(plan.run_id or 0)
-            if run and not plan.reads and _is_as_asked(connection, run, options):
+            if run and not plan.reads and _has_options(connection, run, options):
                 outcomes.append((run.run_id, "unchanged", 0))
                 continue
             run_id = plan.run_id or lake.claim_id(key_of(plan.sets), taken)
@@ -74,7 +74,7 @@ def ingest_on_cluster(
     return report
 
 
-def _is_as_asked(connection: Connection, run: StoredRun, options: IngestOptions) -> bool:
+def _has_options(connection: Connection, run: StoredRun, options: IngestOptions) -> bool:
     row, patterns = run_row(connection, run.run_id), (options.user_code, options.library_code)
     return (
         not run.is_stale
@@ -90,7 +90,7 @@ def _ingest_run(task: RunTask) -> int:
         # Going on from the lake's copy keeps its tags, and the sets whose files have gone.
         load_into(path, lake, lake.committed(task.run_id, *task.absorbed))
         store = FileStore(path, lake.release)
-        report = conclude(ingest(store, task.paths, replace(task.options, name=None)))
+        report = require_success(ingest(store, task.paths, replace(task.options, name=None)))
         if len(report.runs) != 1:
             raise TfdbgSqlError("its dump changed while it was read; run the command again")
         run_id = report.runs[0].run_id

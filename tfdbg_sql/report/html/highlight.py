@@ -22,7 +22,7 @@ _CLASSES = (
 
 
 def highlight(lines: Sequence[str], language: str = "python") -> list[Markup]:
-    """Exactly one result for each line, so that the numbers stay true."""
+    """The HTML of each line: exactly one for each, so that the numbers stay true."""
     text = "\n".join(line.replace("\r", " ").replace("\n", " ") for line in lines) + "\n"
     parts: list[list[str]] = [[]]
     for _, token, value in get_lexer_by_name(language).get_tokens_unprocessed(text):
@@ -37,7 +37,7 @@ def highlight(lines: Sequence[str], language: str = "python") -> list[Markup]:
 
 
 def excerpt(rows: Sequence[Mapping[str, Any]]) -> list[tuple[int, Markup]]:
-    """Rows of `line` and `text`. Each is read alone, since they may begin inside a string."""
+    """Highlight rows of `line` and `text`, each alone, since they may begin inside a string."""
     texts = (row["text"].expandtabs(4).replace("\n", " ") for row in rows)
     dedented = textwrap.dedent("\n".join(texts)).rstrip().split("\n")
     return [(row["line"], highlight([t])[0]) for row, t in zip(rows, dedented, strict=False)]

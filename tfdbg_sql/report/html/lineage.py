@@ -35,7 +35,7 @@ class Graph:
 
 
 def lay_out(tensor: Row, neighbours: Sequence[Row]) -> Graph:
-    """`neighbours` are rows of `tensor_neighbours`, one for each edge."""
+    """Place a tensor and its `neighbours`, the rows of `tensor_neighbours`, one for each edge."""
     columns = {0: [tensor]}
     for depth in sorted({row["depth"] for row in neighbours}, key=abs):
         inner = [row["tensor_id"] for row in columns.get(_inward(depth), [])]

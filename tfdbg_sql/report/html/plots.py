@@ -44,7 +44,7 @@ class Plot:
 
     @property
     def width(self) -> float:
-        """Of one column."""
+        """The width of one column."""
         return 100 / len(self.columns)
 
     @property
@@ -59,7 +59,7 @@ class Plot:
 
     @property
     def lines(self) -> list[str]:
-        """Through the dots. A column without one breaks the line."""
+        """The lines through the dots. A column without a dot breaks the line."""
         stretches = groupby(enumerate(self.columns), lambda pair: pair[1].dot is not None)
         return [
             " ".join(f"{(at + 0.5) * self.width:.2f},{column.dot:.2f}" for at, column in stretch)
@@ -69,7 +69,7 @@ class Plot:
 
 
 def history(rows: Sequence[Row], along: str) -> Plot:
-    """Rows of `tensor_history`: their values if the mode has any, or else their signs."""
+    """Plot rows of `tensor_history`: their values if the mode has any, or else their signs."""
     plot = Plot("Health", [_history_column(row, along) for row in rows])
     if any(row["max_value"] is not None for row in rows):
         _add_ranges(plot, rows)
@@ -131,7 +131,7 @@ def histogram(edges: Sequence[float], counts: Sequence[int]) -> Plot:
 
 
 def errors(steps: Sequence[Row]) -> list[Plot]:
-    """One function's rows of `error_by_step`. Of neighbours that share a column, the worst."""
+    """Plot one function's rows of `error_by_step`. A column of several steps shows the worst."""
     size = math.ceil(len(steps) / _MOST_COLUMNS)
     spans = [steps[at : at + size] for at in range(0, len(steps), size)]
     shares = Plot("Tensors that differ", [], _SHARE_TICKS)
@@ -157,7 +157,7 @@ def errors(steps: Sequence[Row]) -> list[Plot]:
 def _axis(
     ranges: Sequence[tuple[float, float]],
 ) -> tuple[Callable[[float], float], list[Tick], str]:
-    """From a value to its height, with the ticks, and a remark for the caption."""
+    """A function from a value to its height, the ticks, and a remark for the caption."""
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
     sizes = [size for ends in ranges if (size := max(map(abs, ends)))] or [1.0]
     is_wide = max(sizes) / _WIDE_RANGE > min(sizes)

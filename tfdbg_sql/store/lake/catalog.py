@@ -52,7 +52,7 @@ class LakeStore(Store):
         with self.plain_errors():
             catalog = _read_committed(lake, partial(self._catalog, lake))
             with connect(catalog) as connection:
-                lake.storage.serve(connection)
+                lake.storage.register_with(connection)
                 # A caller may shut off the file system, and the lake must stay within reach.
                 folders = [f"{lake.root}/", f"{catalog.parent / 'relinked'}/"]
                 connection.execute(f"SET allowed_directories = {literal(folders)}")
@@ -60,7 +60,7 @@ class LakeStore(Store):
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
-        with super().plain_errors(), bad_files_in_words(normal(self.path)):
+        with super().plain_errors(), plain_file_errors(normal(self.path)):
             yield
 
     def file_for_shell(self, *, write: bool) -> Path:
@@ -113,7 +113,7 @@ def open_ledger(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]
 
 
 @contextmanager
-def bad_files_in_words(root: str) -> Iterator[None]:
+def plain_file_errors(root: str) -> Iterator[None]:
     """Turn DuckDB's errors about a missing or cut-off file of the lake into one line."""
     try:
         yield
@@ -134,7 +134,7 @@ def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Ans
     revisions = lake.committed()
     while True:
         try:
-            with bad_files_in_words(lake.root):
+            with plain_file_errors(lake.root):
                 return read(revisions)
         except (TfdbgSqlError, duckdb.Error):
             before, revisions = revisions, lake.committed()

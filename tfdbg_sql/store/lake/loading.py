@@ -44,7 +44,7 @@ def load_into(scratch: Path, lake: Lake, revisions: dict[int, str]) -> None:
 
 def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, name: str) -> None:
     """Copy a run in, within the caller's transaction. Links that older rules made are made anew."""
-    lake.storage.serve(connection)
+    lake.storage.register_with(connection)
     rows = {
         table: table_rows(connection, lake, table, [run])
         for table in sorted(run_tables(lake.release).keys() & set(run.tables) - {"blobs"})

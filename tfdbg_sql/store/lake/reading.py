@@ -35,7 +35,7 @@ def stored_runs(
     connection: Connection, lake: Lake, revisions: dict[int, str], root: str | None = None
 ) -> list[StoredRun]:
     """Describe these revisions of runs, oldest run first: the lake's, or copies under `root`."""
-    lake.storage.serve(connection)
+    lake.storage.register_with(connection)
     root, version = root or lake.root, lake.release.link_version
     if not revisions:
         return []

@@ -36,7 +36,7 @@ class Storage(Protocol):
     def remove(self, name: str) -> None:
         """Remove a file if it exists."""
 
-    def serve(self, connection: Connection) -> None:
+    def register_with(self, connection: Connection) -> None:
         """Let DuckDB read the files."""
 
 
@@ -98,7 +98,7 @@ class Disk:
         with _plain_errors(self.root):
             Path(self.root, name).unlink(missing_ok=True)
 
-    def serve(self, connection: Connection) -> None:
+    def register_with(self, connection: Connection) -> None:
         pass
 
     @contextmanager
@@ -157,7 +157,7 @@ class ObjectStore:
         with _plain_errors(self.root), suppress(FileNotFoundError):
             self._store.rm_file(self._key(name))
 
-    def serve(self, connection: Connection) -> None:
+    def register_with(self, connection: Connection) -> None:
         if not connection.filesystem_is_registered(self.root.partition(":")[0]):
             connection.register_filesystem(self._store)
 

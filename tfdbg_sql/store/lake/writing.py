@@ -50,16 +50,16 @@ class Writer:
                 for folder in sorted(files, key=lambda name: (name == COMMITTED, name != BEGUN)):
                     lake.storage.put(files[folder], run_file(folder, label.run_id, revision))
             except TfdbgSqlError:
-                self._give_up(label.run_id, revision)
+                self._discard_unfinished(label.run_id, revision)
                 # A rival that began later and ended sooner may have cleared our files away.
                 if lake.committed(label.run_id).get(label.run_id, "") <= revision:
                     raise
             except KeyboardInterrupt:
-                self._give_up(label.run_id, revision)
+                self._discard_unfinished(label.run_id, revision)
                 raise
         lake.sweep(label.run_id)
 
-    def _give_up(self, run_id: int, revision: str) -> None:
+    def _discard_unfinished(self, run_id: int, revision: str) -> None:
         """Remove an unfinished revision. What cannot go now goes when the run is next written."""
         with suppress(TfdbgSqlError):
             # Once committed it must stay: a rival may already have removed the one before.

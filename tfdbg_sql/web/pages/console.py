@@ -22,14 +22,14 @@ _SCHEMA = """
 
 
 def console(context: RequestContext, address: Address, limits: Limits) -> Page:
-    """`query=NAME` is a saved query, with `p_x` for its parameter x; `sql=TEXT` is the console."""
+    """The page of `sql=TEXT`, or of the saved `query=NAME` with `p_x` for its parameter x."""
     name = address.text("query")
     try:
         query = context.warehouse.describe_query(name) if name else None
     except TfdbgSqlError as error:
         raise NotFoundError(str(error)) from None
     is_download = address.text("format") in ("csv", "json")
-    extra = {} if is_download else _surroundings(context, query) | {"limits": limits}
+    extra = {} if is_download else _around_the_result(context, query) | {"limits": limits}
     if is_download:
         limits = replace(limits, rows=_DOWNLOAD_ROWS)
     data: Data = {"statement": address.text("sql"), "result": None, "caveats": [], "error": None}
@@ -44,7 +44,7 @@ def console(context: RequestContext, address: Address, limits: Limits) -> Page:
     return Page("sql.html", data, extra=extra, status=400 if data["error"] else 200)
 
 
-def _surroundings(context: RequestContext, query: SavedQuery | None) -> Data:
+def _around_the_result(context: RequestContext, query: SavedQuery | None) -> Data:
     return {
         "queries": context.warehouse.queries(),
         "schema": context.lookup(_SCHEMA),

@@ -43,7 +43,7 @@ def run(context: RequestContext, address: Address) -> Page:
 
 
 def _heat_map(context: RequestContext, run: str, address: Address) -> Data | None:
-    """Of one function, since each counts its own steps: the origin's, or else the busiest."""
+    """The heat map of one function, as each has its own steps: the origin's, or the busiest."""
     counters = context.query("step_counters", run=run)
     if not counters:
         return None
