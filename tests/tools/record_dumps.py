@@ -206,6 +206,8 @@ def pack(archive_path, root, names):
     def anonymous(member):
         return member.replace(mtime=0, mode=0o644, uid=0, gid=0, uname="", gname="", deep=False)
 
+    if missing := [name for name in names if not (root / name).exists()]:
+        sys.exit(f"{root} lacks {', '.join(missing)}")
     files = [path for name in names for path in sorted(file_sizes(root / name))]
     with tarfile.open(archive_path, "w:xz") as archive:
         # Files of one kind resemble each other, so they compress best side by side.
@@ -226,6 +228,8 @@ def main():
         pythons[release] = Path(shutil.which(python) or parser.error(f"no {python!r}")).absolute()
 
     recipes = read_recipes()[options.group]
+    if unknown := set(options.names) - recipes.keys():
+        parser.error(f"{options.group} has no recipe named {', '.join(sorted(unknown))}")
     missing = [name for name in recipes if not (options.into / name).exists()]
     left_out = []
     for name in options.names or missing:
