@@ -1,16 +1,22 @@
 """Finds the forward op that each gradient op differentiates.
 
 Where `tf.gradients` made the op, its name says so. Under a tape, its stack passes through the
-gradient rule, such as `_SqrtGrad`, which gives the forward op's type. Of the ops of that type, it
-is the one whose tensors the rule reads; or else the next one back from where its gradient came.
+gradient rule, such as `_SqrtGrad`, and four things narrow down the op that the rule was called for:
+
+- it has the rule's type;
+- it lies in the name scope that follows `gradient_tape/` in the gradient op's name;
+- it took or gave the forward tensors that the rule reads;
+- gradients flow from rule to rule against the way that tensors flowed from op to op.
+
+If ops of several lines are left, the gradient op gets no forward op.
 """
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +27,12 @@ from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.signatures import forward_graph
 
 _NAMED = re.compile(r".*gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
-_MAX_SEARCH = 200
+_TAPE_SCOPE = "gradient_tape/"
+# Ops whose rule has another op's name.
+_RULE_NAMES = {"ResourceGather": "Gather", "ParallelDynamicStitch": "DynamicStitch"}
+# Ops whose rule may hand a gradient on as it is, and so leave no op.
+_TRANSPARENT = {"Add", "AddV2", "AddN", "Sub", "BiasAdd", "Identity", "IdentityN", "EnsureShape"}
+_CONSTANTS = {"Const", "_EagerConst"}
 _MAX_PASSES_BACK = 4  # Several backward passes may follow one forward pass.
 
 
@@ -29,6 +40,7 @@ class Node(NamedTuple):
     """A graph op or an execution."""
 
     type: str
+    name: str
     stack: Stack
     inputs: Sequence[Hashable]
     outputs: Sequence[Hashable]
@@ -83,7 +95,7 @@ def _named_forward(op: Op, graph: Graph) -> Op | None:
 
 def _node(op: Op) -> Node:
     outputs = [f"{op.name}:{slot}" for slot in range(len(op.output_tensor_ids))]
-    return Node(op.type, op.stack, op.input_names, outputs)
+    return Node(op.type, op.name, op.stack, op.input_names, outputs)
 
 
 def _eager_nodes(eager: EagerFlow, start: int, end: int) -> list[Node]:
@@ -93,112 +105,152 @@ def _eager_nodes(eager: EagerFlow, start: int, end: int) -> list[Node]:
         for ids, of_rows in ((eager.in_tf_ids, eager.in_rows), (eager.out_tf_ids, eager.out_rows))
     )
     ops = [eager.executions.ops[code] for code in eager.executions.op_codes[start:end].tolist()]
-    return [Node(op.type, op.stack, *ids) for op, *ids in zip(ops, inputs, outputs, strict=True)]
+    return [
+        Node(op.type, "", op.stack, *ids) for op, *ids in zip(ops, inputs, outputs, strict=True)
+    ]
 
 
 @cache
 def _family(name: str) -> str:
     """The same for an op type and for its gradient rule: SelectV2 and _SelectGradV2."""
-    return re.sub(r"_|grad|v\d|^stateless", "", name.lower())
+    return re.sub(r"_|grad(ient|s$)?|v\d|^stateless", "", _RULE_NAMES.get(name, name).lower())
 
 
-@dataclass
-class _Group:
-    """The ops that one call of a gradient rule made."""
+def _scopes(name: str) -> Iterator[str]:
+    """The name scopes around an op, from the innermost to the empty one."""
+    while name:
+        name = name.rpartition("/")[0]
+        yield name
 
-    family: str
+
+@dataclass(eq=False)
+class _RuleCall:
+    """The nodes that one call of a gradient rule made."""
+
+    candidates: set[int]  # The forward nodes that it may be for.
     members: list[int] = field(default_factory=list)
-    candidates: set[int] | None = None  # Forward ops that have every tensor which it reads.
+
+    def narrow(self, allowed: set[int]) -> None:
+        """Keeps the allowed candidates; or all, if none is, since records can be missing."""
+        self.candidates = self.candidates & allowed or self.candidates
 
 
 class _Matcher:
+    """Matches the gradient nodes of one graph, or of one stretch of eager ops, to forward nodes."""
+
     def __init__(self, nodes: list[Node]) -> None:
         self._nodes = nodes
-        self._made_by: dict[Hashable, int] = {}
-        self._of_family: dict[str, list[int]] = defaultdict(list)
+        self._made_by = made_by = {t: i for i, node in enumerate(nodes) for t in node.outputs}
+        self._sources = [[made_by[t] for t in node.inputs if t in made_by] for node in nodes]
+        # The forward nodes so far by family, and by family and scope, and by family and tensor.
+        self._of_family: dict[str, set[int]] = defaultdict(set)
+        self._in_scope: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._touching: dict[tuple[str, Hashable], set[int]] = defaultdict(set)
-        self._came_from: dict[int, list[int]] = {}  # For a gradient, the forward ops last passed.
-        self._claimed: set[int] = set()
+        self._next_back = cache(self._find_next_back)
         self._found: dict[int, int] = {}
 
     def match(self) -> dict[int, int]:
         """The index of the forward node, for each gradient node that has one."""
-        group = None
-        for index, node in enumerate(self._nodes):
-            rule = node.stack.gradient_rule
-            if rule is None:
-                self._settle(group)
-                group = None
-                self._note(index, node)
-            elif node.type != "Const":
-                group = self._join(group, _family(rule), index)
-            self._made_by.update(dict.fromkeys(node.outputs, index))
-        self._settle(group)
+        nodes = self._nodes
+        for is_backward, run in groupby(
+            range(len(nodes)), lambda index: nodes[index].stack.gradient_depth is not None
+        ):
+            indices = list(run)
+            if is_backward:
+                calls = self._rule_calls(indices)
+                self._follow_gradients(calls, indices)
+                self._choose(calls)
+            for index in indices:  # A later tape may differentiate a gradient op too.
+                self._add_forward(index)
         for index, forward in list(self._found.items()):
-            for source in self._sources(index):
-                if self._nodes[source].type == "Const" and self._nodes[source].stack.gradient_rule:
+            for source in self._sources[index]:
+                if nodes[source].type in _CONSTANTS and nodes[source].stack.gradient_rule:
                     self._found[source] = forward
         return self._found
 
-    def _note(self, index: int, node: Node) -> None:
-        if node.stack.gradient_depth is not None:  # Such as the sum of two gradients.
-            self._came_from[index] = self._upstream([index])
-            return
+    def _add_forward(self, index: int) -> None:
+        node = self._nodes[index]
         family = _family(node.type)
-        self._of_family[family].append(index)
+        self._of_family[family].add(index)
+        self._in_scope[family, node.name.rpartition("/")[0]].add(index)
+        # A wrapper such as `tf.matmul` makes its op within a scope of the op's own name. That scope
+        # says nothing where a gradient op has the name too, since its arguments lie in it.
+        if f"{_TAPE_SCOPE}{node.name}:0" not in self._made_by:
+            self._in_scope[family, node.name].add(index)
         for tensor in (*node.inputs, *node.outputs):
             self._touching[family, tensor].add(index)
 
-    def _join(self, group: _Group | None, family: str, index: int) -> _Group:
-        node = self._nodes[index]
-        read = [self._touching[family, t] for t in node.inputs if (family, t) in self._touching]
-        candidates = (set.intersection(*read) or set.union(*read)) if read else None
-        if (
-            group is None
-            or group.family != family
-            or node.stack is self._nodes[group.members[0]].stack  # The rule begins again.
-            or (candidates and group.candidates and not candidates & group.candidates)
-        ):
-            self._settle(group)
-            group = _Group(family)
-        group.members.append(index)
-        if candidates:
-            group.candidates = candidates & (group.candidates or candidates)
-        return group
+    def _candidates(self, node: Node, family: str) -> set[int]:
+        """The forward nodes that fit a gradient node's rule, name and inputs."""
+        found = self._of_family[family]
+        if node.name.startswith(_TAPE_SCOPE):
+            scopes = _scopes(node.name.removeprefix(_TAPE_SCOPE))
+            found = next(filter(None, (self._in_scope.get((family, s)) for s in scopes)), set())
+        for tensor in node.inputs:
+            found = found & self._touching.get((family, tensor), set()) or found
+        return found
 
-    def _settle(self, group: _Group | None) -> None:
-        if group is None:
-            return
-        upstream = self._upstream(group.members)
-        forward = self._choose(group, upstream)
-        for index in group.members:
-            self._came_from[index] = upstream if forward is None else [forward]
-            if forward is not None:
-                self._found[index] = forward
-                self._claimed.add(forward)
+    def _rule_calls(self, backward_pass: list[int]) -> list[_RuleCall]:
+        """Cuts a backward pass into the calls of rules, each of which makes its nodes in a row."""
+        calls: list[_RuleCall] = []
+        for rule, run in groupby(backward_pass, lambda i: self._nodes[i].stack.gradient_rule):
+            call = None
+            for index in run:
+                node = self._nodes[index]
+                if rule is None or node.type in _CONSTANTS:
+                    continue
+                candidates = self._candidates(node, _family(rule))
+                if not (call and candidates & call.candidates) or self._begins_again(call, node):
+                    calls.append(call := _RuleCall(candidates))
+                call.narrow(candidates)
+                call.members.append(index)
+        return calls
 
-    def _choose(self, group: _Group, upstream: list[int]) -> int | None:
-        possible = group.candidates or set(self._of_family[group.family])
-        possible = possible - self._claimed or possible
-        if len(possible) > 1:
-            queue, visited = deque(upstream), set(upstream)
-            while queue and len(visited) < _MAX_SEARCH:
-                for source in self._sources(queue.popleft()):
-                    if source in possible:
-                        return source
-                    if source not in visited:
-                        visited.add(source)
-                        queue.append(source)
-            lines = {self._nodes[index].stack.user_frame for index in possible}
-            if upstream and not group.candidates and len(lines) > 1:
-                return None
-        return max(possible, default=None)
+    def _begins_again(self, call: _RuleCall, node: Node) -> bool:
+        """Whether a node repeats the call's first, by the same way through the rule or another."""
+        first, family = self._nodes[call.members[0]], _family(node.stack.gradient_rule or "")
+        reads_forward = any((family, tensor) in self._touching for tensor in node.inputs)
+        return node.type == first.type and (node.stack is first.stack or not reads_forward)
 
-    def _sources(self, index: int) -> list[int]:
-        made_by = self._made_by
-        return [made_by[tensor] for tensor in self._nodes[index].inputs if tensor in made_by]
+    def _follow_gradients(self, calls: list[_RuleCall], backward_pass: list[int]) -> None:
+        """Where one call hands a gradient to another, the other's op gave a tensor to its op."""
+        givers = {index: [call] for call in calls for index in call.members}
+        for index in backward_pass:
+            if self._nodes[index].type == "AddN" and index not in givers:  # It sums gradients.
+                givers[index] = [c for s in self._sources[index] for c in givers.get(s, ())]
+        handovers = dict.fromkeys(
+            (giver, taker)
+            for taker in calls
+            for index in taker.members
+            for source in self._sources[index]
+            for giver in givers.get(source, ())
+            if giver is not taker
+        )
+        for giver, taker in [*handovers, *reversed(handovers), *handovers]:
+            ways = {op: self._next_back(op) or taker.candidates for op in giver.candidates}
+            taker.narrow(set().union(*ways.values()))
+            giver.narrow({op for op, way in ways.items() if way & taker.candidates})
 
-    def _upstream(self, members: list[int]) -> list[int]:
-        sources = (source for index in members for source in self._sources(index))
-        passed = (forward for source in sources for forward in self._came_from.get(source, ()))
-        return list(dict.fromkeys(passed))[:_MAX_SEARCH]
+    def _find_next_back(self, index: int) -> set[int]:
+        """The nodes whose rules can get a gradient from this node's; none if that is not known."""
+        found: set[int] = set()
+        waiting = [index]
+        while waiting:
+            node = self._nodes[at := waiting.pop()]
+            operands = node.inputs if node.type in _TRANSPARENT else node.inputs[:1]
+            if any(tensor not in self._made_by for tensor in operands):
+                return set()  # It came through something without a record, as eager `tf.identity`.
+            new = set(self._sources[at]) - found
+            found |= new
+            waiting += [source for source in new if self._nodes[source].type in _TRANSPARENT]
+        return found
+
+    def _choose(self, calls: list[_RuleCall]) -> None:
+        """A pass calls each op's rule once, and goes from later ops to earlier ones."""
+        taken = {op for call in calls if len(call.candidates) == 1 for op in call.candidates}
+        for call in calls:
+            call.narrow(call.candidates - taken)
+            left = {op: self._found.get(op, op) for op in call.candidates}  # Of second gradients.
+            if len({self._nodes[op].stack.user_frame for op in left.values()}) == 1:
+                taken.add(max(left))
+                self._found.update(dict.fromkeys(call.members, left[max(left)]))
