@@ -109,6 +109,7 @@ class Code:
             for stack_id, frame_ids in stacks.items()
         }
         self.missing_frames = len({id_ for ids in stacks.values() for id_ in ids} - by_id.keys())
+        self.frame_times = [record.wall_time for record in self._records]
         self.frames_without_file = len(self._records) - len(files)
 
     def stack(self, stack_id: int | None) -> Stack:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
+Times = NDArray[np.float64]
+NONE = -(1 << 63)  # Stands for NULL among numbers.
 
 
 def order_by(keys: Numbers) -> Numbers:

@@ -6,17 +6,17 @@ import pyarrow as pa
 
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.model.code import Code
-from tfdbg_sql.model.counting import Numbers
+from tfdbg_sql.model.counting import Numbers, Times
 from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.executions import Executions
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
 from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
-from tfdbg_sql.model.infer.step_markers import Markers
-from tfdbg_sql.model.infer.trace_steps import Calls, Times, TraceClock, TraceLinks
+from tfdbg_sql.model.infer.trace_calls import Calls
+from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.matching.nodes import node_rows
-from tfdbg_sql.model.missing_records import dangling_references
+from tfdbg_sql.model.missing_records import dangling_references, unsure_steps
 from tfdbg_sql.model.op_rows import Row, graph_row, op_row
 from tfdbg_sql.model.sites import Site, load_sites, op_of
 from tfdbg_sql.model.stored_traces import as_columns, relink_stored_traces
@@ -49,10 +49,9 @@ class RunLinker:
         self._written_counters: set[int] = set()
         self._sets_with_trace_steps = self._sets_with_steps("traces", "tensor_id")
         steps = ExecutionSteps(self._executions, self._code, self._counters, self._stepped_sets())
-        self._calls = Calls(steps)
+        self._calls = Calls(steps, self._code.frame_times)
         self._sites: dict[int, tuple[Site, Op | None]] = {}
-        self._clocks: dict[int, TraceClock] = {}
-        self._markers = Markers()
+        self._clocks: dict[int, TraceSteps] = {}
         self._orphans: dict[int, Site] = {}
         self._is_stale = False
 
@@ -72,12 +71,12 @@ class RunLinker:
 
     def add_sites(self, sites: dict[int, Site]) -> None:
         """Sites must be added in the order of their ids, before their traces are linked."""
-        by_set: dict[int, list[tuple[int, Graph, bool]]] = defaultdict(list)
+        by_set: dict[int, list[tuple[int, Graph, Op | None, int]]] = defaultdict(list)
         linked, orphaned = [], []
         for site_id, site in sites.items():
             graph, op = self._graphs[site.graph_id], op_of(site, self._graphs)
             self._sites[site_id] = site, op
-            by_set[set_of(site_id)].append((site_id, graph.root, self._markers.includes(graph, op)))
+            by_set[set_of(site_id)].append((site_id, graph, op, site.output_slot))
             row = {
                 "site_id": site_id,
                 "output_slot": site.output_slot,
@@ -91,7 +90,7 @@ class RunLinker:
         for set_id, found in by_set.items():
             if set_id not in self._clocks:
                 has_steps = set_id in self._sets_with_trace_steps
-                self._clocks[set_id] = TraceClock(self._calls, self._counters, has_steps)
+                self._clocks[set_id] = TraceSteps(self._calls, self._counters, has_steps)
             self._clocks[set_id].add_sites(found)
         self._write("site_links", linked)
         self._write("site_links", orphaned)
@@ -106,7 +105,9 @@ class RunLinker:
             link_run(self._connection, self._run_id)
             return
         problems = dangling_references(self._code, self._graphs, self._orphans)
-        self._write("problem_links", list(problems))
+        unsure = (id_ for clock in self._clocks.values() for id_ in clock.unsure_sites())
+        roots = {id_: self._graphs[self._sites[id_][0].graph_id].root for id_ in unsure}
+        self._write("problem_links", [*problems, *unsure_steps(roots)])
         self._link_provenance()
         self._summarise()
 

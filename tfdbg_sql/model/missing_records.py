@@ -1,9 +1,9 @@
-"""Problem rows for references to records that are not in the dump. They go when those arrive."""
+"""Problem rows for what the records of a dump leave open. They go when more records settle it."""
 
 from collections.abc import Iterator
 
 from tfdbg_sql.model.code import Code
-from tfdbg_sql.model.graphs import MAX_NESTING, Graphs
+from tfdbg_sql.model.graphs import MAX_NESTING, Graph, Graphs
 from tfdbg_sql.model.op_rows import Row
 from tfdbg_sql.model.sites import Site
 from tfdbg_sql.store.positions import file_id
@@ -27,6 +27,13 @@ def dangling_references(code: Code, graphs: Graphs, orphans: dict[int, Site]) ->
     for event_id in graphs.too_deep:
         message = f"a graph lies within itself or within over {MAX_NESTING}; it counts as outermost"
         yield _problem(event_id, "nesting_too_deep", "error", message)
+
+
+def unsure_steps(roots: dict[int, Graph]) -> Iterator[Row]:
+    """A row for each function whose calls were not told apart. `roots` are by unsure site."""
+    for name, site_id in {root.name: id_ for id_, root in sorted(roots.items())[::-1]}.items():
+        message = f"the clock is too coarse to tell which call some tensors of {name} belong to"
+        yield _problem(site_id, "unsure_steps", "warning", message)
 
 
 def _problem(event_id: int, kind: str, severity: str, message: str) -> Row:

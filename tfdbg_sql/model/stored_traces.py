@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from tfdbg_sql.arrow import column
-from tfdbg_sql.model.counting import Numbers
-from tfdbg_sql.model.infer.trace_steps import NONE, Times, TraceLinks
+from tfdbg_sql.model.counting import NONE, Numbers, Times
+from tfdbg_sql.model.infer.trace_steps import TraceLinks
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.positions import FILE_BITS
 from tfdbg_sql.store.rows import staged

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfdbg_sql.analysis.explain.history import History
-from tfdbg_sql.model.infer.trace_steps import DEFAULT_BUFFER_SIZE
+from tfdbg_sql.model.infer.trace_calls import DEFAULT_BUFFER_SIZE
 
 RECORD = "Record the run with `tfdbg-sql record SCRIPT`"
 KEEP_ALL = f"{RECORD}, or pass circular_buffer_size=-1 to enable_dump_debug_info."

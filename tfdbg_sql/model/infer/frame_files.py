@@ -6,7 +6,6 @@ TensorFlow writes a source record just before the first frame that refers to it.
 """
 
 import math
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -67,23 +66,21 @@ def _writers(stacks: Iterable[Sequence[str]]) -> dict[str, str]:
 def _by_order_of_writing(
     frames: Sequence[FrameRecord], sources: Sequence[SourceRecord], writers: dict[str, str]
 ) -> dict[int, SourceRecord]:
-    in_set: dict[int, list[SourceRecord]] = defaultdict(list)
-    for source in sorted(sources, key=lambda source: source.wall_time):
-        in_set[set_of(source.event_id)].append(source)
+    unclaimed: dict[int, list[SourceRecord]] = defaultdict(list)
+    for source in sources:
+        unclaimed[set_of(source.event_id)].append(source)
     named: dict[tuple[str | None, int], SourceRecord] = {}
     last_frame_time: dict[str | None, float] = {}
-    taken: set[int] = set()
     files = {}
     for frame in frames:
-        writer = writers.get(frame.frame_id)
-        candidates = in_set[set_of(frame.event_id)]
-        count = bisect_right(candidates, frame.wall_time, key=lambda source: source.wall_time)
-        if count and (writer is None or (writer, frame.file_index) not in named):
-            latest = candidates[count - 1]
-            is_fresh = latest.wall_time >= last_frame_time.get(writer, -math.inf)
-            if is_fresh and latest.event_id not in taken:
-                taken.add(latest.event_id)
-                named[writer, frame.file_index] = named[None, frame.file_index] = latest
+        writer, candidates = writers.get(frame.frame_id), unclaimed[set_of(frame.event_id)]
+        if writer is None or (writer, frame.file_index) not in named:
+            since = last_frame_time.get(writer, -math.inf)
+            if fresh := next(
+                (s for s in candidates if since <= s.wall_time <= frame.wall_time), None
+            ):
+                candidates.remove(fresh)
+                named[writer, frame.file_index] = named[None, frame.file_index] = fresh
         last_frame_time[writer] = frame.wall_time
         if (writer, frame.file_index) in named:
             files[frame.event_id] = named[writer, frame.file_index]

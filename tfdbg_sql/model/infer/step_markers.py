@@ -22,11 +22,11 @@ _PLUMBING = (
 
 class Markers:
     def __init__(self) -> None:
-        self._once_graphs = cache(_graphs_that_run_once)
+        self.once_graphs = cache(_graphs_that_run_once)
         self._looping_ops = cache(_ops_in_v1_loops)
 
     def includes(self, graph: Graph, op: Op | None) -> bool:
-        return graph in self._once_graphs(graph.root) and op not in self._looping_ops(graph)
+        return graph in self.once_graphs(graph.root) and op not in self._looping_ops(graph)
 
 
 def _graphs_that_run_once(root: Graph) -> set[Graph]:
