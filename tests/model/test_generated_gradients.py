@@ -11,7 +11,7 @@ from tensorflow.python import pywrap_tfe
 from tensorflow.python.eager import backprop, core, execute
 from tensorflow.python.framework import op_callbacks, ops
 
-from tests.record.dumps import recording
+from tests.record.dumps import recording, tensorflows_recording
 
 # Each takes and gives 4 by 4 matrices. Many have rules that read no forward tensor.
 EXPRESSIONS = [
@@ -93,15 +93,7 @@ def true_lines(path):
         yield lines
 
 
-@contextlib.contextmanager
-def tensorflows_recording(folder):
-    tf.debugging.experimental.enable_dump_debug_info(str(folder), "FULL_HEALTH", -1)
-    try:
-        yield
-    finally:
-        tf.debugging.experimental.disable_dump_debug_info()
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", (7, 17, 21, 24, 26, 43))
 def test_no_gradient_op_stands_on_another_line(tmp_path, warehouse, seed):
     is_eager, recorder = seed % 2, (recording, tensorflows_recording)[seed // 2 % 2]

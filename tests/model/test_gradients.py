@@ -38,3 +38,12 @@ def test_eager_and_graph_agree(warehouse_of):
         assert lines == forward_lines(warehouse, "towers_eager", op_type)
         assert lines
         assert None not in lines
+
+
+def test_gradients_of_residual_blocks_stay_in_their_layer(warehouse_of):
+    rows = warehouse_of("residual_blocks").sql(
+        "SELECT DISTINCT regexp_extract(op_name, '/(attend|mix)(_[0-9]+)?/', 1) AS part, "
+        "forward_line FROM tensors WHERE run = 'residual_blocks' AND is_gradient AND part <> ''"
+    )
+    parts = ("attend", "mix")
+    assert set(rows.tuples()) == {(p, marked_line("residual_blocks.py", p)) for p in parts}

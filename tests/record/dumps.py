@@ -21,6 +21,15 @@ def recording(folder, **settings):
         session.stop()
 
 
+@contextlib.contextmanager
+def tensorflows_recording(folder):
+    tf.debugging.experimental.enable_dump_debug_info(str(folder), "FULL_HEALTH", -1)
+    try:
+        yield
+    finally:
+        tf.debugging.experimental.disable_dump_debug_info()
+
+
 @dataclass
 class Trace:
     op_type: str

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.record.dumps import Dump, recording
+from tests import wire
+from tests.record.dumps import Dump, recording, tensorflows_recording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
 
@@ -72,3 +73,64 @@ def test_marker_refuses_other_things_only_while_recording(tmp_path, step):
     mark_step(step)
     with recording(tmp_path), pytest.raises(TfdbgSqlError, match="whole number"):
         mark_step(step)
+
+
+def steps_by_op(warehouse, dump):
+    """For each op type and source of steps, the steps in which it ran, in order."""
+    warehouse.ingest(dump)
+    rows = warehouse.sql(
+        "SELECT op_type, step_source, list(step ORDER BY wall_time) FROM tensors GROUP BY ALL"
+    )
+    return {(op_type, source): steps for op_type, source, steps in rows.tuples()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("recorder", "in_fit"), [(recording, "recorded"), (tensorflows_recording, "call")]
+)
+def test_each_loop_keeps_its_steps_beside_fit(tmp_path, warehouse, recorder, in_fit):
+    root, weight = tf.function(lambda x: tf.sqrt(x)), tf.Variable(1.0)
+    with recorder(tmp_path / "dump"):
+        for turn in range(5):
+            tf.sin(float(turn))
+        made = tf.keras.Sequential([tf.keras.Input((2,))])
+        for _ in range(3):
+            made.add(tf.keras.layers.Dense(2))
+        made.add(tf.keras.layers.Activation("softplus"))
+        made.compile("sgd", "mse")
+        made.fit(X, X, batch_size=4, verbose=0)
+        for turn in range(4):
+            tf.math.erf(root(tf.constant(float(turn))))
+        made.predict(X, batch_size=5, verbose=0)
+        made.fit(X, X, batch_size=5, verbose=0)
+        for _ in range(3):
+            with tf.GradientTape() as tape:
+                loss = tf.cosh(weight)
+            tape.gradient(loss, weight)
+    steps = steps_by_op(warehouse, tmp_path / "dump")
+
+    assert steps["Sin", "loop"] == [0, 1, 2, 3, 4]
+    assert steps["Sqrt", "call"] == steps["Erf", "loop"] == [0, 1, 2, 3]
+    assert steps["Cosh", "loop"] == [0, 1, 2]
+    assert steps["StatelessRandomUniformV2", "loop"] == [0, 0, 0]  # Building is set-up.
+    assert sorted(set(steps["BiasAddGrad", in_fit])) == [0, 1, 2, 3, 4]
+    predicted = (
+        "SELECT step FROM tensors WHERE op_type = 'Softplus' AND function_name LIKE '%predict%'"
+    )
+    assert warehouse.sql(predicted).tuples() == [(0,), (1,)]
+
+
+@pytest.mark.parametrize("has_count", [True, False])
+def test_steps_are_inferred_until_the_first_marker(tmp_path, warehouse, has_count):
+    with recording(tmp_path / "dump"):
+        for turn in range(5):
+            if turn >= 3:
+                mark_step(turn - 3)
+            tf.exp(1.0)
+    if not has_count:  # As the first release recorded.
+        [file] = (tmp_path / "dump").glob("*.graphs")
+        kept = [p for p in wire.payloads(file.read_bytes()) if b"before_marker" not in p]
+        file.write_bytes(b"".join(map(wire.record, kept)))
+    steps = steps_by_op(warehouse, tmp_path / "dump")
+
+    assert (steps["Exp", "loop"], steps["Exp", "recorded"]) == ([0, 1, 2], [0, 1])

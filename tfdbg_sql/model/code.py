@@ -26,6 +26,11 @@ class Frame(NamedTuple):
     def is_in(self, folder: str) -> bool:
         return f"/{folder}/" in (self.file_path or "").replace("\\", "/")
 
+    @property
+    def is_keras_loop(self) -> bool:
+        is_keras = not self.is_user_code and (self.is_in("keras") or self.is_in("tf_keras"))
+        return self.func in ("fit", "evaluate", "predict") and is_keras
+
 
 LOST_FRAME = Frame()
 
@@ -62,6 +67,17 @@ class Stack:
             return None
         names = [frame.func for frame in self.frames[self.gradient_depth :]]
         return next((name for caller, name in pairwise(names) if caller == _DISPATCHER), None)
+
+    @cached_property
+    def keras_loop(self) -> str | None:
+        """The outermost of Keras's `fit`, `evaluate` and `predict` on the stack."""
+        return next((frame.func for frame in self.frames if frame.is_keras_loop), None)
+
+    @cached_property
+    def is_strategy_thread(self) -> bool:
+        """Whether it begins in a thread that a distribution strategy works in."""
+        is_thread = any(frame.func == "_bootstrap" for frame in self.frames[:1])
+        return is_thread and any(frame.is_in("python/distribute") for frame in self.frames)
 
     def is_within(self, *functions: str) -> bool:
         """Whether one of these made the op itself, rather than some function that was traced."""

@@ -13,6 +13,8 @@ from tfdbg_sql.model.executions import Executions
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
 from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
+from tfdbg_sql.model.infer.recorded_steps import has_recorded_step
+from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.matching.nodes import node_rows
@@ -42,13 +44,17 @@ class RunLinker:
         self._code = Code(connection, run_id)
         self._graphs = Graphs(connection, run_id, self._code)
         self._executions = Executions(connection, run_id, self._code, self._graphs)
+        complete_replica_stacks(self._graphs, self._executions)
         self._eager = EagerFlow(connection, run_id, self._executions)
         link_graph_gradients(self._graphs)
         link_eager_gradients(self._eager)
         self._counters = Counters()
         self._written_counters: set[int] = set()
-        self._sets_with_trace_steps = self._sets_with_steps("traces", "tensor_id")
-        steps = ExecutionSteps(self._executions, self._code, self._counters, self._stepped_sets())
+        self._sets_with_trace_steps = self._find_sets_with_trace_steps()
+        is_recorded = has_recorded_step(
+            connection, run_id, self._executions, self._sets_with_trace_steps
+        )
+        steps = ExecutionSteps(self._executions, self._code, self._counters, is_recorded)
         self._calls = Calls(steps, self._code.frame_times)
         self._sites: dict[int, tuple[Site, Op | None]] = {}
         self._clocks: dict[int, TraceSteps] = {}
@@ -132,20 +138,10 @@ class RunLinker:
                     f"DELETE FROM internal.{table} WHERE run_id = {self._run_id}"
                 )
 
-    def _stepped_sets(self) -> set[int]:
-        declared = self._sets_where(
-            "annotations", "event_id", "(kind, key) = ('recorder', 'steps')"
-        )
-        in_executions = self._sets_with_steps("executions", "execution_id")
-        return declared | in_executions | self._sets_with_trace_steps
-
-    def _sets_with_steps(self, table: str, id_column: str) -> set[int]:
-        return self._sets_where(table, id_column, "event_step <> 0")
-
-    def _sets_where(self, table: str, id_column: str, condition: str) -> set[int]:
+    def _find_sets_with_trace_steps(self) -> set[int]:
         rows = self._connection.execute(
-            f"SELECT DISTINCT internal.set_of({id_column}) FROM internal.{table} "
-            f"WHERE run_id = {self._run_id} AND {condition}"
+            "SELECT DISTINCT internal.set_of(tensor_id) FROM internal.traces "
+            f"WHERE run_id = {self._run_id} AND event_step <> 0"
         ).fetchall()
         return {set_id for (set_id,) in rows}
 

@@ -32,9 +32,10 @@ from tfdbg_sql.record.patches import Patches
 
 events: Any = debug_event_pb2
 native_writer: Any = _pywrap_debug_events_writer
-extract_stack: Any = tf_stack.extract_stack  # Maps AutoGraph's code back to the user's lines.
 UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS)
 
+_STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
+_POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
 _MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
     (atomic_function.from_func_graph, "name graph"),
@@ -101,6 +102,13 @@ def _hear_ops(listener: Listener, patches: Patches) -> None:
         callbacks.insert(0, callback)
         patches.callback(lambda: callback in callbacks and callbacks.remove(callback))
 
+    def start_thread(original: Any, thread: threading.Thread) -> None:
+        if not (getattr(getattr(thread, "_target", None), "__module__", "") or "").startswith(
+            _POOLS
+        ):
+            setattr(thread, _STARTED_FROM, current_stack())
+        original(thread)
+
     def run_thread(original: Any, thread: threading.Thread) -> None:
         join_this_thread()
         original(thread)
@@ -112,6 +120,7 @@ def _hear_ops(listener: Listener, patches: Patches) -> None:
     patches.callback(restore_execute)
     execute.execute = execute.execute_with_callbacks
     join_this_thread()
+    patches.wrap(threading.Thread, "start", start_thread)
     patches.wrap(threading.Thread, "_bootstrap_inner", run_thread)
 
 
@@ -164,6 +173,16 @@ def _trace_afresh_without_xla(listener: Listener, patches: Patches) -> None:
     patches.wrap(function_context, "make_function_context", cache_key)
     patches.wrap(tracing_compilation, "_create_concrete_function", trace)
     patches.wrap(polymorphic_function.OptionalXlaContext, "__init__", xla_scope)
+
+
+def current_stack() -> list[tuple[str, int, str]]:
+    """The path, line and function of each frame, after those of whatever started this thread.
+
+    A library's thread, such as a replica's, would otherwise have no line of the user's.
+    """
+    own = tf_stack.extract_stack()  # Maps AutoGraph's code back to the user's lines.
+    started_from = getattr(threading.current_thread(), _STARTED_FROM, [])
+    return started_from + [(path, line, function) for path, line, function, _ in own]
 
 
 def existing_variables() -> list[Any]:

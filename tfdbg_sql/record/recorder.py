@@ -100,7 +100,8 @@ class Recorder:
         if op_type in ("DestroyResourceOp", "DebugNumericSummaryV2"):  # No part of the program.
             return
         dump = self._dump
-        dump.note("steps", self._clock.source)
+        if dump.note("steps", self._clock.source) and self._clock.source == "marker":
+            dump.note("executions_before_marker", dump.writer.execution_count)
         dump.eager_ops.record(self._clock.step, op_type, inputs, outputs)
         dump.writer.flush()
         if self._watch:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.dump import messages
-from tfdbg_sql.record.internals import events, extract_stack, native_writer
+from tfdbg_sql.record.internals import current_stack, events, native_writer
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
 
@@ -28,6 +28,7 @@ class DumpWriter:
         # process ends. A folder that was emptied and is used again needs a new spelling.
         self.root = str(folder) + "/." * _times_opened[folder]
         _times_opened[folder] += 1
+        self.execution_count = 0
         self._host = _utf8(socket.gethostname())
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
@@ -41,6 +42,7 @@ class DumpWriter:
         native_writer.WriteGraphOpCreation(self.root, _event(graph_op_creation=fields))
 
     def execution(self, step: int, **fields: Any) -> None:
+        self.execution_count += 1
         native_writer.WriteExecution(self.root, _event(step=step, execution=fields))
 
     def annotate(self, kind: str, key: object, value: object) -> None:
@@ -56,8 +58,9 @@ class DumpWriter:
 
     def code_location(self) -> Any:
         """The current stack. Frames and files are written when first seen."""
-        frames = [(path, line, function) for path, line, function, _ in extract_stack()]
-        frame_ids = [self._frame_ids.get(frame) or self._add_frame(frame) for frame in frames]
+        frame_ids = [
+            self._frame_ids.get(frame) or self._add_frame(frame) for frame in current_stack()
+        ]
         return events.CodeLocation(host_name=self._host, stack_frame_ids=frame_ids)
 
     def flush(self) -> None:

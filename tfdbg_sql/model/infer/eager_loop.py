@@ -2,6 +2,8 @@
 
 First choose a beat: something that happens once in every turn. Then each op of the loop belongs
 either before the beat or after it, and a turn begins with the first of those that come before.
+
+The training loop numbers the whole run. Any other loop, such as a `fit`, then counts its own turns.
 """
 
 import ast
@@ -15,20 +17,67 @@ from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers, order_by
 from tfdbg_sql.model.executions import EagerOp
 
-_LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_STATEMENTS = (ast.For, ast.While)
+_LOOPS = (*_STATEMENTS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+SourceLoops = dict[str | None, list[tuple[range, bool]]]  # By file: lines, and if a statement.
 
 
 def loop_turns(ops: list[EagerOp], codes: Numbers, code: Code) -> Numbers:
     """The turn of each execution. `codes` gives its op; set-up counts to turn 0."""
-    order = order_by(codes)
-    times = np.split(order, np.cumsum(np.bincount(codes, minlength=len(ops)))[:-1])
-    loops = (
-        _one_after_another(_gradient_beats(ops, codes))
-        or _one_after_another(_call_beats(ops, times))
-        or _plain_beat(ops, times, code)
+    source: SourceLoops = {path: _source_loops(lines) for path, lines in code.user_texts.items()}
+    loops: dict[Hashable, int] = {}
+    of_op = [loops.setdefault(_outermost_loop(op.stack, source), len(loops)) for op in ops]
+    loop_codes = np.array(of_op, np.int64)[codes]
+    own = np.flatnonzero(~np.array([isinstance(loop, str) for loop in loops], bool)[loop_codes])
+    main = (
+        [own[beats] for beats in _beats(ops, codes[own])]
+        or _beats(ops, codes)
+        or _plain_beat(ops, codes, source)
     )
+    turns = _turns(ops, codes, main)
+    training = {loop for beats in main for loop in loop_codes[beats].tolist()}
+    makes_variable = np.array([op.type == "VarHandleOp" for op in ops], bool)
+    for loop, number in loops.items():
+        rows = np.flatnonzero(loop_codes == number)
+        if isinstance(loop, str):
+            turns[rows] = _turns(ops, codes[rows], _beats(ops, codes[rows]))
+        elif loop and number not in training:
+            part = codes[rows]
+            found = _turns(ops, part, _beats(ops, part) or _plain_beat(ops, part, source))
+            if found.any() and not found[makes_variable[part]].any():  # Or it builds the model.
+                turns[rows] = found
+    return turns
+
+
+def _outermost_loop(stack: Stack, source: SourceLoops) -> Hashable:
+    """The user's loop statement and the way to it; or the name of Keras's loop; or None."""
+    for depth, frame in enumerate(stack.frames):
+        if frame.is_keras_loop:
+            return frame.func
+        for lines, is_statement in source.get(frame.file_path, ()):
+            if is_statement and frame.line in lines:
+                return stack.frames[:depth], frame.file_path, lines
+    return None
+
+
+def _times(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
+    """For each op, where it stands in the sequence."""
+    return np.split(order_by(codes), np.cumsum(np.bincount(codes, minlength=len(ops))))[:-1]
+
+
+def _beats(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
+    """The beats of the loops around a gradient, or else of those around a call."""
+    return _one_after_another(_gradient_beats(ops, codes)) or _one_after_another(
+        _call_beats(ops, _times(ops, codes))
+    )
+
+
+def _turns(ops: list[EagerOp], codes: Numbers, loops: list[Numbers]) -> Numbers:
+    """Numbers the turns of loops that follow each other, from their beats."""
     if not loops:
         return np.zeros(len(codes), np.int64)
+    times = _times(ops, codes)
     leads = np.array([_leads(op, at, loops, ops, codes) for op, at in zip(ops, times, strict=True)])
     beats = np.concatenate(loops)
     index = np.arange(len(codes))
@@ -77,15 +126,15 @@ def _one_after_another(candidates: list[Numbers]) -> list[Numbers]:
     return sorted(chosen, key=lambda beats: int(beats[0]))
 
 
-def _plain_beat(ops: list[EagerOp], times: list[Numbers], code: Code) -> list[Numbers]:
+def _plain_beat(ops: list[EagerOp], codes: Numbers, source: SourceLoops) -> list[Numbers]:
     """Of the ops that recur for most of the run, one that stands in the fewest loops."""
+    times = _times(ops, codes)
     spans = [int(at[-1] - at[0]) if len(at) else 0 for at in times]
     widest = max(spans, default=0)
     lasting = [index for index, span in enumerate(spans) if span and 2 * span >= widest]
     if not lasting:
         return []
-    loops = {path: _loop_lines(lines) for path, lines in code.user_texts.items()}
-    depths = {index: _loops_around(ops[index].stack, loops) for index in lasting}
+    depths = {index: _loops_around(ops[index].stack, source) for index in lasting}
     least = min(depths.values())
     outermost = [index for index in lasting if depths[index] == least]
     # Some of these run only now and then, and some twice from one line: take the usual count.
@@ -94,21 +143,24 @@ def _plain_beat(ops: list[EagerOp], times: list[Numbers], code: Code) -> list[Nu
     return [next(times[index] for index in outermost if len(times[index]) == usual)]
 
 
-def _loop_lines(lines: list[str]) -> list[range]:
+def _source_loops(lines: list[str]) -> list[tuple[range, bool]]:
+    """The loops of a file, outer ones first."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse("\n".join(lines))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     loops = (node for node in ast.walk(tree) if isinstance(node, _LOOPS))
-    return [range(node.lineno, (node.end_lineno or node.lineno) + 1) for node in loops]
+    return [
+        (range(n.lineno, (n.end_lineno or n.lineno) + 1), isinstance(n, _STATEMENTS)) for n in loops
+    ]
 
 
-def _loops_around(stack: Stack, loops: dict[str, list[range]]) -> int:
+def _loops_around(stack: Stack, source: SourceLoops) -> int:
     return sum(
         frame.line in lines
         for frame in stack.frames
-        for lines in loops.get(frame.file_path or "", ())
+        for lines, _ in source.get(frame.file_path, ())
     )
 
 

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 import xxhash
+from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
 from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, RepeatCounter
 from tfdbg_sql.model.executions import EagerOp, Executions
 from tfdbg_sql.model.infer.eager_loop import loop_turns
-from tfdbg_sql.store.positions import set_of
 
 StepSource = Literal["recorded", "call", "loop", "element", "repetition"]
 
@@ -51,16 +51,15 @@ def periods(counter_ids: Numbers, steps: Numbers) -> Numbers:
 
 
 class ExecutionSteps:
-    """`stepped_sets` are the file sets whose events carry steps of their own."""
+    """The step of each execution: its own where `is_recorded`, and else as if none had one."""
 
     def __init__(
-        self, executions: Executions, code: Code, counters: Counters, stepped_sets: set[int]
+        self, executions: Executions, code: Code, counters: Counters, is_recorded: NDArray[np.bool_]
     ) -> None:
         ops, codes = executions.ops, executions.op_codes
         self.executions = executions
         self.function_names = [_function_name(op) for op in ops]
         self.is_call = np.array([op.called is not None for op in ops], bool)[codes]
-        self.is_recorded = np.isin(set_of(executions.ids), list(stepped_sets))
 
         functions: dict[Hashable, int] = {}
         function_codes = np.array(
@@ -71,17 +70,17 @@ class ExecutionSteps:
             np.int64,
         )[codes]
         earlier_calls = RepeatCounter().count(function_codes, np.zeros_like(codes))
-        turns = earlier_calls if self.is_recorded.all() else loop_turns(ops, codes, code)
+        turns = earlier_calls if is_recorded.all() else loop_turns(ops, codes, code)
         inferred = np.where(self.is_call, earlier_calls, turns)
-        self.steps = np.where(self.is_recorded, executions.event_steps, inferred)
+        self.steps = np.where(is_recorded, executions.event_steps, inferred)
 
         self.counter_ids = np.zeros(len(codes), np.int64)
-        for recorded in np.unique(self.is_recorded):
+        for recorded in np.unique(is_recorded):
             ids = [
                 counters.id_of(name, "recorded" if recorded else "call" if name else "loop")
                 for name in self.function_names
             ]
-            rows = self.is_recorded == recorded
+            rows = is_recorded == recorded
             self.counter_ids[rows] = np.array(ids, np.int64)[codes[rows]]
         self.iterations = RepeatCounter().count(codes, periods(self.counter_ids, self.steps))
 
