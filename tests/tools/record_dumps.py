@@ -43,7 +43,7 @@ class Recipe:
 
     # `PROGRAM ARGUMENT...`. The program is given the dump's folder before these arguments.
     run: str
-    # The exit status of a program that is meant to crash (1) or to be killed (-9).
+    # The exit status of a program that is meant to fail, or minus the signal that ends it.
     status: int = 0
     # A second program, run afterwards on the same folder.
     then: str | None = None
