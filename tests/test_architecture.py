@@ -14,8 +14,6 @@ LAYERS = ["dump", "record", "store", "model", "ingest", "query", "analysis", "re
 FRONTS = ["web", "cli"]  # `serve` starts the server.
 # The types in which answers come, besides those that the package exports.
 RESULT_TYPES = {"Row", "Progress", *tfdbg_sql.__all__}
-# Stored verdicts are still worded as they are reached. Delete this with that import.
-UPWARD = {"analysis": [("verdict.py", "report", "explanation_words")]}
 LIBRARIES = {
     "tensorflow": {"record"},
     "keras": {"record"},
@@ -61,7 +59,7 @@ def test_every_part_has_its_place():
 def test_a_layer_imports_only_those_before_it(layer):
     allowed = HELPERS.union(LAYERS[: LAYERS.index(layer)] if layer in LAYERS else ())
     found = [f for f in own_imports(layer) if f[1] not in allowed]
-    assert found == UPWARD.get(layer, [])
+    assert found == []
 
 
 def test_the_recorder_shares_only_the_wire_format():

@@ -21,5 +21,5 @@ WITH totals AS (
 SELECT run_id, hash(op_type, op_name) AS op, min(op_id) AS op_id,
        if(max(magnitude) IS NULL, NULL, log10(greatest(max(magnitude), 1e-12))) AS decades,
        bool_or(is_bad)::INTEGER AS is_bad, sum(zeros) / nullif(sum(elements), 0) AS zero_share
-FROM totals WHERE op_type NOT IN ('Const', '_EagerConst')
+FROM totals WHERE NOT internal.is_constant_op(op_type)
 GROUP BY run_id, op;

@@ -6,13 +6,7 @@
 -- param: text VARCHAR | A part of a line's text.
 
 WITH ops AS MATERIALIZED (
-    SELECT * FROM (
-        SELECT run_id, op_id, op_type, op_name, is_gradient,
-               if(forward_line IS NULL, file_path, forward_file_path) AS file_path,
-               if(forward_line IS NULL, code, forward_code) AS code,
-               coalesce(forward_line, line) AS line
-        FROM internal.op_links
-    ) AS o
+    FROM internal.placed_ops AS o
     WHERE internal.is_op(o.op_name, $op) AND internal.is_file(o.file_path, $file)
         AND ($line IS NULL OR o.line = $line) AND ($text IS NULL OR contains(o.code, $text::VARCHAR))
 ), seen AS (

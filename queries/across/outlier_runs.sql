@@ -29,9 +29,8 @@ WITH profiles AS MATERIALIZED (
     FROM distances GROUP BY run_id
 )
 SELECT r.run, s.score, s.score > greatest(1, 3 * median(s.score) OVER ()) AS stands_out,
-       o.op_type, o.op_name, if(o.forward_line IS NULL, o.file_path, o.forward_file_path) AS file_path,
-       coalesce(o.forward_line, o.line) AS line, s.furthest.reason AS reason
+       o.op_type, o.op_name, o.file_path, o.line, s.furthest.reason AS reason
 FROM internal.tagged_runs($tag) AS r
 LEFT JOIN scores AS s USING (run_id)
-LEFT JOIN internal.op_links AS o ON o.run_id = s.run_id AND o.op_id = s.furthest.op_id
+LEFT JOIN internal.placed_ops AS o ON o.run_id = s.run_id AND o.op_id = s.furthest.op_id
 ORDER BY s.score DESC NULLS LAST, r.number;

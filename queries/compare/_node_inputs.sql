@@ -2,7 +2,8 @@
 -- param: run_id INTEGER | The run.
 -- param: node_id INTEGER | The node.
 
-SELECT p.node_id, p.op_type, p.op_name, p.line, c.input_count - len(c.inputs) AS unseen_count,
+SELECT p.node_id, p.op_type, p.op_name, p.line,
+       c.input_count - count(*) FILTER (e.port >= -1) OVER () AS unseen_count,
        p.node_id IN (SELECT f.node_id FROM internal.node_forms([$run_id]) AS f) AS is_recorded,
        p.node_id IN (SELECT a.node_id FROM internal.whole_arrays([$run_id]) AS a) AS is_whole_array
 FROM internal.node_links AS c

@@ -13,7 +13,7 @@ WITH counted AS (
     UNION ALL
     SELECT run_id, node_id, node_type, dtype, count(*) FROM internal.node_outputs($run_ids) GROUP BY ALL
 ), telling AS (
-    SELECT * FROM counted WHERE coalesce(node_type, '') NOT IN ('Const', '_EagerConst')
+    SELECT * FROM counted WHERE internal.is_constant_op(node_type) IS NOT true
     -- The health modes record only floats. A program without any is judged by its integers.
     QUALIFY coalesce(internal.is_float(dtype), true)
         OR NOT bool_or(coalesce(internal.is_float(dtype), true)) OVER (PARTITION BY run_id)

@@ -2,9 +2,7 @@
 -- param: run_ids INTEGER[] | The runs.
 
 SELECT n.*, o.op_id, o.op_type, o.op_name, o.is_gradient, o.graph_id,
-       if(o.forward_line IS NULL, o.file_path, o.forward_file_path) AS file_path,
-       coalesce(o.forward_line, o.line) AS line,
-       if(o.forward_line IS NULL, o.code, o.forward_code) AS code
+       o.file_path, o.line, o.code
 FROM internal.node_links AS n
-JOIN internal.op_links AS o ON o.run_id = n.run_id AND o.op_id = n.op_ids[1]
+JOIN internal.placed_ops AS o ON o.run_id = n.run_id AND o.op_id = n.op_ids[1]
 WHERE n.run_id IN (SELECT unnest($run_ids));

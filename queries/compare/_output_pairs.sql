@@ -47,7 +47,7 @@ WITH pairs AS MATERIALIZED (
     WHERE c.is_sink OR s.is_replacement AND NOT c.is_automatic
     GROUP BY s.candidate_id, s.baseline_node, s.baseline_slot, s.producer, s.slot
 )
-SELECT o.*, c.node_type IN ('Const', '_EagerConst') AS is_constant, c.is_automatic,
+SELECT o.*, internal.is_constant_op(c.node_type) AS is_constant, c.is_automatic,
        c.node_type <> b.node_type AS is_other_op
 FROM outputs AS o
 JOIN internal.node_links AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
@@ -60,4 +60,4 @@ ANTI JOIN internal.whole_arrays($candidate_ids) AS a
 WHERE NOT (c.iteration IS NOT NULL AND o.confidence < 0.4 AND o.node_id IN (
     SELECT e.producer_id FROM edges AS e
     JOIN internal.node_links AS w ON w.run_id = e.run_id AND w.node_id = e.consumer_id
-    WHERE e.run_id = o.candidate_id AND w.node_type = 'AssignVariableOp'));
+    WHERE e.run_id = o.candidate_id AND internal.is_overwrite_op(w.node_type)));

@@ -7,10 +7,8 @@
 
 SELECT $baseline AS baseline, d.candidate, d.verdict, d.compared_by, d.compared_count, d.coverage,
        o.op_type, o.op_name, d.step, d.iteration, d.device_name,
-       if(o.forward_line IS NULL, o.file_path, o.forward_file_path) AS file_path,
-       coalesce(o.forward_line, o.line) AS line,
-       if(o.forward_line IS NULL, o.code, o.forward_code) AS code,
+       o.file_path, o.line, o.code,
        d.tensor_id, f.function_name, d.op_id, d.baseline_tensor_id, d.difference, d.confidence
 FROM internal.divergences(internal.run_named($baseline), $candidate_ids, $rtol, $atol, $known) AS d
-LEFT JOIN internal.op_links AS o ON o.run_id = d.candidate_id AND o.op_id = d.op_id
+LEFT JOIN internal.placed_ops AS o ON o.run_id = d.candidate_id AND o.op_id = d.op_id
 LEFT JOIN internal.counter_links AS f ON f.run_id = d.candidate_id AND f.counter_id = d.counter_id;

@@ -10,19 +10,17 @@
 
 WITH pairs AS MATERIALIZED (
     SELECT p.*, o.op_type, o.op_name, o.is_gradient,
-           if(o.forward_line IS NULL, o.file_path, o.forward_file_path) AS file_path,
-           coalesce(o.forward_line, o.line) AS line,
-           if(o.forward_line IS NULL, o.code, o.forward_code) AS code,
+           o.file_path, o.line, o.code,
            row_number() OVER (ORDER BY p.graph_id IS NULL, p.counter_id,
                if(p.graph_id IS NULL, p.tensor_id, p.op_id), p.tensor_id, p.difference) AS position
     FROM internal.tensor_pairs($baseline_id, [$candidate_id], $rtol, $atol, $step) AS p
-    JOIN internal.op_links AS o ON o.run_id = p.candidate_id AND o.op_id = p.op_id
+    JOIN internal.placed_ops AS o ON o.run_id = p.candidate_id AND o.op_id = p.op_id
     WHERE p.difference IS NOT NULL OR p.is_undecided OR p.tensor_id = $origin_id
 ), later AS (
     SELECT p.position, count(*) OVER () AS total, row_number() OVER (ORDER BY p.position) AS number
     FROM pairs AS p JOIN pairs AS o
         ON o.tensor_id = $origin_id AND p.counter_id = o.counter_id AND p.position > o.position
-    WHERE NOT p.is_undecided AND NOT p.is_gradient AND p.op_type <> 'Const'
+    WHERE NOT p.is_undecided AND NOT p.is_gradient AND NOT internal.is_constant_op(p.op_type)
         AND p.iteration <= o.iteration
 ), chosen AS MATERIALIZED (
     SELECT * FROM pairs

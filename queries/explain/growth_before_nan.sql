@@ -4,10 +4,10 @@
 -- like: origins
 -- param: run RUN | The run to inspect.
 -- param: steps INTEGER = 8 | How many steps to look back.
--- column: magnitude | The largest finite absolute value among the step's tensors that grew at least
---   a hundredfold over these steps. In the origin's step, only those before it count.
--- column: leap | If an op's values jumped a thousandfold since the step before, by what factor.
--- column: op_name | The first op that leapt, or else the one that holds the largest value.
+-- column: op_name | Of the ops that grew at least a hundredfold over these steps, the first that
+--   leapt, or else the one with the largest value. In the origin's step, only those before it count.
+-- column: magnitude | The largest finite absolute value that this op made in the step.
+-- column: leap | If its values jumped a thousandfold since the step before, by what factor.
 -- column: tensor_id | That op's tensor.
 
 WITH origin AS (
@@ -36,11 +36,10 @@ growing AS (
             >= 100 * greatest(first_value(size) OVER steps, 1)
 ),
 peaks AS (
-    SELECT step, max(size) AS magnitude,
-           arg_min(factor, wall_time) FILTER (factor >= 1000) AS leap,
-           coalesce(arg_min(tensor_id, wall_time) FILTER (factor >= 1000),
-                    arg_max(tensor_id, (size, -wall_time))) AS tensor_id
-    FROM growing GROUP BY step
+    SELECT step, size AS magnitude, if(factor >= 1000, factor, NULL) AS leap, tensor_id
+    FROM growing
+    QUALIFY row_number() OVER (
+        PARTITION BY step ORDER BY leap IS NULL, if(leap IS NULL, size, 0) DESC, wall_time, tensor_id) = 1
 )
 SELECT p.step, p.magnitude, p.leap, t.op_type, t.op_name, t.file_path, t.line, t.code, p.tensor_id
 FROM peaks AS p JOIN recent AS t USING (tensor_id)

@@ -2,8 +2,8 @@
 -- kind: view
 -- like: tensors
 -- column: verdict | found, suspected, clean or unknown.
--- column: cause | domain, division, overflow, infinity (an op failed on a mask), input, variable or
---   unobserved. NULL without an origin.
+-- column: cause | domain, division, overflow, infinity (an op failed on a mask), input, variable,
+--   unobserved, or other where the records leave it open. NULL without an origin.
 -- column: reason | Why, in a sentence or two.
 -- column: harm | What the value reached.
 -- column: advice | How to record so as to be sure; NULL if there is no need.

@@ -18,15 +18,7 @@ WITH ops AS (
 edges AS (FROM internal.edge_links WHERE run_id = internal.run_named($run)),
 counts AS (SELECT op_id, count(*) AS run_count FROM internal.tensors_of($run) GROUP BY op_id),
 -- A call within a graph has no record, so neither have its arguments.
-callers AS (
-    SELECT graph_id, max(op_id) AS last_use FROM internal.ops
-    WHERE run_id = internal.run_named($run) AND contains(input_names::VARCHAR, 'PartitionedCall')
-    GROUP BY graph_id
-    UNION ALL
-    SELECT outer_graph_id, max(o.op_id) FROM main.graphs JOIN ops AS o USING (graph_id)
-    WHERE run_id = internal.run_named($run) AND o.role = 'function' AND o.kind = 'graph'
-    GROUP BY outer_graph_id
-),
+callers AS (FROM internal.call_links WHERE run_id = internal.run_named($run) AND kind = 'nested'),
 -- The health modes trace only floats. An op that takes one mostly gives one.
 traceable AS (
     SELECT DISTINCT op_id FROM edges
@@ -35,9 +27,9 @@ traceable AS (
 statuses AS (
     SELECT o.op_id, c.run_count,
            CASE WHEN c.run_count > 0 THEN 'ran'
-                WHEN NOT EXISTS (FROM counts) OR NOT internal.is_traced_type(o.op_type, m.mode)
-                    THEN 'not observable'
-                WHEN m.mode IN ('FULL_TENSOR', 'NO_TENSOR', 'SHAPE') OR o.op_id IN (FROM traceable)
+                WHEN NOT EXISTS (FROM counts) OR internal.is_untraced_op(o.op_type) THEN 'not observable'
+                WHEN m.mode IN ('FULL_TENSOR', 'NO_TENSOR', 'SHAPE')
+                    OR o.op_id IN (FROM traceable) AND NOT internal.is_non_float_op(o.op_type)
                     THEN 'never ran'
                 ELSE 'not observable' END AS status
     FROM ops AS o LEFT JOIN counts AS c USING (op_id),
@@ -49,7 +41,7 @@ SELECT o.op_name, o.op_type, o.file_path, o.line, o.code, o.function_name,
             WHEN o.role = 'top' AND s.status <> 'never ran' THEN 'a Session may have fetched it'
             WHEN o.function_name IS NULL AND s.status <> 'never ran'
                 THEN 'it may be a result of its loop or branch'
-            WHEN o.op_id < (SELECT max(last_use) FROM callers WHERE graph_id = o.graph_id)
+            WHEN o.op_id < (SELECT max(last_op_id) FROM callers WHERE graph_id = o.graph_id)
                 THEN 'a nested call may have taken it' END AS caveat,
        s.run_count, o.op_id
 FROM ops AS o JOIN statuses AS s USING (op_id)
@@ -58,5 +50,6 @@ WHERE o.op_id NOT IN (SELECT source_op_id FROM edges)
   -- A Session runs only what it needs, and does not mark the results of a loop or a branch.
   AND NOT (o.role IN ('loop', 'branch') AND o.function_name IS NULL AND s.status = 'ran')
   AND NOT (o.op_type = 'Identity' AND o.role <> 'top')
-  AND ($everything OR NOT (o.is_gradient OR internal.is_plumbing(o.op_type, o.op_name)))
+  AND ($everything OR NOT (o.is_gradient OR internal.is_plumbing_op(o.op_type)
+                          OR ends_with(o.op_name, '/ReadVariableOp')))
 ORDER BY o.op_id;

@@ -21,7 +21,7 @@ WITH chosen AS (
 SELECT a.variable_id, v.name AS variable_name, v.line AS variable_line, a.access, a.step, o.op_type,
        o.op_name, o.file_path, o.line, t.value, t.min_value, t.max_value, t.mean, t.has_nonfinite,
        t.nan_count, t.pos_inf_count + t.neg_inf_count AS inf_count, t.element_count, a.tensor_id
-FROM internal.variable_events($run, '-inf'::DOUBLE, 'inf'::DOUBLE) AS a
+FROM internal.variable_events(internal.run_named($run), '-inf'::DOUBLE, 'inf'::DOUBLE) AS a
 JOIN chosen AS v USING (variable_id)
 JOIN internal.ops_of($run) AS o USING (op_id)
 LEFT JOIN internal.tensors_of($run) AS t USING (tensor_id)

@@ -3,6 +3,6 @@
 -- param: search VARCHAR | Words, or NULL.
 
 SELECT o.*
-FROM internal.op_places($run) AS o
+FROM internal.ops_of($run) AS o
 WHERE internal.has_words(
     concat_ws(' ', o.op_name, o.op_type, o.file_path || ':' || o.line, o.code), $search);

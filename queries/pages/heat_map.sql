@@ -62,7 +62,7 @@ shown AS (
            coalesce(c.first_bad_id, c.first_id) AS tensor_id
     FROM ranked AS r
     JOIN cells AS c USING (op_id)
-    JOIN internal.op_places($run) AS o USING (op_id)
+    JOIN internal.ops_of($run) AS o USING (op_id)
     WHERE r.position > $skip AND r.position <= $skip + $top
     UNION ALL BY NAME
     SELECT 0 AS position, c.step, sum(c.tensor_count)::BIGINT AS tensor_count,

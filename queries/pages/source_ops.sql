@@ -24,7 +24,7 @@ SELECT o.file_path, o.line, o.op_id, o.op_name, o.op_type, o.is_gradient,
        coalesce(m.tensor_count, 0) AS tensor_count, coalesce(m.checked_count, 0) AS checked_count,
        coalesce(m.nonfinite_count, 0) AS nonfinite_count, m.nan_tensor_count,
        m.first_nonfinite_step, m.tensor_id
-FROM internal.op_places($run) AS o
+FROM internal.ops_of($run) AS o
 LEFT JOIN made AS m USING (op_id)
 WHERE o.line IS NOT NULL AND internal.is_file(o.file_path, $file)
 ORDER BY o.file_path, o.line, o.is_gradient, o.op_id;

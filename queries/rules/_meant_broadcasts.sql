@@ -17,11 +17,11 @@ against_itself AS (
     FROM operands AS o
     JOIN edges AS e ON list_contains(o.source_op_ids, e.op_id) AND e.position = 0
     JOIN operands AS other ON other.op_id = o.op_id AND other.position <> o.position
-    WHERE (internal.is_reshaping(e.op_type) OR e.op_type = 'StridedSlice') AND (
+    WHERE (internal.is_reshaping_op(e.op_type) OR e.op_type = 'StridedSlice') AND (
         list_contains(other.source_op_ids, e.source_op_id) OR EXISTS (
             FROM edges AS twin
             WHERE twin.source_op_id = e.source_op_id AND list_contains(other.source_op_ids, twin.op_id)
-              AND internal.is_reshaping(twin.op_type) AND internal.is_reshaping(e.op_type)))
+              AND internal.is_reshaping_op(twin.op_type) AND internal.is_reshaping_op(e.op_type)))
 ),
 -- The sum in |a|² + |b|² - 2ab, which goes on to meet a matrix product.
 pairwise_distances AS (
@@ -29,6 +29,6 @@ pairwise_distances AS (
     FROM edges AS e JOIN operands AS o USING (op_id)
     JOIN edges AS product ON list_contains(o.source_op_ids, product.op_id)
     WHERE o.position <> e.position AND o.is_square AND e.source_type IN ('Add', 'AddV2')
-      AND (internal.is_layer(product.op_type) OR internal.is_layer(product.source_type))
+      AND (internal.is_layer_op(product.op_type) OR internal.is_layer_op(product.source_type))
 )
 FROM with_added_axis UNION FROM against_itself UNION FROM pairwise_distances;

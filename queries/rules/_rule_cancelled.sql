@@ -14,11 +14,11 @@ cancelled(op_id) AS (
     FROM edges AS e
     JOIN sizes AS total USING (op_id)
     JOIN sizes AS terms ON terms.op_id = e.source_op_id
-    WHERE e.op_type IN ('Sum', 'BiasAddGrad', 'AddN') AND terms.last_nonzero_step = terms.last_step
+    WHERE internal.is_gradient_sum_op(e.op_type) AND terms.last_nonzero_step = terms.last_step
       AND (total.peak < 1e-4 * terms.peak OR total.last_nonzero_step < total.last_step)
     UNION
     SELECT e.op_id
     FROM cancelled AS c JOIN edges AS e ON e.source_op_id = c.op_id
-    WHERE internal.is_reshaping(e.op_type)
+    WHERE internal.is_reshaping_op(e.op_type)
 )
 FROM cancelled;

@@ -15,6 +15,6 @@ feeding(op_id, output_slot, is_final) AS (
            e.source_is_gradient IS true AND e.source_op_id IN (FROM recorded)
     FROM feeding AS f JOIN edges AS e USING (op_id)
     WHERE NOT f.is_final AND coalesce(e.output_slot = f.output_slot, true)
-      AND NOT internal.is_layer(if(e.is_gradient, '', e.op_type))
+      AND NOT internal.is_layer_op(if(e.is_gradient, '', e.op_type))
 )
 SELECT op_id, output_slot FROM feeding WHERE is_final;

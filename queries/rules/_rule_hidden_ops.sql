@@ -7,7 +7,7 @@ WITH RECURSIVE forward AS MATERIALIZED (
     WHERE e.is_gradient IS NOT true AND e.source_is_gradient IS NOT true
 ),
 hidden(op_id) AS (
-    SELECT source_op_id FROM forward WHERE internal.is_layer(op_type)
+    SELECT source_op_id FROM forward WHERE internal.is_layer_op(op_type)
     UNION
     SELECT e.source_op_id FROM hidden JOIN forward AS e USING (op_id)
 )

@@ -3,10 +3,8 @@
 
 -- Rank and size serve for the shape, so that FULL_HEALTH can be judged too.
 WITH candidates AS (
-    SELECT op_id, op_type FROM internal.rule_ops($run)
-    WHERE NOT is_gradient AND op_type IN (
-        'Add', 'AddV2', 'Sub', 'Mul', 'RealDiv', 'DivNoNan', 'MulNoNan', 'SquaredDifference', 'Xlogy',
-        'Equal', 'NotEqual')
+    SELECT op_id, op_type FROM internal.ops_of($run)
+    WHERE NOT is_gradient AND internal.is_broadcasting_op(op_type)
 ),
 shapes AS (
     SELECT op_id, op_type, lane, rank, element_count, round(sqrt(element_count))::BIGINT AS n,

@@ -1,10 +1,10 @@
 -- title: The float variables that a forward pass reads, and how they are written
 -- param: run RUN | The run.
 
-WITH ops AS MATERIALIZED (FROM internal.rule_ops($run)),
+WITH ops AS MATERIALIZED (FROM internal.ops_of($run)),
 accesses AS MATERIALIZED (
-    SELECT DISTINCT v.variable_id, v.access, o.op_id, o.op_type, o.graph_id, o.kind, o.file_path, o.line
-    FROM main.variable_ops AS v JOIN ops AS o USING (op_id)
+    SELECT DISTINCT v.variable_id, v.access, v.is_initial, o.op_id, o.op_type, o.graph_id, o.kind
+    FROM internal.variable_links AS v JOIN ops AS o USING (op_id)
     WHERE v.run_id = internal.run_named($run)
 ),
 -- An optimizer reads its slots and its learning rate only after the backward pass.
@@ -17,13 +17,8 @@ forward_reads AS (
       AND (a.op_id < b.op_id OR a.op_id IN (FROM internal.rule_hidden_ops($run)))
 ),
 writes AS (
-    SELECT w.variable_id, list(w.op_id) AS write_op_ids
-    FROM accesses AS w
-    LEFT JOIN (FROM accesses WHERE access = 'create') AS c USING (variable_id, file_path, line)
-    WHERE w.access = 'write'
-      -- The line that makes a variable also writes its first value.
-      AND NOT (c.op_id IS NOT NULL AND w.op_type = 'AssignVariableOp' AND w.kind = 'eager')
-    GROUP BY w.variable_id
+    SELECT variable_id, list(op_id) AS write_op_ids FROM accesses
+    WHERE access = 'write' AND NOT is_initial GROUP BY variable_id
 )
 SELECT variable_id, list(DISTINCT r.op_id) AS read_op_ids, any_value(w.write_op_ids) AS write_op_ids
 FROM forward_reads AS r LEFT JOIN writes AS w USING (variable_id)

@@ -11,12 +11,12 @@
 WITH edges AS MATERIALIZED (FROM internal.rule_edges($run)),
 layer_outputs AS (
     SELECT op_id FROM edges
-    WHERE internal.is_layer(op_type) OR op_type = 'BiasAdd' OR starts_with(op_type, 'FusedBatchNorm')
-       OR op_type IN ('Add', 'AddV2') AND source_type = 'ReadVariableOp'
+    WHERE internal.is_layer_op(op_type) OR internal.is_shift_op(op_type)
+       OR internal.is_addition_op(op_type) AND internal.is_read_op(source_type)
 ),
 activations AS (
     SELECT op_id FROM edges
-    WHERE op_type IN ('Relu', 'Relu6', 'Maximum') AND NOT is_gradient
+    WHERE (internal.is_relu_op(op_type) OR op_type = 'Maximum') AND NOT is_gradient
       AND (op_id IN (FROM internal.rule_hidden_ops($run))
            OR op_type <> 'Maximum' AND source_op_id IN (FROM layer_outputs))
 ),

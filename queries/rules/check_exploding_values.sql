@@ -6,8 +6,9 @@
 -- param: min_growth DOUBLE = 1000 | From its first size, or from 1 if that is more, to its last.
 
 WITH watched AS (
-    SELECT op_id FROM internal.rule_ops($run)
-    WHERE internal.is_layer(op_type) OR op_type IN ('ReadVariableOp', 'Mean', 'Sum') AND NOT is_gradient
+    SELECT op_id FROM internal.ops_of($run)
+    WHERE internal.is_layer_op(op_type)
+       OR (op_type = 'ReadVariableOp' OR internal.is_total_op(op_type)) AND NOT is_gradient
 ),
 steps AS (
     SELECT op_id, lane, step, arg_max(tensor_id, magnitude) AS tensor_id, max(magnitude) AS size,

@@ -7,8 +7,8 @@
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
 
 WITH activations AS (
-    SELECT op_id, op_type FROM internal.rule_ops($run)
-    WHERE op_type IN ('Sigmoid', 'Tanh') AND NOT is_gradient
+    SELECT op_id, op_type FROM internal.ops_of($run)
+    WHERE internal.is_saturating_op(op_type) AND NOT is_gradient
 ),
 -- The slope is 1 - y² for tanh and y - y² for the sigmoid, so the mean and variance give its mean.
 steps AS (

@@ -32,13 +32,12 @@ unchanged AS MATERIALIZED (
     LEFT JOIN internal.rule_series($run) AS s ON s.op_id = w.source_op_id AND s.output_slot = w.source_slot
     WHERE w.position > 0
     GROUP BY w.variable_id
-    HAVING bool_and(w.op_type IN ('AssignSubVariableOp', 'AssignAddVariableOp')
-                    AND coalesce(s.last_nonzero_step < 0, false))
+    HAVING bool_and(internal.is_increment_op(w.op_type) AND coalesce(s.last_nonzero_step < 0, false))
 ),
 -- Back from the write, through the optimizer and its slots, to the gradients.
 optimizer AS MATERIALIZED (
     SELECT op_id, output_slot, source_op_id, source_slot, source_is_gradient FROM edges
-    WHERE is_gradient IS NOT true AND NOT internal.is_layer(coalesce(op_type, ''))
+    WHERE is_gradient IS NOT true AND NOT internal.is_layer_op(coalesce(op_type, ''))
       -- IdentityN hands on each input as the output of that number.
       AND op_type IS DISTINCT FROM 'IdentityN'
     UNION ALL
@@ -83,7 +82,7 @@ found AS (
 ),
 made AS (
     SELECT v.variable_id, any_value(format(' made at line {}', o.line)) AS place
-    FROM main.variable_ops AS v JOIN internal.rule_ops($run) AS o USING (op_id)
+    FROM main.variable_ops AS v JOIN internal.ops_of($run) AS o USING (op_id)
     WHERE v.run_id = internal.run_named($run) AND v.access = 'create'
     GROUP BY v.variable_id
 )

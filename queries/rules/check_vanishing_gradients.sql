@@ -19,7 +19,7 @@ gradients AS (
     SELECT s.op_id, s.output_slot, s.lane, o.graph_id, (s.first_step + s.last_step) // 2 AS middle_step
     FROM internal.rule_series($run) AS s
     SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
-    JOIN internal.rule_ops($run) AS o USING (op_id)
+    JOIN internal.ops_of($run) AS o USING (op_id)
     WHERE s.op_id NOT IN (FROM internal.rule_cancelled($run))
       AND s.op_id NOT IN (SELECT op_id FROM attention)
 ),

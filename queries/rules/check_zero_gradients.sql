@@ -6,7 +6,7 @@
 -- param: run RUN | The run to judge.
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
 
-WITH RECURSIVE ops AS MATERIALIZED (FROM internal.rule_ops($run)),
+WITH RECURSIVE ops AS MATERIALIZED (FROM internal.ops_of($run)),
 zeros AS MATERIALIZED (FROM internal.rule_series($run) WHERE last_nonzero_step < last_step),
 streaks AS MATERIALIZED (
     SELECT op_id, output_slot, lane, any_value(last_nonzero_step) AS last_nonzero_step,
@@ -22,8 +22,8 @@ edges AS MATERIALIZED (FROM internal.rule_edges($run)),
 -- A backward loop starts its sums from zeros, and a branch gives zeros for what it does not use.
 fillers AS (
     SELECT source_op_id FROM edges
-    WHERE source_type IN ('Const', 'ZerosLike', 'Fill')
-      AND (kind IN ('loop', 'branch') OR op_type = 'Enter')
+    WHERE internal.is_filler_op(source_type)
+      AND (kind IN ('loop', 'branch') OR internal.is_loop_entry_op(op_type))
     UNION
     SELECT ops.op_id FROM ops JOIN internal.graph_links AS g USING (graph_id)
     WHERE g.run_id = internal.run_named($run) AND g.role = 'branch'
@@ -38,7 +38,7 @@ zero_edges AS MATERIALIZED (
     FROM edges AS e
     WHERE e.source_is_gradient AND e.source_op_id NOT IN (FROM fillers)
       AND e.source_op_id IN (SELECT op_id FROM streaks)
-      AND NOT (starts_with(e.op_type, 'Select') AND e.source_type IN ('Const', 'ZerosLike', 'Fill'))
+      AND NOT (internal.is_select_op(e.op_type) AND internal.is_filler_op(e.source_type))
 ),
 upstream(gradient_id, op_id) AS (
     SELECT op_id, op_id FROM blocked
@@ -58,7 +58,7 @@ cuts AS (
 spent_losses AS (
     SELECT z.op_id, z.last_nonzero_step
     FROM zeros AS z JOIN ops USING (op_id)
-    WHERE ops.op_type IN ('Mean', 'Sum') AND NOT ops.is_gradient AND z.element_count = 1
+    WHERE internal.is_total_op(ops.op_type) AND NOT ops.is_gradient AND z.element_count = 1
       AND z.last_nonzero_step >= 0
 ),
 found AS (
@@ -67,7 +67,7 @@ found AS (
                FROM spent_losses AS l
                WHERE l.op_id < c.op_id AND l.last_nonzero_step <= c.last_nonzero_step)) AS is_spent
     FROM cuts AS c JOIN ops USING (op_id)
-    WHERE ops.op_type NOT IN ('Sum', 'BiasAddGrad', 'AddN')
+    WHERE NOT internal.is_gradient_sum_op(ops.op_type)
     GROUP BY c.tensor_id
 )
 SELECT p.*, if(f.is_spent, 'info', 'warning') AS severity,

@@ -6,7 +6,7 @@ import pytest
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
-from tfdbg_sql.analysis.explain.inquiry import Inquiry
+from tfdbg_sql.analysis.explain.search import Search
 from tfdbg_sql.report.json import plain
 
 CASES = scenarios.cases("explain")
@@ -123,7 +123,7 @@ def test_the_data_of_a_bad_batch_is_not_called_harmless(explain):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
-    [lambda self: [][0], lambda self: self.history.rows("SELECT no_such_column")],
+    [lambda self: [][0], lambda self: self._program.sql("SELECT no_such_column")],
     ids=["python", "sql"],
 )
 def test_a_fault_in_the_rules_costs_only_the_verdict(
@@ -131,7 +131,7 @@ def test_a_fault_in_the_rules_costs_only_the_verdict(
 ):
     count = "SELECT count(*) FROM tensors WHERE run = 'log_of_zero'"
     expected = warehouse_of("log_of_zero").sql(count).tuples()
-    monkeypatch.setattr(Inquiry, "first_harms", fault)
+    monkeypatch.setattr(Search, "first_harms", fault)
     warehouse.ingest(dumps / "log_of_zero")
     report = warehouse.explain()
     assert warehouse.sql(count).tuples() == expected

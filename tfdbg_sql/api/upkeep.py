@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tfdbg_sql.api.verdicts import needs_rewording, reword, store_verdict, wording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
@@ -12,7 +13,8 @@ from tfdbg_sql.store.release import Release
 
 def is_up_to_date(connection: Connection, path: Path) -> bool:
     """Whether `bring_up_to_date` has nothing to do. Every command asks, so it must be quick."""
-    return not _outdated_runs(connection, path) and is_installed(connection)
+    is_linked = not _outdated_runs(connection, path)
+    return is_linked and is_installed(connection) and not needs_rewording(connection)
 
 
 def bring_up_to_date(connection: Connection, path: Path) -> None:
@@ -23,6 +25,9 @@ def bring_up_to_date(connection: Connection, path: Path) -> None:
     for run_id in outdated:
         with transaction(connection):
             relink(connection, run_id)
+    if needs_rewording(connection):
+        with transaction(connection):
+            reword(connection)
 
 
 def relink(connection: Connection, run_id: int) -> None:
@@ -30,14 +35,11 @@ def relink(connection: Connection, run_id: int) -> None:
     from tfdbg_sql.model.linker import link_run
 
     link_run(connection, run_id)
-    after_link(connection, run_id)
-
-
-def after_link(connection: Connection, run_id: int) -> None:
-    """Store what follows from a run's new links, in the transaction that made them."""
-    from tfdbg_sql.api.verdicts import store_verdict
-
     store_verdict(connection, run_id)
+
+
+def _fingerprint() -> str:
+    return fingerprint() + wording()
 
 
 def _outdated_runs(connection: Connection, path: Path) -> list[int]:
@@ -58,10 +60,10 @@ def _public_relations() -> list[str]:
 
 RELEASE = Release(
     LINK_VERSION,
-    fingerprint,
+    _fingerprint,
     _public_relations,
     is_up_to_date,
     bring_up_to_date,
     relink,
-    after_link,
+    store_verdict,
 )

@@ -1,32 +1,66 @@
-"""Stores each run's verdict, so that the DuckDB shell can read it."""
+"""Stores each run's verdict, as facts and in words, so that the DuckDB shell can read it."""
 
-from tfdbg_sql.analysis.explain.history import History
-from tfdbg_sql.analysis.explain.verdict import explain
-from tfdbg_sql.model.code import Code
-from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.eager_flow import EagerFlow, fetch_numbers
-from tfdbg_sql.model.executions import Executions
-from tfdbg_sql.model.graphs import Graphs
-from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
-from tfdbg_sql.model.sites import load_sites, op_of
+import json
+from functools import cache
+from pathlib import Path
+
+from tfdbg_sql.analysis.explain.facts import Facts
+from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert_dicts
+
+
+@cache
+def wording() -> str:
+    """A digest that changes with the sentences of an explanation."""
+    words = Path(__file__).parents[1] / "report" / "explanation_words.py"
+    return digest(words.read_bytes())
 
 
 def store_verdict(connection: Connection, run_id: int) -> None:
     """Explain a run that has just been linked. Call it within the same transaction."""
-    code = Code(connection, run_id)
-    graphs = Graphs(connection, run_id, code)
-    eager = EagerFlow(connection, run_id, Executions(connection, run_id, code, graphs))
-    link_graph_gradients(graphs)
-    link_eager_gradients(eager)
-    sites = {
-        key: (site, op_of(site, graphs)) for key, site in load_sites(connection, run_id).items()
-    }
-    flow = Dataflow(graphs, eager, {(op, site.output_slot) for site, op in sites.values() if op})
-    [steps] = fetch_numbers(
-        connection,
-        f"SELECT step FROM internal.execution_links WHERE run_id = {run_id} ORDER BY execution_id",
+    from tfdbg_sql.analysis.explain.verdict import find_verdict
+    from tfdbg_sql.store.rows import insert_dicts
+
+    facts, bridges = find_verdict(connection, run_id)
+    insert_dicts(connection, "bridge_links", run_id, bridges)
+    insert_dicts(connection, "origin_links", run_id, [{"facts": json.dumps(facts)}])
+    _store_words(connection, {run_id: facts}, str(run_id))
+
+
+def needs_rewording(connection: Connection) -> bool:
+    """Whether some verdict is stored in other sentences than today's."""
+    return bool(connection.execute(f"{_outdated()} LIMIT 1").fetchall())
+
+
+def reword(connection: Connection) -> None:
+    """Word those verdicts anew, from their stored facts."""
+    from tfdbg_sql.store.rows import make_writable
+
+    rows = connection.execute(
+        f"SELECT run_id, facts FROM internal.origin_links WHERE run_id IN ({_outdated()})"
+    ).fetchall()
+    for table in ("verdict_links", "place_links"):
+        make_writable(connection, table)
+        connection.execute(f"DELETE FROM internal.{table} WHERE run_id IN ({_outdated()})")
+    _store_words(connection, {run_id: json.loads(facts) for run_id, facts in rows}, _outdated())
+
+
+def _outdated() -> str:
+    return f"SELECT run_id FROM internal.runs WHERE wording <> '{wording()}'"
+
+
+def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -> None:
+    from tfdbg_sql.report.explanation_words import place_row, verdict_row
+    from tfdbg_sql.store.rows import insert_dicts
+
+    verdicts = [{"run_id": run_id, **verdict_row(facts)} for run_id, facts in runs.items()]
+    places = [
+        {"run_id": run_id, **place_row(place)}
+        for run_id, facts in runs.items()
+        for place in facts.get("places", [])
+    ]
+    insert_dicts(connection, "verdict_links", None, verdicts)
+    insert_dicts(connection, "place_links", None, places)
+    connection.execute(
+        f"UPDATE internal.runs SET wording = '{wording()}' WHERE run_id IN ({run_ids})"
     )
-    for table, rows in explain(History(connection, run_id, flow, sites, steps)).items():
-        insert_dicts(connection, table, run_id, rows)

@@ -1,3 +1,6 @@
-"""The derived layer, which is rebuilt from the stored tables alone."""
+"""The program as relations: its ops, edges, calls, variables and steps.
 
-LINK_VERSION = 1
+They are *links*: made from the stored tables alone, and made anew when `LINK_VERSION` rises.
+"""
+
+LINK_VERSION = 2

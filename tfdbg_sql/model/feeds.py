@@ -1,141 +1,142 @@
-"""The nearest traced tensors behind an op's inputs, past all the ops that have no traces."""
+"""The nearest traced ops behind an op's inputs, past all the ops that have no traces."""
 
 from collections import deque
 from collections.abc import Iterator
-from functools import cache
 from typing import Literal, NamedTuple
 
-from tfdbg_sql.model.edges import BY_ORDER, RECORDED, Kind, Output, Wire
+from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.edges import BY_ORDER, RECORDED, Edge, Kind, Output
 from tfdbg_sql.model.graphs import Graph, Op
-from tfdbg_sql.model.infer.wiring import Wiring
-from tfdbg_sql.model.op_traits import (
-    ALIASES,
-    BRANCHINGS,
-    LOOPS,
-    READS,
-    SHAPE_READERS,
-    passes_values,
-)
+from tfdbg_sql.model.infer.graph_flow import GraphFlow
 
-# Which of a source's earlier tensors, within the call, an op took.
+# Which of its source's traces in the call an op took. queries/model/_operands.sql picks them.
 Choice = Literal[
-    "latest",  # The last of all the input's sources of this choice: they are alternatives.
-    "outer",  # From outside a loop, branch or function, unless a "latest" has run. Its trace may
-    # be written after its consumer's.
-    "each",  # The last of this source. An untraced op on the way combined it with others.
-    "all",  # Any of them: they were collected in a list.
+    "latest",  # The last before the op's own. A function writes its traces in program order.
+    "outer",  # The same, from before a loop or a branch. It yields to any from within.
+    "turn",  # That of the op's own turn. A Session and tf.data write traces in any order.
+    "all",  # Each one so far: they were collected in a list.
+    "mirrored",  # The backward loop takes what the forward loop saved, last first.
 ]
 
-_DEAD_ENDS = READS | LOOPS | BRANCHINGS | {"Placeholder"}  # Unless a crossing leads on.
+_DEAD_END = traits.READ | traits.CONTROL_FLOW | traits.Trait("Placeholder")  # But for a crossing.
 _MAX_VISITS = 500  # An op filter can leave most of a graph untraced.
 
 
 class Feed(NamedTuple):
+    """A path back from one input of an op."""
+
     position: int
     source: Op | None  # Traced, or else where the records end. None if even that is unknown.
     slot: int = 0
-    choice: Choice = "latest"
     kind: Kind = "input"
     basis: str = RECORDED
     call: tuple[int, int] = (0, 1)
-    passes_values: bool = True  # False if only a condition, an index or a shape depends on it.
+    carries_values: bool = True  # False if only a condition, an index or a shape depends on it.
     via: tuple[Op, ...] = ()  # The untraced ops that computed on the way.
-    turns: tuple[str, ...] = ()  # The v1 loops whose back edge it took, by their scope.
+    back_edges: int = 0
+    is_first_value: bool = False  # Whether it leads to what a loop began with.
+    keeps_turn: bool = True  # Whether the source runs once for each time that the taker does.
+    choice: Choice | None = None  # None if the source has no traces.
 
-    @property
-    def skips_a_turn(self) -> bool:
-        """One loop variable took another's value, so the source's latest tensor is too new."""
-        return len(set(self.turns)) < len(self.turns)
-
-    def along(self, wire: Wire | None) -> "Feed":
-        if wire is None:
+    def along(self, edge: Edge | None) -> "Feed":
+        """The path, one edge further back."""
+        if edge is None:
             return self._replace(source=None)
-        scope = wire.source.name.rpartition("/")[0]
-        keeps_basis = wire.basis == RECORDED or self.basis == BY_ORDER
-        is_collected = wire.kind == "saved" and wire.source.graph.is_in_loop
+        keeps_basis = edge.basis == RECORDED or self.basis == BY_ORDER
+        is_saved_in_loop = edge.kind == "saved" and edge.source.graph.is_in_loop
         return self._replace(
-            source=wire.source,
-            slot=wire.slot,
-            choice="all" if is_collected else self.choice,
-            kind=wire.kind if self.kind == "input" else self.kind,
-            basis=self.basis if keeps_basis else wire.basis,
-            turns=self.turns + (scope,) * (wire.source.type == "NextIteration"),
-            call=wire.call if wire.call[1] > 1 else self.call,
+            source=edge.source,
+            slot=edge.slot,
+            kind=edge.kind if self.kind == "input" else self.kind,
+            basis=self.basis if keeps_basis else edge.basis,
+            call=edge.call if edge.call[1] > 1 else self.call,
+            back_edges=self.back_edges + (edge.turn == "next"),
+            is_first_value=self.is_first_value or edge.turn == "first",
+            keeps_turn=self.keeps_turn and (edge.kind == "input" or edge.turn == "next"),
+            choice="mirrored" if is_saved_in_loop else self.choice,
         )
 
 
+def is_unordered(graph: Graph) -> bool:
+    """Whether the graph's traces are written in another order than its program's."""
+    return graph.root.role in ("top", "data")
+
+
 class Feeds:
-    def __init__(self, wiring: Wiring) -> None:
-        self._wiring = wiring
-        self.of = cache(self._of)
+    def __init__(self, flow: GraphFlow) -> None:
+        self._flow = flow
 
-    def behind(self, op: Op) -> list[Feed]:
-        """What an op's first output is, or is made from: for results, which are never traced."""
-        return list(self._search(op, [Feed(0, op)]))
-
-    def _of(self, op: Op, slot: int = 0) -> list[Feed]:
-        wiring = self._wiring
-        if crossings := wiring.crossings.get((op, slot)):
-            return list(self._search(op, [Feed(0, op).along(wire) for wire in crossings]))
-        feeds = []
-        for position, wire in enumerate(wiring.inputs(op)):
-            if op.type == "IdentityN" and position != slot:
-                continue
-            passes = passes_values(op.type, position)
-            if wire and wire.basis == RECORDED and wire[:2] in wiring.traced:
-                feeds.append(Feed(position, wire.source, wire.slot, passes_values=passes))
-            else:
-                feeds += self._search(op, [Feed(position, op, passes_values=passes).along(wire)])
+    def of(self, op: Op, slot: int = 0) -> list[Feed]:
+        """The feeds of all the inputs that bear on one output of an op."""
+        flow = self._flow
+        if op.type == "Placeholder" or (op, slot) in flow.crossings:
+            starts = [Feed(0, op).along(edge) for edge in flow.crossings.get((op, slot), ())]
+            is_open = flow.argument(op) is not None or not (
+                starts or op.graph.role in ("top", "data")
+            )
+            return [*self._search(op, starts, {(op, slot, True)}), *[Feed(0, op)] * is_open]
+        feeds: list[Feed] = []
+        for position, edge in enumerate(flow.inputs(op)):
+            if op.type != "IdentityN" or position == slot:
+                start = Feed(position, op, carries_values=traits.carries_values(op.type, position))
+                feeds += self._search(op, [start.along(edge)], set())
         return feeds
 
-    def _search(self, taker: Op, starts: list[Feed]) -> Iterator[Feed]:
-        queue = deque(starts)
-        visited: set[tuple[Op | None, int, bool]] = set()
+    def _search(
+        self, taker: Op, starts: list[Feed], visited: set[tuple[Op | None, int, bool]]
+    ) -> Iterator[Feed]:
+        flow, queue = self._flow, deque(starts)
         while queue and len(visited) < _MAX_VISITS:
             feed = queue.popleft()
             op = feed.source
-            if (op, feed.slot, feed.passes_values) in visited:
+            if (op, feed.slot, feed.carries_values) in visited:
                 continue
-            visited.add((op, feed.slot, feed.passes_values))
+            visited.add((op, feed.slot, feed.carries_values))
             if op is None:
-                yield feed
-            elif (op, feed.slot) in self._wiring.traced:
-                yield (
-                    feed._replace(choice="outer")
-                    if _is_outer(feed, op.graph, taker.graph)
-                    else feed
-                )
-            elif self._wiring.is_skipped(op.graph) or op.type in SHAPE_READERS:
-                continue
-            elif further := self._through(feed, (op, feed.slot)):
+                yield feed._replace(choice=None)
+            elif (op, feed.slot) in flow.traced:
+                yield feed._replace(choice=feed.choice or _choice(feed, op.graph, taker.graph))
+            elif not flow.is_skipped(op.graph) and op.type not in traits.SHAPE_READER:
+                further = self._through(feed, (op, feed.slot))
                 queue += further
-            elif op.type in _DEAD_ENDS:
-                yield feed
+                if flow.argument(op) is not None or (not further and op.type in _DEAD_END):
+                    yield feed._replace(choice=None)
 
     def _through(self, feed: Feed, output: Output) -> list[Feed]:
+        """The paths that go on behind an untraced output."""
         op, slot = output
-        if crossings := self._wiring.crossings.get(output):
-            return [feed.along(wire) for wire in crossings]
-        inputs = self._wiring.inputs(op) if op.type not in _DEAD_ENDS else []
-        if op.type in ALIASES:
-            return [feed.along(wire) for wire in inputs[:1]]
-        if op.type == "IdentityN":
-            return [feed.along(wire) for wire in inputs[slot : slot + 1]]
-        is_list = op.type.startswith(("TensorList", "TensorArray", "Stack"))
+        feed = feed._replace(keeps_turn=feed.keeps_turn and not self._changes_frame(op))
+        if crossings := self._flow.crossings.get(output):
+            return [feed.along(edge) for edge in crossings]
+        inputs = [] if op.type in _DEAD_END else self._flow.inputs(op)
+        if op.type in traits.ALIAS or op.type == "IdentityN":
+            position = slot if op.type == "IdentityN" else 0
+            return [feed.along(edge) for edge in inputs[position : position + 1]]
+        feed = feed._replace(
+            via=(*feed.via, op), choice="all" if op.type in traits.LIST else feed.choice
+        )
+        # Where floats are traced, an untraced Cast makes integers.
+        carries = feed.carries_values and op.type != "Cast"
         return [
-            feed._replace(
-                choice="all" if is_list or feed.choice == "all" else "each",
-                # Where floats are traced, an untraced Cast makes integers.
-                passes_values=feed.passes_values
-                and passes_values(op.type, position)
-                and op.type != "Cast",
-                via=(*feed.via, op),
-            ).along(wire)
-            for position, wire in enumerate(inputs)
+            feed._replace(carries_values=carries and traits.carries_values(op.type, at)).along(edge)
+            for at, edge in enumerate(inputs)
         ]
 
+    def _changes_frame(self, op: Op) -> bool:
+        """Whether an op of control flow v1 leads into or out of a loop or a branch."""
+        if op.type in traits.SWITCH:
+            return not any(source and source[0].type == "LoopCond" for source in op.inputs)
+        if op.type == "Merge":
+            return not any(edge.turn for edge in self._flow.crossings.get((op, 0), ()))
+        return op.type in traits.LOOP_ENTRY or op.type in traits.LOOP_EXIT
 
-def _is_outer(feed: Feed, source: Graph, taker: Graph) -> bool:
-    if feed.choice != "latest" or source.is_in_loop or source.role == "top":
-        return False
-    return feed.kind == "loop" or (source is not taker and source in taker.with_outer_graphs())
+
+def _choice(feed: Feed, source: Graph, taker: Graph) -> Choice:
+    if is_unordered(taker):
+        if feed.keeps_turn:
+            return "turn"
+        return "outer" if taker.root.role == "data" or feed.is_first_value else "latest"
+    is_around = source is not taker and source in taker.with_outer_graphs()
+    if source.is_in_loop:  # Its trace shows that an inner loop begins anew.
+        return "outer" if feed.is_first_value and not is_around else "latest"
+    return "outer" if feed.is_first_value or is_around else "latest"

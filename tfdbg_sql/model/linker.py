@@ -10,6 +10,7 @@ from tfdbg_sql.model.counting import Numbers, Times
 from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.executions import Executions
+from tfdbg_sql.model.feed_rows import feed_rows
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
 from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
@@ -19,7 +20,7 @@ from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.matching.nodes import node_rows
 from tfdbg_sql.model.missing_records import dangling_references, unsure_steps
-from tfdbg_sql.model.op_rows import Row, graph_row, op_row
+from tfdbg_sql.model.op_rows import Row, graph_row, op_row, op_rows
 from tfdbg_sql.model.sites import Site, load_sites, op_of
 from tfdbg_sql.model.stored_traces import as_columns, relink_stored_traces
 from tfdbg_sql.store.connection import Connection
@@ -56,6 +57,7 @@ class RunLinker:
         )
         steps = ExecutionSteps(self._executions, self._code, self._counters, is_recorded)
         self._calls = Calls(steps, self._code.frame_times)
+        self._steps = steps
         self._sites: dict[int, tuple[Site, Op | None]] = {}
         self._clocks: dict[int, TraceSteps] = {}
         self._orphans: dict[int, Site] = {}
@@ -63,12 +65,8 @@ class RunLinker:
 
         self._code.write_links()
         self._write("graph_links", [graph_row(graph) for graph in self._graphs.by_id.values()])
-        ops = [{"kind": "graph", **op_row(op)} for op in self._graphs.ops]
-        self._write(
-            "op_links", ops + [{"kind": "eager", **op_row(op)} for op in self._executions.ops]
-        )
+        self._write("op_links", list(op_rows(self._graphs.ops, self._executions.ops)))
         insert(connection, "execution_links", run_id, steps.rows())
-        self._write("node_links", node_rows(self._graphs, self._eager, steps))
         self._write_counters()
         sites = load_sites(connection, run_id)
         if sites:
@@ -114,14 +112,17 @@ class RunLinker:
         unsure = (id_ for clock in self._clocks.values() for id_ in clock.unsure_sites())
         roots = {id_: self._graphs[self._sites[id_][0].graph_id].root for id_ in unsure}
         self._write("problem_links", [*problems, *unsure_steps(roots)])
-        self._link_provenance()
+        self._link_dataflow()
         self._summarise()
 
-    def _link_provenance(self) -> None:
+    def _link_dataflow(self) -> None:
         traced = {(op, site.output_slot) for site, op in self._sites.values() if op}
         flow = Dataflow(self._graphs, self._eager, traced)
-        for table, rows in flow.tables().items():
-            self._write(table, rows)
+        self._write("edge_links", flow.edge_rows())
+        self._write("call_links", flow.call_rows())
+        self._write("variable_links", flow.variable_rows())
+        self._write("feed_links", feed_rows(flow))
+        self._write("node_links", node_rows(flow, self._steps))
 
     def _link(self, site_ids: Numbers, times: Times, event_steps: Numbers) -> TraceLinks:
         clock = self._clocks[set_of(int(site_ids[0]))]

@@ -1,5 +1,6 @@
 """The link rows of graphs and ops."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from tfdbg_sql.model.code import LOST_FRAME
@@ -10,16 +11,27 @@ Row = dict[str, Any]
 
 
 def graph_row(graph: Graph) -> Row:
+    loops = [around.graph_id for around in graph.with_outer_graphs() if around.role == "loop"]
     return {
         "graph_id": graph.graph_id,
         "role": graph.role,
         "root_graph_id": graph.root.graph_id,
         "function_name": graph.root.name,
         "depth": graph.depth,
+        "loop_graph_id": loops[-1] if loops else None,
     }
 
 
+def op_rows(graph_ops: list[Op], eager_ops: list[EagerOp]) -> Iterator[Row]:
+    """The rows of `op_links`."""
+    for op in graph_ops:
+        yield {"kind": "graph", "function_name": op.graph.root.name, **op_row(op)}
+    for eager_op in eager_ops:
+        yield {"kind": "eager", "function_name": eager_op.called, **op_row(eager_op)}
+
+
 def op_row(op: Op | EagerOp) -> Row:
+    """What `op_links` and `site_links` both say of an op."""
     frame = op.stack.user_frame
     forward = op.forward.stack.user_frame if op.forward else LOST_FRAME
     return {

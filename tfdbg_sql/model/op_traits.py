@@ -1,51 +1,172 @@
-"""What the flow of values needs to know about TensorFlow's op types."""
+"""What each of TensorFlow's op types does, as far as any answer needs to know.
+
+Python asks `op_type in op_traits.LOOP`, and SQL asks `internal.is_loop_op(op_type)`.
+"""
 
 import re
 from functools import cache
 
 
-def types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+class Trait:
+    """A set of op types. In a name, `*` stands for any text."""
+
+    def __init__(self, names: str) -> None:
+        self.names = frozenset(names.split())
+        globs = sorted(name for name in self.names if "*" in name)
+        self.pattern = "|".join(globs).replace("*", ".*")
+
+    def __contains__(self, op_type: str) -> bool:
+        return op_type in self.names or bool(self.pattern and re.fullmatch(self.pattern, op_type))
+
+    def __or__(self, other: "Trait") -> "Trait":
+        return Trait(" ".join(self.names | other.names))
 
 
-LOOPS = types("While StatelessWhile")
-BRANCHINGS = types("If StatelessIf Case StatelessCase")
-SELECTS = types("Select SelectV2")
-READS = types("ReadVariableOp ResourceGather ResourceGatherNd")
-ITERATOR_READS = types("IteratorGetNext IteratorGetNextSync OptionalGetValue")
-# The output is the first input.
-ALIASES = types(
-    "Identity Enter Exit Switch NextIteration RefIdentity RefEnter RefExit RefSwitch "
-    "OptionalFromValue"
+# Where values enter a program.
+CONSTANT = Trait("Const _EagerConst")
+FILLER = Trait("Const ZerosLike Fill")
+PLACEHOLDER = Trait("Placeholder PlaceholderWithDefault")
+PYTHON_CALL = Trait("PyFunc PyFuncStateless EagerPyFunc")
+RANDOM = Trait("*Random* *TruncatedNormal* *Multinomial")
+
+# Control flow. Version 1 has no graphs of its own, only ops that pass a value on.
+LOOP = Trait("While StatelessWhile")
+BRANCHING = Trait("If StatelessIf Case StatelessCase")
+CONTROL_FLOW = LOOP | BRANCHING
+LOOP_ENTRY = Trait("Enter RefEnter")
+LOOP_EXIT = Trait("Exit RefExit")
+SWITCH = Trait("Switch RefSwitch")
+SELECT = Trait("Select SelectV2")
+FILLING = SELECT | Trait("Fill")  # It puts a number in the place of elements.
+LIST = Trait("TensorList* TensorArray* Stack*")
+
+# Variables.
+CREATE = Trait("VarHandleOp VariableV2")
+READ = Trait("ReadVariableOp ResourceGather ResourceGatherNd")
+INCREMENT = Trait("AssignAdd* AssignSub*")
+OVERWRITE = Trait(  # It only stores its input, and computes nothing.
+    "Assign AssignVariableOp AssignVariableXlaConcatND StridedSliceAssign "
+    "ResourceStridedSliceAssign ScatterUpdate ScatterNdUpdate ResourceScatter*Update"
 )
-# No element of the input has any bearing on the output.
-SHAPE_READERS = types("Shape ShapeN Size Rank VariableShape ZerosLike OnesLike")
-TESTS = types("IsNan IsInf IsFinite")
-COMPARISONS = types("Less LessEqual Greater GreaterEqual Equal NotEqual")
-_OPAQUE = SHAPE_READERS | TESTS | COMPARISONS | types("ArgMax ArgMin Where Multinomial")
+WRITE = (INCREMENT | OVERWRITE) | Trait(
+    "Apply* SparseApply* ResourceApply* ResourceSparseApply* ResourceScatter* *CountUpTo "
+    "ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterMin ScatterMax ScatterNdAdd ScatterNdSub "
+    "ScatterNdMin ScatterNdMax"
+)
 
-# For these, the other inputs are conditions, indices, axes or shapes.
-_VALUE_INPUTS = {
-    **dict.fromkeys(SELECTS, (1, 2)),
-    **dict.fromkeys(types("Fill SplitV2 Split ScatterNd"), (1,)),
-    **dict.fromkeys(types("TensorScatterUpdate TensorScatterAdd TensorListSetItem"), (0, 2)),
-    "OneHot": (2, 3),
-    "StridedSliceGrad": (4,),
-    **dict.fromkeys(
-        types(
-            "Gather GatherV2 GatherNd Reshape Transpose ExpandDims Tile BroadcastTo Slice Pad "
-            "StridedSlice Sum Mean Prod Max Min Cumsum TopKV2 Switch SplitV TensorListGetItem "
-            "TensorListStack TensorListPopBack TensorListFromTensor UnsortedSegmentSum "
-            "SegmentSum SegmentMean SparseSoftmaxCrossEntropyWithLogits"
-        ),
-        (0,),
-    ),
+# tf.data.
+DATASET = Trait("*Dataset*")
+MAP = Trait("MapDataset ParallelMapDataset ParallelMapDatasetV2")
+PART_KEEPING = Trait(  # The parts of an element come out in the order in which they went in.
+    "*BatchDataset* PrefetchDataset Shuffle*Dataset* RepeatDataset FilterDataset TakeDataset "
+    "SkipDataset CacheDataset* Opti*Dataset* *Optional*"
+)
+ITERATOR_READ = Trait("IteratorGetNext IteratorGetNextSync OptionalGetValue")
+
+# Ops that move elements, and compute none.
+ALIAS = (LOOP_ENTRY | LOOP_EXIT | SWITCH) | Trait(  # The output is the first input.
+    "Identity RefIdentity NextIteration OptionalFromValue"
+)
+RESHAPING = Trait("Identity StopGradient Cast Reshape Squeeze ExpandDims Transpose")
+_SIGNED_COPY = (ALIAS | SELECT | READ | ITERATOR_READ | PLACEHOLDER) | Trait(
+    "IdentityN StopGradient Snapshot EnsureShape Fill Reshape Squeeze ExpandDims Transpose Tile "
+    "BroadcastTo Pack Unpack ConcatV2 Split SplitV Slice StridedSlice StridedSliceGrad Pad PadV2 "
+    "ReverseV2 Gather GatherV2 GatherNd OneHot TensorScatterUpdate MatrixBandPart MatrixSetDiagV3 "
+    "TopKV2 Maximum Minimum Max Min Relu Merge CheckNumerics CheckNumericsV2 TensorListGetItem "
+    "TensorListStack TensorListPopBack TensorListGather TensorListConcatV2 TensorArrayReadV3 "
+    "TensorArrayGatherV3 StackPopV2 AssignVariableOp Assign VariableV2"
+)
+COPY = _SIGNED_COPY | Trait("Neg Abs")  # Every element of the output is one of an input.
+
+# Arithmetic.
+ADDITION = Trait("Add AddV2")
+DIVISION = Trait("RealDiv Div FloorDiv Xdivy")
+BROADCASTING = ADDITION | Trait(
+    "Sub Mul RealDiv DivNoNan MulNoNan SquaredDifference Xlogy Equal NotEqual"
+)
+COMMUTATIVE = ADDITION | Trait(
+    "AddN Mul Maximum Minimum SquaredDifference Equal NotEqual LogicalAnd LogicalOr"
+)
+TOTAL = Trait("Mean Sum")
+GRADIENT_SUM = Trait("Sum BiasAddGrad AddN")  # It adds up the terms of a gradient.
+LOSS_LIKE = TOTAL | Trait("AddN DivNoNan")  # Where the rank is not recorded, a likely scalar.
+REDUCTION = TOTAL | Trait(  # It picks or combines elements, so a mask stops setting some apart.
+    "Max Min Prod MatMul BatchMatMulV2 Einsum Conv2D Gather GatherV2 GatherNd UnsortedSegmentSum "
+    "UnsortedSegmentMax SegmentSum SegmentMax L2Loss"
+)
+
+# Layers.
+LAYER = Trait("*MatMul* Einsum Conv Conv2D Conv3D Conv*BackpropInput* DepthwiseConv*")
+SHIFT = Trait("BiasAdd FusedBatchNorm*")
+RELU = Trait("Relu Relu6")
+SATURATING = Trait("Sigmoid Tanh")
+NORMALIZER = Trait("Softmax LogSoftmax *SoftmaxCrossEntropyWithLogits")
+
+# What becomes of a NaN or an infinity.
+_SUM = ADDITION | TOTAL | Trait("AddN BiasAdd")
+CANCELLING = _SUM | Trait("Sub SquaredDifference")  # It makes NaN of infinities as Inf - Inf does.
+SIGN_KEEPING = _SIGNED_COPY | _SUM | Trait("Cast Exp Expm1 Softplus")  # Of an infinity.
+REVEALING = (CANCELLING | RESHAPING) | Trait(  # A non-finite element always shows in the output.
+    "Mul Neg Abs Square Sqrt Log Sin Cos MatMul BatchMatMulV2 ConcatV2 Pack Placeholder "
+    "ReadVariableOp"
+)
+EXPONENTIAL = Trait("Exp Expm1 Sinh Cosh Pow")  # It overflows on input of ordinary size.
+ACCUMULATING = (LAYER | TOTAL) | Trait(  # A term can overflow inside it, and meet its opposite.
+    "AddN Prod Cumsum Cumprod *SegmentSum* BiasAddGrad Conv*BackpropFilter* AvgPool* RsqrtGrad "
+    "ReciprocalGrad *SoftmaxCrossEntropyWithLogits"
+)
+OVERFLOWING = (CANCELLING | DIVISION | EXPONENTIAL | ACCUMULATING) | Trait(
+    "Mul MulNoNan DivNoNan Square Cast L2Loss TanhGrad SigmoidGrad MatrixDeterminant"
+)
+CHECK = Trait("CheckNumerics CheckNumericsV2")
+
+# Ops that look at a tensor, and hand on none of its elements.
+SHAPE_READER = Trait("Shape ShapeN Size Rank VariableShape ZerosLike OnesLike")
+_TEST = Trait("IsNan IsInf IsFinite")
+_COMPARISON = Trait("Less LessEqual Greater GreaterEqual Equal NotEqual")
+_INDEXING = Trait("ArgMax ArgMin Where Multinomial")
+OPAQUE = SHAPE_READER | _TEST | _COMPARISON | _INDEXING
+OBSERVING = SHAPE_READER | _TEST | Trait("*Summary* StringFormat")  # A result stays one.
+COMPARING = _COMPARISON | Trait("Minimum Maximum")  # So does a loss that meets the best so far.
+
+# What the recorders trace.
+UNTRACED = (CONTROL_FLOW | ALIAS | DATASET) | Trait(
+    "Placeholder Merge VarHandleOp TensorListFromTensor TensorListSetItem TensorListPushBack"
+)
+NON_FLOAT = (_TEST | _COMPARISON | _INDEXING) | Trait(  # Mostly, so a health mode may skip it.
+    "Shape ShapeN Size Rank Cast As* *String* Complex* FFT* RFFT* Bucketize"
+)
+# TensorFlow makes it for its own ends, or runs it for its effect.
+PLUMBING = (UNTRACED | PLACEHOLDER | PYTHON_CALL | WRITE | LIST) | Trait(
+    "_* Const IdentityN ReadVariableOp VarIsInitializedOp Optional* Shape Rank *Iterator*"
+)
+
+TRAITS = {
+    name.lower(): trait
+    for name, trait in dict(globals()).items()
+    if isinstance(trait, Trait) and not name.startswith("_")
 }
 
-_WRITE = re.compile(
-    r"Assign(Add|Sub)?(VariableOp)?|(Resource)?(Sparse)?Apply\w+|Resource(Scatter|StridedSlice)\w+"
-    r"|Scatter(Nd)?(Update|Add|Sub|Mul|Div|Min|Max)"
-)
+# The inputs whose elements can show in the output. The rest are conditions, indices or shapes.
+VALUE_INPUTS = {
+    op_type: positions
+    for positions, trait in {
+        (0,): (TOTAL | SWITCH)
+        | Trait(
+            "Gather GatherV2 GatherNd Reshape Transpose ExpandDims Tile BroadcastTo Slice Pad "
+            "StridedSlice Prod Max Min Cumsum TopKV2 SplitV TensorListGetItem TensorListStack "
+            "TensorListPopBack TensorListFromTensor UnsortedSegmentSum SegmentSum SegmentMean "
+            "SparseSoftmaxCrossEntropyWithLogits"
+        ),
+        (0, 2): Trait("TensorScatterUpdate TensorScatterAdd TensorListSetItem"),
+        (1,): Trait("Fill Split ScatterNd"),
+        (1, 2): SELECT,
+        (2, 3): Trait("OneHot"),
+        (4,): Trait("StridedSliceGrad"),
+    }.items()
+    for op_type in trait.names
+}
+
 # How many leading inputs of a fused optimizer update are variables. The first match holds.
 _UPDATED = {
     "Amsgrad": 4,
@@ -61,19 +182,20 @@ _UPDATED = {
 
 @cache
 def variables_written(op_type: str) -> int:
-    """How many of its first inputs are variables that an op changes."""
-    if not _WRITE.fullmatch(op_type):
+    """How many of an op's first inputs are variables that it changes."""
+    if op_type not in WRITE:
         return 0
     return next((count for part, count in _UPDATED.items() if part in op_type), 1)
 
 
-def overwrites(op_type: str) -> bool:
-    """Whether a write only stores its input, and computes nothing."""
-    return op_type in ("AssignVariableOp", "Assign") or op_type.endswith(("Update", "SliceAssign"))
+def variables_used(op_type: str) -> int:
+    """How many of an op's first inputs are variables that it reads or changes."""
+    return variables_written(op_type) or int(op_type in READ)
 
 
-def passes_values(op_type: str, position: int) -> bool:
+@cache
+def carries_values(op_type: str, position: int) -> bool:
     """Whether a NaN or an infinity in this input can show in the op's output."""
-    if op_type in _OPAQUE or position < variables_written(op_type):
+    if op_type in OPAQUE or position < variables_written(op_type):
         return False
-    return position in _VALUE_INPUTS.get(op_type, (position,))
+    return position in VALUE_INPUTS.get(op_type, (position,))

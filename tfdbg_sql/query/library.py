@@ -4,18 +4,21 @@ import difflib
 import hashlib
 from collections.abc import Iterable
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 
 from tfdbg_sql.bundled import bundled
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.saved import SavedQuery, read_query
+from tfdbg_sql.model import op_traits
+from tfdbg_sql.query.saved import Param, SavedQuery, read_query
+from tfdbg_sql.store.sql_text import quote
 
 
 @cache
 def fingerprint() -> str:
-    """Changes whenever a bundled file does."""
+    """A digest that changes whenever a bundled file or an op trait does."""
     digest = hashlib.sha256()
-    for path in _bundled_files().values():
+    for path in (*_bundled_files().values(), Path(op_traits.__file__)):
         digest.update(f"{path.parent.name}/{path.name}\0".encode() + path.read_bytes())
     return digest.hexdigest()[:32]
 
@@ -27,8 +30,18 @@ def bundled_query(stem: str) -> SavedQuery:
 
 
 def bundled_queries() -> list[SavedQuery]:
-    """Everything that is installed: relations, private parts and saved queries."""
-    return [bundled_query(stem) for stem in _bundled_files()]
+    """Everything that is installed: op traits, relations, private parts and saved queries."""
+    return [*starmap(_trait_macro, op_traits.TRAITS.items()), *map(bundled_query, _bundled_files())]
+
+
+def _trait_macro(name: str, trait: op_traits.Trait) -> SavedQuery:
+    sql = f"$op_type IN ({', '.join(map(quote, sorted(trait.names)))})"
+    if trait.pattern:
+        sql += f" OR regexp_full_match($op_type, '{trait.pattern}')"
+    stem, params = f"is_{name}_op", (Param("op_type", "VARCHAR"),)
+    title = f"Whether an op type has the trait {name.upper()} of op_traits.py"
+    path = Path(op_traits.__file__)
+    return SavedQuery(stem, path, sql, "scalar", private=True, title=title, params=params)
 
 
 class Library:

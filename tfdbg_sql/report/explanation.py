@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from tfdbg_sql.query.runner import Runner
+from tfdbg_sql.report.explanation_words import SEE_GROWTH
 
 _CONTEXT_LINES = 2
 # What else `doctor` finds has no bearing on the verdict.
@@ -57,13 +58,11 @@ def explain(runner: Runner, run: str) -> Explanation:
     for row in runner.query("explain_nan", run=run):
         places[row["role"]].append(Place(**{f.name: row[f.name] for f in fields(Place)}))
     origin = places["origin"][0] if facts["cause"] else None
-    may_have_grown = facts["cause"] in ("overflow", "variable")
+    may_have_grown = facts["cause"] in ("overflow", "variable", "other")
     has_sizes = facts["mode"] in ("FULL_NUMERICS", "FULL_TENSOR")
     advice = facts["advice"]
     if facts["cause"] == "overflow" and not has_sizes and not advice:
-        advice = (
-            "Record the run with `tfdbg-sql record SCRIPT` to see when the values began to grow."
-        )
+        advice = SEE_GROWTH
     return Explanation(
         run=run,
         verdict=facts["verdict"],

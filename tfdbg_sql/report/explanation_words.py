@@ -1,57 +1,274 @@
-"""The sentences of an explanation."""
+"""The sentences of an explanation, made from its stored facts."""
 
 import re
-from pathlib import PurePosixPath, PureWindowsPath
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
-from tfdbg_sql.analysis.explain.arithmetic import COPIES, NORMALIZERS, REDUCTIONS, Cause, hazard
-from tfdbg_sql.analysis.explain.blame import Blame
-from tfdbg_sql.analysis.explain.coverage import KEEP_ALL, RECORD, Coverage
-from tfdbg_sql.analysis.explain.seen import Bad, Health, Seen
-from tfdbg_sql.analysis.explain.sources import Input
-from tfdbg_sql.model.code import LOST_FRAME, Frame
-from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Op
-from tfdbg_sql.model.op_traits import ITERATOR_READS, READS
+from tfdbg_sql.analysis.explain.facts import Facts, HarmFacts, Named, Origin, Place
+from tfdbg_sql.analysis.explain.health import Bad, Health
+from tfdbg_sql.model import op_traits as traits
 
+_RECORD = "Record the run with `tfdbg-sql record SCRIPT`"
+_KEEP_ALL = f"{_RECORD}, or pass circular_buffer_size=-1 to enable_dump_debug_info."
+_SEE_ARGUMENTS = f"{_RECORD}, which also records arguments and values from Python."
+_FIRST_SHOWS = "This is where {value} first shows"
 _LARGEST = {"float16": "65,504", "bfloat16": "3.4e38", "float32": "3.4e38", "float64": "1.8e308"}
-_SEE_ARGUMENTS = f"{RECORD}, which also records arguments and values from Python."
 
-DOUBTS = {
+# The reason, and how to record so as to be sure.
+_BLINDNESS = {
+    "no_tensors": (
+        "The dump holds no tensors. A killed run loses what its buffer held.",
+        _KEEP_ALL,
+    ),
+    "no_health": (
+        "The dump does not say whether any of its tensors was finite.",
+        f'{_RECORD}, or with tensor_debug_mode="FULL_HEALTH".',
+    ),
+    "stopped_unseen": (
+        "The recorder stopped the program at a harm that the dump does not show.",
+        f"{_RECORD}, without an op filter and without stopping.",
+    ),
+    "recorder_failed": (
+        "No harm shows up to where the recorder failed, but the program went on.",
+        "Remove the cause of the failure, and record again.",
+    ),
+    "no_call": (
+        "A function was built, but no call of it completed. XLA does that.",
+        f"{_RECORD}, or set jit_compile=False.",
+    ),
+    "no_traces": (
+        "Functions were called, but the dump has no traces from within them.",
+        f"{_RECORD}, which starts before any function is traced.",
+    ),
+    "only_the_end": ("The buffer kept only the end of the run, without harm.", _KEEP_ALL),
+    "damaged": (
+        "What is left of the dump shows no harm, but some of its tensors are lost.",
+        "Copy the dump again, whole, or record the run again.",
+    ),
+    "search_failed": (
+        "The search for an origin failed. The run itself is stored whole.",
+        "`tfdbg-sql query nonfinite_by_op` lists the non-finite tensors.",
+    ),
+}
+_FAULTS = {
+    "constant": ("The program has a constant that is {value}.", None),
+    "batch": ("The batch held {value} as it came from the dataset.", None),
+    "argument": ("`{name}` already held {value} when it was passed in.", None),
+    "python_value": ("A value from Python already held {value}.", None),
+    "unseen_argument": (
+        "The first ops to use the argument `{name}` hold {value}, which they do not readily make. "
+        "The argument itself is not recorded.",
+        _SEE_ARGUMENTS,
+    ),
+    "unseen_input": (
+        "{op} does not readily make {value}, so that probably came in with an input from Python "
+        "or a variable, which is not recorded.",
+        _SEE_ARGUMENTS,
+    ),
+    "held": ("{variable} held {value}, which no recorded op made.", _SEE_ARGUMENTS),
+    "assigned": (
+        "{variable} was set to a value that holds {value}, which no recorded op made.",
+        _SEE_ARGUMENTS,
+    ),
+    "written": (
+        "After this update {variable} holds {value}. What the op was seen to take is finite, so "
+        "it failed inside, where nothing is traced.",
+        f"{_RECORD} to see the sizes of its inputs, or use an optimizer that is not fused.",
+    ),
+    "evicted": (f"{_FIRST_SHOWS}. The buffer dropped how it began.", _KEEP_ALL),
+    "outer_tape": (
+        "The gradient of a tf.function holds {value}. A tape outside it has no traces.",
+        f"{_RECORD}, or move the tape into the function.",
+    ),
+    "untraced_call": (
+        "This call gave out {value}, and the dump does not show its inside.",
+        f"{_RECORD}, which starts before any function is traced, and loses nothing.",
+    ),
+    "no_op": (
+        f"{_FIRST_SHOWS}, but the op's record is not in the dump.",
+        f"If the program is running, ingest again later. Otherwise: {_RECORD}.",
+    ),
+    "vectorized": (
+        f"{_FIRST_SHOWS}. Ops in tf.vectorized_map have no traces.",
+        "Use tf.map_fn in its place while you look.",
+    ),
+    "filtered": (
+        "{op} has no trace, but can make the {noun} that follows it.",
+        f"{_RECORD}, without an op filter.",
+    ),
+    "unseen_source": (f"{_FIRST_SHOWS}, but what fed it is not in the dump.", f"{_RECORD}."),
+}
+HAZARDS = {
+    "log_negative": "the log of a negative number is NaN",
+    "log_zero": "the log of zero is -Inf",
+    "log1p_below": "log1p of a number below -1 is NaN",
+    "log1p_at": "log1p of -1 is -Inf",
+    "xlogy": "it takes the log of zero or less",
+    "root_negative": "the root of a negative number is NaN",
+    "one_by_zero": "one divided by zero, or by almost zero, is infinite",
+    "zero_by_zero": "zero divided by zero is NaN",
+    "by_zero": "a number divided by zero is infinite",
+    "remainder": "the remainder by zero is NaN",
+    "root_slope": "the slope of a root at zero is infinite",
+    "power_negative": "a negative number to a fractional power is NaN",
+    "power_zero": "zero to a negative power is infinite",
+    "arc": "it is defined only from -1 to 1",
+    "open_arc": "it is finite only between -1 and 1",
+    "quantile": "it is finite only between 0 and 1",
+    "acosh": "it is defined only from 1 upwards",
+    "poles": "it has poles at 0, -1, -2 and so on",
+    "cholesky": "the matrix is not positive definite",
+    "singular": "the matrix is singular, and the log of a determinant of zero is -Inf",
+    "empty_mean": "the mean of no elements is NaN",
+    "empty_max": "the maximum of no elements is -Inf",
+    "empty_min": "the minimum of no elements is +Inf",
+    "overflow": "the result is too large for {limit}",
+    "inner_overflow": "a value inside the op is too large for {limit}",
+}
+_DOUBTS = {
     "copy": "One link of the path is inferred: tf.identity and numpy hand a tensor on unrecorded.",
     "pipeline": "The link from the tf.data pipeline to the batch is inferred from their order.",
     "nested": "One link of the path is inferred: a call within a function has no record.",
     "missing": "One link of the path is inferred from the order of traces: its record is missing.",
 }
+_HARMS = {
+    "variable": "was written to {variable}",
+    "read": "was read from {variable}",
+    "result": "reached a result",
+    "left over": "reached a result",
+    "check": "stopped the program in check_numerics",
+    "end": "is new, and the dump does not show where it went",
+}
+_NOTES = {
+    "earlier": "the same op, in an earlier step that came to no harm",
+    "mask": "a constant, such as a mask",
+    "given_value": "a variable's given value",
+    "gradient": "a gradient that did not reach a variable",
+    "unused": "reached no result and no variable",
+    "via": "through {detail}, which has no trace",
+    "unrecorded": "not recorded",
+}
+SEE_GROWTH = f"{_RECORD} to see when the values began to grow."
 
 
-class Finding(NamedTuple):
-    verdict: str
-    cause: Cause
-    reason: str
-    advice: str | None = None
+def verdict_row(facts: Facts) -> dict[str, Any]:
+    """The row of `verdict_links`."""
+    harms = facts.get("harms", [])
+    reason, advice = _reason(facts)
+    if "origin" in facts and facts["origin"]["unseen_inputs"]:
+        advice = f"{_RECORD}, which also records such inputs."
+    return {
+        "verdict": facts["verdict"],
+        "cause": facts.get("cause"),
+        "reason": _capital(reason),
+        "harm": " ".join(map(_harm, harms)) or None,
+        "advice": advice or (f"{_RECORD}." if facts["verdict"] == "suspected" else None),
+        "caveats": list(_caveats(facts)),
+    }
 
 
-def frame_of(op: Op | EagerOp | None) -> Frame:
-    """The user's line; for a gradient op, that of its forward op."""
-    if op is None:
-        return LOST_FRAME
-    has_forward = op.forward and op.forward.stack.user_frame.line is not None
-    return (op.forward if op.forward and has_forward else op).stack.user_frame
+def place_row(place: Place) -> dict[str, Any]:
+    """The row of `place_links`."""
+    detail = place["detail"]
+    note = place["note"] and _NOTES[place["note"]].format(detail=detail)
+    if isinstance(detail, int) and detail > 1:
+        note = f"{note} ({detail:,} times)"
+    row = {"role": place["role"], "position": place["position"], **place["where"]}
+    return row | {"health": _health(Health(*place["health"])), "note": note}
 
 
-def at_line(frame: Frame) -> str:
-    path = frame.file_path or ""
-    name = (PureWindowsPath(path) if "\\" in path else PurePosixPath(path)).name
-    return f" at {name}:{frame.line}" if frame.line is not None else ""
+def _reason(facts: Facts) -> tuple[str, str | None]:
+    if "blindness" in facts:
+        return _BLINDNESS[facts["blindness"]]
+    if "origin" not in facts:
+        checked, nonfinite = facts["checked"], facts["nonfinite"]
+        if not nonfinite:
+            return f"All {checked:,} tensors that were checked are finite.", None
+        return (
+            f"Of {checked:,} tensors checked, {nonfinite:,} hold a NaN or an infinity, "
+            "but none of those did harm to a result or a variable."
+        ), None
+    origin, place = facts["origin"], facts["places"][0]
+    op_type, kind = place["where"]["op_type"] or "", Bad(origin["kind"])
+    if origin["fault"] == "made":
+        return _made(origin, op_type, facts["cause"], Health(*place["health"]).dtype), None
+    if origin["fault"] == "failed_on_infinity":
+        return _failed_on_infinity(origin, op_type), None
+    reason, advice = _FAULTS[origin["fault"]]
+    names = {"op": op_type, "name": place["where"]["op_name"], "noun": _noun(kind)}
+    return reason.format(
+        value=_value(kind), variable=_variable(origin["variable"]), **names
+    ), advice
 
 
-def value_words(kind: Bad) -> str:
-    names = {Bad.NAN: "NaN", Bad.PLUS: "+Inf", Bad.MINUS: "-Inf"}
-    return " and ".join(name for one, name in names.items() if kind & one) or "a non-finite value"
+def _made(origin: Origin, op_type: str, cause: str, dtype: str | None) -> str:
+    """Gives a reason only if no other is possible."""
+    made = f"{op_type} made {_value(Bad(origin['kind']))}"
+    made += "" if origin["unseen_inputs"] else " from finite input"
+    if len(origin["hazards"]) != 1:
+        is_outside = origin["hazards"] and cause in ("domain", "division")
+        why = ": an input lies outside the range in which it is finite" if is_outside else ""
+        return f"{made}{why}."
+    limit = f"{dtype}, which ends at {_LARGEST[dtype]}" if dtype in _LARGEST else dtype
+    why = HAZARDS[origin["hazards"][0]].format(limit=limit or "its type")
+    evidence = " and ".join(_holds(op_type, *one) for one in origin["evidence"])
+    return f"{evidence or made}: {why}."
 
 
-def health_words(health: Health) -> str | None:
+def _holds(op_type: str, position: int, column: str, count: int) -> str:
+    role = "the root" if op_type == "SqrtGrad" else "the input"
+    if op_type == "Pow":
+        role = ("the base", "the exponent")[position]
+    elif re.search("[Dd]iv|Mod", op_type):
+        role = ("the numerator", "the divisor")[position]
+    if column == "is_empty":
+        return f"{role} is empty"
+    noun = "zero" if column == "zero_count" else "negative number"
+    return f"{role} holds {count:,} {noun}{'s' * (count > 1)}"
+
+
+def _failed_on_infinity(origin: Origin, op_type: str) -> str:
+    kind, (held, first) = Bad(origin["kind"]), origin["infinity"]
+    given = f"The {_noun(Bad(held))} from {first['name'] or 'before'}{_at_line(first)}"
+    if op_type in traits.NORMALIZER and Bad(held) != Bad.PLUS:
+        return f"{given} is harmless while part of a row is finite. Here it covers a whole row."
+    if kind == Bad.NAN and Bad(held) != Bad.NAN:
+        rules = {"Mul": "0 * Inf", "RealDiv": "Inf / Inf"}
+        rule = "Inf - Inf" if op_type in traits.CANCELLING else rules.get(op_type)
+        example = f", as {rule} does" if rule else ""
+        return f"{given} is harmless by itself, but {op_type} made NaN of it{example}."
+    if op_type in traits.REDUCTION or op_type in traits.COPY:
+        return f"{given} is meant to be left out, but here {op_type} let it through."
+    return f"{given} is used here as if it were a number."
+
+
+def _caveats(facts: Facts) -> Iterator[str]:
+    yield from (_DOUBTS[doubt] for doubt in facts.get("doubts", []))
+    if "origin" in facts and (unseen := facts["origin"]["unseen_inputs"]):
+        names = ", ".join(f"`{name}`" for name in unseen if name)
+        yield (
+            f"An input{names and f' ({names})'} is not in the dump. "
+            f"{facts['places'][0]['where']['op_type']} can make this value from finite input, but "
+            "it may have been bad already."
+        )
+    if any(harm["keeper"] == "left over" for harm in facts.get("harms", [])):
+        yield "No op used the last tensor of the path. If Python did not, it is dead."
+    if unsure := [*dict.fromkeys(f"{op['name']}{_at_line(op)}" for op in facts.get("unsure", []))]:
+        yield f"Python may have used a non-finite tensor that no op did: {', '.join(unsure[:3])}."
+    if "error" in facts:
+        yield f"This is a bug in tfdbg-sql, so please report it: {facts['error']:.200}"
+
+
+def _harm(harm: HarmFacts) -> str:
+    kind = Bad(harm["kind"])
+    what = _HARMS[harm["keeper"]].format(variable=_variable(harm["variable"]))
+    if harm["keeper"] == "result" and harm["function_name"]:
+        what = f"was returned by {harm['function_name']}"
+    when = "" if harm["step"] is None else f" in step {harm['step']}"
+    return _capital(f"{'an infinity' if kind == Bad.INF else _value(kind)} {what}{when}.")
+
+
+def _health(health: Health) -> str | None:
     """Such as "2 NaN, 1 zero of 24 float32"."""
     if health.has_nonfinite is None:
         return None
@@ -72,127 +289,25 @@ def health_words(health: Health) -> str | None:
     return f"{words}, from {health.min_value:.3g} to {health.max_value:.3g}"
 
 
-def finding(blame: Blame, inputs: list[Input], variable: str, coverage: Coverage) -> Finding:
-    """`variable` describes the variable that the origin reads or writes, if it does."""
-    tensor, kind = blame.origin
-    value = value_words(kind)
-    match blame.birth:
-        case "made":
-            return _made(blame, inputs)
-        case "constant":
-            return Finding("found", "input", f"The program has a constant that is {value}.")
-        case "given":
-            return _given(tensor, value)
-        case "assigned":
-            verb = "held" if tensor.type in READS else "was set to a value that holds"
-            reason = (
-                f"{variable[0].upper()}{variable[1:]} {verb} {value}, which no recorded op made."
-            )
-            return Finding("suspected", "variable", reason, _SEE_ARGUMENTS)
-        case "written":
-            reason = (
-                f"After this update {variable} holds {value}. What the op was seen to take is "
-                "finite, so it overflowed inside, where nothing is traced."
-            )
-            advice = (
-                f"{RECORD} to see the sizes of its inputs, or use an optimizer that is not fused."
-            )
-            return Finding("suspected", "variable", reason, advice)
-    return Finding("suspected", "unobserved", *_unobserved(tensor, value, coverage))
+def _variable(variable: Named | None) -> str:
+    name = f" `{variable['name']}`" if variable and variable["name"] else ""
+    made = f" made{_at_line(variable)}" if variable and variable["line"] is not None else ""
+    return f"the variable{name}{made}" if name or made else "a variable"
 
 
-def _unobserved(tensor: Seen, value: str, coverage: Coverage) -> tuple[str, str]:
-    """What the dump leaves out, and how to record it."""
-    if coverage.has_evicted_traces or coverage.has_evicted_executions:
-        return f"This is where {value} first shows. The buffer dropped how it began.", KEEP_ALL
-    if tensor.is_call and tensor.op and tensor.op.is_gradient:
-        reason = f"The gradient of a tf.function holds {value}. A tape outside it has no traces."
-        return reason, f"{RECORD}, or move the tape into the function."
-    if tensor.is_call:
-        reason = f"This call gave out {value}, and the dump does not show its inside."
-        return reason, f"{RECORD}, which starts before any function is traced, and loses nothing."
-    if tensor.op is None:
-        reason = f"This is where {value} first shows, but the op's record is not in the dump."
-        return reason, f"If the program is running, ingest again later. Otherwise: {RECORD}."
-    if "pfor/" in tensor.op.name:
-        reason = f"This is where {value} first shows. Ops in tf.vectorized_map have no traces."
-        return reason, "Use tf.map_fn in its place while you look."
-    if tensor.tensor_id is None:
-        reason = f"{tensor.type} has no trace, but can make the {value} that follows it."
-        return reason.replace("the a ", "the "), f"{RECORD}, without an op filter."
-    return f"This is where {value} first shows, but what fed it is not in the dump.", f"{RECORD}."
+def _at_line(place: Named) -> str:
+    file = re.split(r"[/\\]", place["file_path"] or "")[-1]
+    return "" if place["line"] is None else f" at {file}:{place['line']}"
 
 
-def _given(tensor: Seen, value: str) -> Finding:
-    name = tensor.op.name if tensor.op else ""
-    if tensor.type in ITERATOR_READS:
-        return Finding("found", "input", f"The batch held {value} as it came from the dataset.")
-    if tensor.type == "Placeholder" and tensor.tensor_id is None:
-        reason = (
-            f"The first ops to use the argument `{name}` hold {value}, which they do not readily "
-            "make. The argument itself is not recorded."
-        )
-        return Finding("suspected", "input", reason, _SEE_ARGUMENTS)
-    if tensor.type.startswith("Placeholder"):
-        return Finding("found", "input", f"`{name}` already held {value} when it was passed in.")
-    if tensor.type == "_EagerConst" or "PyFunc" in tensor.type:
-        return Finding("found", "input", f"A value from Python already held {value}.")
-    reason = (
-        f"{tensor.type} does not readily make {value}, so that probably came in with an input "
-        "from Python or a variable, which is not recorded."
-    )
-    return Finding("suspected", "input", reason, _SEE_ARGUMENTS)
+def _noun(kind: Bad) -> str:
+    return _value(kind).removeprefix("a ")
 
 
-def _made(blame: Blame, inputs: list[Input]) -> Finding:
-    tensor, kind = blame.origin
-    value, op_type = value_words(kind), tensor.type
-    if len(blame.stops) < len(blame.trail.stops):
-        return Finding("found", "infinity", _failed_on_infinity(blame))
-    seen = {i.position: i.tensor.health for i in inputs if i.tensor and not i.via}
-    dtype = tensor.health.dtype or "its type"
-    limit = f"{dtype}, which ends at {_LARGEST[dtype]}" if dtype in _LARGEST else dtype
-    if known := hazard(op_type, kind, tensor.health, seen):
-        facts = [_holds(op_type, at, count, seen) for at, count in known.needs]
-        why = known.why.format(dtype=limit)
-        if kind == Bad.UNTOLD and known.needs:
-            why = "an input lies outside the range in which the op is finite"
-        if evidence := " and ".join(filter(None, facts)):
-            return Finding("found", known.cause, f"{evidence[0].upper()}{evidence[1:]}: {why}.")
-        return Finding("found", known.cause, f"{op_type} made {value}: {why}.")
-    reason = f"{op_type} made {value} from finite input"
-    if kind & Bad.NAN:
-        return Finding("found", "overflow", f"{reason}, as when a value overflows inside the op.")
-    return Finding("found", "overflow", f"{reason}: the result is too large for {limit}.")
+def _value(kind: Bad) -> str:
+    names = {Bad.NAN: "NaN", Bad.PLUS: "+Inf", Bad.MINUS: "-Inf"}
+    return " and ".join(name for one, name in names.items() if kind & one) or "a non-finite value"
 
 
-def _holds(op_type: str, position: int, column: str, seen: dict[int, Health]) -> str | None:
-    count = getattr(seen.get(position, Health()), column)
-    if not count or column == "is_empty":
-        return None
-    role = "the input"
-    if re.search("[Dd]iv|Mod", op_type):
-        role = ("the numerator", "the divisor")[position]
-    elif op_type in ("Pow", "SqrtGrad"):
-        role = "the base" if op_type == "Pow" else "the root"
-    noun = "zero" if column == "zero_count" else "negative number"
-    return f"{role} holds {count:,} {noun}{'s' * (count > 1)}"
-
-
-def _failed_on_infinity(blame: Blame) -> str:
-    tensor, kind = blame.origin
-    before = blame.trail.stops[-len(blame.stops) - 1]
-    first = blame.trail.stops[0].tensor
-    held = value_words(before.kind)
-    given = (
-        f"The {held} from {first.op.name if first.op else 'before'}{at_line(frame_of(first.op))}"
-    )
-    given = given.replace("The a ", "The ")
-    if tensor.type in NORMALIZERS and before.kind != Bad.PLUS:
-        return f"{given} is harmless while part of a row is finite. Here it covers a whole row."
-    if kind == Bad.NAN and before.kind != Bad.NAN:
-        rule = {"Mul": "0 * Inf", "RealDiv": "Inf / Inf"}.get(tensor.type, "Inf - Inf")
-        return f"{given} is harmless by itself, but {tensor.type} made NaN of it, as {rule} does."
-    if tensor.type in REDUCTIONS | COPIES:
-        return f"{given} is meant to be left out, but here {tensor.type} let it through."
-    return f"{given} is used here as if it were a number."
+def _capital(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]

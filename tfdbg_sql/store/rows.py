@@ -50,6 +50,16 @@ def insert_dicts(
     insert(connection, table, run_id, pa.Table.from_pylist(rows))
 
 
+def make_writable(connection: Connection, table: str) -> None:
+    """Where a lake's catalog has a view of files in place of a table, copy its rows in."""
+    views = f"FROM duckdb_views() WHERE (schema_name, view_name) = ('internal', '{table}')"
+    if connection.execute(views).fetchall():
+        connection.execute(
+            f"CREATE TABLE internal.copied AS FROM internal.{table}; DROP VIEW internal.{table};"
+            f"ALTER TABLE internal.copied RENAME TO {table}"
+        )
+
+
 def with_filler_rows(blobs: pa.Table, sizes: NDArray[np.int64]) -> pa.Table:
     """The rows for `internal.blobs`, with rows of NULL after each large value.
 

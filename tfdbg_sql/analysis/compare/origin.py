@@ -1,6 +1,7 @@
 """The first divergence with both sides' records, and why it is the first."""
 
 from tfdbg_sql.analysis.facts import PLACE, Fact
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.query.runner import Row, Runner
 
 _HEALTH = (
@@ -9,8 +10,6 @@ _HEALTH = (
     *("min_value", "max_value", "mean", "variance", "value"),
 )
 _ERRORS = ("differing_elements", "max_abs_error", "max_rel_error", "cosine")
-_READS = ("ReadVariableOp", "ResourceGather", "ResourceGatherNd")
-_DRAWS = ("Random", "TruncatedNormal", "Multinomial")
 
 
 def describe_origin(
@@ -71,19 +70,19 @@ def _cause(
         return "result", Fact("call_result")
     if is_added or op_type != old["op_type"]:
         return "replaced_op", Fact("replaces", op=old)
-    if op_type in ("Const", "_EagerConst"):
+    if op_type in traits.CONSTANT:
         return "constant", Fact("changed_constant")
     if added:
         return "added_op", Fact("new_input", op=added[-1])
     if removed:
         return "removed_op", Fact("lost_input", op=removed[-1])
-    if op_type in _READS and compared_by != "shapes":
+    if op_type in traits.READ and compared_by != "shapes":
         return "variable", Fact("other_variable")
     if op_type == "Placeholder":
         return "input", Fact("other_argument")
     if any(row["is_whole_array"] for row in inputs):
         return "input", Fact("other_data")
-    if any(word in op_type for word in _DRAWS):
+    if op_type in traits.RANDOM:
         return "random", Fact("other_draws")
     unseen = [row["op_name"] for row in inputs if row["op_name"] and not row["is_recorded"]]
     if unseen:

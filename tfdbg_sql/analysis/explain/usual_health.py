@@ -4,67 +4,65 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import lru_cache
 
-from tfdbg_sql.analysis.explain.history import History
-from tfdbg_sql.analysis.explain.seen import BAD_SQL, Bad, Seen
-from tfdbg_sql.model.graphs import Op
+from tfdbg_sql.analysis.explain.health import BAD_SQL, Bad
+from tfdbg_sql.analysis.explain.program import Op, Program
+from tfdbg_sql.analysis.explain.tensors import Tensor
 
 _STEPS_COMPARED = 20
 _KINDS = (Bad.NAN, Bad.PLUS, Bad.MINUS, Bad.UNTOLD)
 _STEPS_WITH = ", ".join(f"count_if(bad & {kind.value} > 0)" for kind in _KINDS)
+_NO_STEPS = [0] * (1 + len(_KINDS))
 
 
-class Habits:
-    def __init__(self, history: History) -> None:
-        self._history = history
+class UsualHealth:
+    def __init__(self, program: Program) -> None:
+        self._program = program
         self._tallies = lru_cache(8)(self._tally)
 
-    def usual(self, tensor: Seen) -> Bad:
+    def usual(self, tensor: Tensor) -> Bad:
         """The kinds that its op made in at least half of the earlier steps."""
         steps, *with_kind = self._counts(tensor)
         found = (k for k, count in zip(_KINDS, with_kind, strict=True) if 0 < steps <= 2 * count)
         return Bad(sum(kind.value for kind in found))
 
-    def new(self, tensor: Seen) -> Bad:
+    def new(self, tensor: Tensor) -> Bad:
+        """The kinds that it holds, and its op did not usually make."""
         return tensor.bad & ~self.usual(tensor)
 
-    def is_steady(self, tensor: Seen) -> bool:
+    def is_steady(self, tensor: Tensor) -> bool:
         """Whether it brings nothing new, or has no earlier step to be compared with."""
         return not self._counts(tensor)[0] or not self.new(tensor)
 
-    def _counts(self, tensor: Seen) -> list[int]:
-        none = [0] * (1 + len(_KINDS))
+    def _counts(self, tensor: Tensor) -> list[int]:
+        """The number of earlier steps, and of those with each kind."""
         if not tensor.step or tensor.tensor_id is None:
-            return none
-        if tensor.site_id is not None:
-            return self._tallies(True, tensor.step).get(self._lineage(tensor.site_id), none)
-        key = tensor.op and tensor.op.op_id, tensor.slot
-        return self._tallies(False, tensor.step).get(key, none)
+            return _NO_STEPS
+        tallies = self._tallies(tensor.op.is_eager, tensor.step)
+        return tallies.get(_series(tensor.op, tensor.slot), _NO_STEPS)
 
-    def _lineage(self, site_id: int) -> Hashable:
-        """What a site shares with its like in another trace of the function."""
-        site, op = self._history.sites[site_id]
-        if not isinstance(op, Op):
-            return site_id
-        return op.graph.root.name, op.name, op.stack.user_frame, site.output_slot
-
-    def _tally(self, in_graphs: bool, step: int) -> dict[Hashable, list[int]]:
-        key, source = (
-            ("site_id, output_slot", "(SELECT *, 0 AS output_slot FROM internal.traces)")
-            if in_graphs
-            else ("op_id, output_slot", "internal.eager_tensors")
-        )
-        rows = self._history.rows(
+    def _tally(self, is_eager: bool, step: int) -> dict[Hashable, list[int]]:
+        program = self._program
+        key, table = ("op_id, output_slot", "eager_tensors") if is_eager else ("site_id", "traces")
+        rows = program.sql(
             f"""
-            SELECT {key}, count(*), {_STEPS_WITH} FROM (
-                SELECT {key}, bit_or({BAD_SQL}) AS bad FROM {source}
-                WHERE run_id = {self._history.run_id}
+            SELECT [{key}], count(*), {_STEPS_WITH} FROM (
+                SELECT {key}, bit_or({BAD_SQL}) AS bad FROM internal.{table}
+                WHERE run_id = {program.run_id}
                     AND step BETWEEN {max(step - _STEPS_COMPARED, 0)} AND {step - 1}
                 GROUP BY {key}, step
-            ) GROUP BY ALL
+            ) GROUP BY {key}
             """
         )
-        tallies: dict[Hashable, list[int]] = defaultdict(lambda: [0] * (1 + len(_KINDS)))
-        for id_, slot, *counts in rows:
-            name = self._lineage(id_) if in_graphs else (id_, -1 if slot is None else slot)
-            tallies[name] = [a + b for a, b in zip(tallies[name], counts, strict=True)]
+        tallies: dict[Hashable, list[int]] = defaultdict(lambda: _NO_STEPS)
+        for ids, *counts in rows:
+            output = (program.ops[ids[0]], ids[1]) if is_eager else program.sites[ids[0]][:2]
+            series = _series(*output)
+            tallies[series] = [a + b for a, b in zip(tallies[series], counts, strict=True)]
         return tallies
+
+
+def _series(op: Op, slot: int | None) -> Hashable:
+    """What an output shares with its like in another trace of the function."""
+    if op.is_eager:
+        return op.op_id, slot
+    return op.function_name, op.op_name, op.file_path, op.line, slot

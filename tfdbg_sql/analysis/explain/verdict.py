@@ -1,20 +1,24 @@
-"""The answer for a run, as rows: its verdict, and the places that tell the story."""
+"""The answer for a run, as facts: its verdict, and the places that tell the story."""
 
 from collections.abc import Hashable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import duckdb
 
+from tfdbg_sql.analysis.explain.backtrack import is_batch, seen_health
 from tfdbg_sql.analysis.explain.blame import Blame
-from tfdbg_sql.analysis.explain.coverage import RECORD, Coverage
-from tfdbg_sql.analysis.explain.history import History
-from tfdbg_sql.analysis.explain.inquiry import Inquiry
-from tfdbg_sql.analysis.explain.seen import Bad, Seen
-from tfdbg_sql.analysis.explain.sources import Input
-from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Op
-from tfdbg_sql.model.op_rows import Row
-from tfdbg_sql.model.op_traits import ITERATOR_READS, READS, variables_written
-from tfdbg_sql.report import explanation_words as wording
+from tfdbg_sql.analysis.explain.coverage import Coverage
+from tfdbg_sql.analysis.explain.facts import Facts, Fault, HarmFacts, Named, Note, Origin, Place
+from tfdbg_sql.analysis.explain.hazards import explanations
+from tfdbg_sql.analysis.explain.health import Bad
+from tfdbg_sql.analysis.explain.operands import Input
+from tfdbg_sql.analysis.explain.program import Op, Program
+from tfdbg_sql.analysis.explain.search import Search
+from tfdbg_sql.analysis.explain.tensors import Tensor
+from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.edges import BY_VALUES
+from tfdbg_sql.store.connection import Connection
 
 _PATH_ENDS = 100  # Of a longer path, so many places are kept at either end.
 _MAX_HARMLESS = 50
@@ -22,214 +26,241 @@ _MAX_INPUTS = 8
 _SURVIVE_BAD_SQL = (
     "SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
 )
+_SURE = ("made", "failed_on_infinity", "constant", "batch", "argument", "python_value")
+_CAUSES = {"constant": "input", "given": "input", "assigned": "variable", "written": "variable"}
 
 
-def explain(history: History) -> dict[str, list[Row]]:
-    """A fault in these rules costs the run its verdict, and not its rows."""
-    history.rows(_SURVIVE_BAD_SQL)
+class Verdict(NamedTuple):
+    facts: Facts
+    bridges: list[dict[str, Any]]  # The rows of `bridge_links`.
+
+
+def find_verdict(connection: Connection, run_id: int) -> Verdict:
+    """Search a linked run. A fault in the rules costs the run its verdict, and not its rows."""
+    connection.execute(_SURVIVE_BAD_SQL)
     try:
-        return _explain(history)
+        return _find_verdict(Program(connection, run_id))
     except Exception as error:
         if isinstance(error, duckdb.Error) and not isinstance(error, duckdb.ProgrammingError):
             raise  # Such as a full disk. It has ended the transaction, so nothing can be stored.
-        return {"verdict_links": [_failure(error)]}
+        return Verdict(Facts(verdict="unknown", blindness="search_failed", error=repr(error)), [])
 
 
-def _failure(error: Exception) -> Row:
-    return {
-        "verdict": "unknown",
-        "reason": "The search for an origin failed. The run itself is stored whole.",
-        "advice": "`tfdbg-sql query nonfinite_by_op` lists the non-finite tensors.",
-        "caveats": [f"This is a bug in tfdbg-sql, so please report it: {error!r:.200}"],
-    }
-
-
-def _explain(history: History) -> dict[str, list[Row]]:
-    coverage = Coverage(history)
-    if not coverage.bad:
-        return {"verdict_links": [_without_origin(coverage, [])]}
-    inquiry = Inquiry(history)
-    story = _Story(inquiry, coverage)
-    harms = inquiry.first_harms()
-    found = harms[0] if harms else None
-    verdict = story.verdict(found, harms) if found else _without_origin(coverage, story.doubts())
-    places = [*(story.places(found) if found else ()), *story.harmless(found)]
-    return {"verdict_links": [verdict], "place_links": places}
-
-
-def _without_origin(coverage: Coverage, caveats: list[str]) -> Row:
-    doubts = {"caveats": caveats} if caveats else {}
+def _find_verdict(program: Program) -> Verdict:
+    coverage = Coverage(program)
+    nonfinite = coverage.bad_traces + coverage.bad_outputs
+    facts = Facts(verdict="clean", checked=coverage.checked, nonfinite=nonfinite)
+    if nonfinite:
+        search = Search(program, coverage)
+        story, harms = _Story(program, search, coverage), search.first_harms()
+        if harms:
+            return Verdict(facts | story.facts(harms), list(_bridges(harms[0])))
+        facts["places"] = list(story.harmless(None))
+        facts["unsure"] = [_named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
     if blindness := coverage.blindness():
-        return {"verdict": "unknown", **blindness._asdict(), **doubts}
-    reason = f"All {coverage.checked:,} tensors that were checked are finite."
-    if coverage.bad:
-        reason = (
-            f"Of {coverage.checked:,} tensors checked, {coverage.bad:,} hold a NaN or an infinity, "
-            "but none of those did harm to a result or a variable."
-        )
-    return {"verdict": "clean", "reason": reason, **doubts}
+        facts |= Facts(verdict="unknown", blindness=blindness)
+    return Verdict(facts, [])
+
+
+def _bridges(found: Blame) -> Iterator[dict[str, Any]]:
+    """The hops of a trail that are no edges of the model. A write on the way has no tensor."""
+    stops = [stop for stop in found.trail.stops if stop.tensor.tensor_id is not None]
+    for source, taker in pairwise(stops):
+        if source.is_bridged:
+            kind = "variable" if taker.tensor.type in traits.READ else "input"
+            yield {
+                "tensor_id": taker.tensor.tensor_id,
+                "source_tensor_id": source.tensor.tensor_id,
+                "kind": "element" if source.doubt == "pipeline" else kind,
+                "basis": BY_VALUES,
+            }
 
 
 class _Story:
-    def __init__(self, inquiry: Inquiry, coverage: Coverage) -> None:
-        self._inquiry = inquiry
-        self._history = inquiry.history
+    def __init__(self, program: Program, search: Search, coverage: Coverage) -> None:
+        self._program = program
+        self._search = search
         self._coverage = coverage
 
-    def verdict(self, found: Blame, harms: list[Blame]) -> Row:
-        origin, doubts = found.origin.tensor, found.trail.doubts
-        inputs = self._inputs(found)
-        finding = wording.finding(found, inputs, self._variable(origin), self._coverage)
-        caveats = [wording.DOUBTS[doubt] for doubt in sorted(doubts)]
-        if found.birth == "made" and any(one.gap for one in inputs):
-            names = [f"`{one.op.name}`" for one in inputs if one.gap and one.op]
-            caveats.append(
-                f"An input{' (' + ', '.join(names) + ')' if names else ''} is not in the dump. "
-                f"{origin.type} can make this value from finite input, but it may have been bad "
-                "already."
-            )
-            finding = finding._replace(advice=f"{RECORD}, which also records such inputs.")
-        if found.harm.keeper == "end":
-            finding = finding._replace(verdict="suspected", advice=finding.advice or f"{RECORD}.")
-        if found.harm.keeper == "left over":
-            caveats.append("No op used the last tensor of the path. If Python did not, it is dead.")
-        first_of_each = {other.harm.keeper: other for other in reversed(harms)}
-        harm = " ".join(
-            self._harm(other) for other in harms if first_of_each[other.harm.keeper] is other
+    def facts(self, harms: list[Blame]) -> Facts:
+        found = harms[0]
+        (tensor, kind, *_), inputs = found.origin, self._inputs(found)
+        fault, cause = self._fault(found), _CAUSES.get(found.birth, "unobserved")
+        unseen = [one.op and one.op.op_name for one in inputs if one.gap and found.birth == "made"]
+        variable = self._variable(tensor)
+        origin = Origin(
+            fault=fault,
+            kind=kind.value,
+            variable=variable,
+            hazards=[],
+            evidence=[],
+            unseen_inputs=unseen,
         )
-        return {**finding._asdict(), "harm": harm, **({"caveats": caveats} if caveats else {})}
+        if fault == "failed_on_infinity":
+            before = found.trail.stops[-len(found.stops) - 1]
+            origin["infinity"] = before.kind.value, _named(found.trail.stops[0].tensor.op)
+            cause = "infinity"
+        elif fault == "made":
+            cause = _add_hazards(origin, tensor, kind, inputs)
+        first_of_each = {other.harm.keeper: other for other in reversed(harms)}
+        return Facts(
+            verdict="found" if fault in _SURE and found.harm.keeper != "end" else "suspected",
+            cause=cause,
+            origin=origin,
+            harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],
+            doubts=sorted({stop.doubt for stop in found.trail.stops if stop.doubt}),
+            places=[*self._places(found, inputs), *self.harmless(found)],
+        )
 
-    def doubts(self) -> list[str]:
-        places = {
-            f"{tensor.op.name}{wording.at_line(wording.frame_of(tensor.op))}": None
-            for tensor in self._inquiry.unsure
-            if tensor.op
-        }
-        named = ", ".join(list(places)[:3])
-        return [f"Python may have used a non-finite tensor that no op did: {named}."] * bool(named)
+    def harmless(self, found: Blame | None) -> Iterator[Place]:
+        """Where non-finite values were born that did no harm, up to the harmful step."""
+        origin, tracker = found.origin.tensor if found else None, self._search.tracker
+        on_trail = {stop.tensor.tensor_id for stop in found.trail.stops} if found else set()
+        listed: set[Hashable] = set()
+        for tensor, count in self._search.firsts():
+            if (origin and tensor.moment >= origin.moment) or len(listed) == _MAX_HARMLESS:
+                break
+            key = tensor.op.op_name, tensor.op.file_path, tensor.op.line
+            if key in listed or tracker.has_bad_input(tensor):
+                continue
+            birth = tracker.first_hop(tensor).birth
+            is_mask = birth == "constant" and not tensor.bad & Bad.NAN
+            # What belongs to the harmful step, or to its bad data, was never seen to be harmless.
+            is_involved = origin and (
+                tensor.tensor_id in on_trail
+                or tensor.step == origin.step
+                or (is_batch(origin) and birth == "given")
+            )
+            if birth is None or (is_involved and not is_mask):
+                continue
+            note: Note = "gradient" if tensor.op.is_gradient else "unused"
+            note = "mask" if is_mask else "given_value" if birth == "assigned" else note
+            note = "earlier" if origin and tensor.op == origin.op else note
+            yield self._place("harmless", len(listed), tensor, note, None if origin else count)
+            listed.add(key)
 
-    def places(self, found: Blame) -> Iterator[Row]:
-        yield self._place("origin", 0, found.origin.tensor)
-        for one in self._inputs(found)[:_MAX_INPUTS]:
-            if one.tensor or one.gap:
-                yield self._input_place(one, found.origin.tensor)
-        path = [stop.tensor for stop in found.stops]
-        if taker := self._taker(found):
-            path.append(taker)
+    def _fault(self, found: Blame) -> Fault:
+        tensor = found.origin.tensor
+        match found.birth:
+            case "made":
+                return "failed_on_infinity" if len(found.stops) < len(found.trail.stops) else "made"
+            case "assigned" if tensor.type in traits.READ:
+                return "held"
+            case "constant" | "assigned" | "written":
+                return found.birth
+            case "given":
+                return _way_in(tensor)
+        return "evicted" if self._coverage.has_evicted else _blind_spot(tensor)
+
+    def _inputs(self, found: Blame) -> list[Input]:
+        operands = self._search.operands
+        if found.birth == "written" and (last := operands.last_write(found.stops[1].tensor)[1]):
+            return last.inputs
+        return operands.of(found.origin.tensor) if found.birth == "made" else []
+
+    def _places(self, found: Blame, inputs: list[Input]) -> Iterator[Place]:
+        origin = found.origin.tensor
+        yield self._place("origin", 0, origin)
+        for one in inputs[:_MAX_INPUTS]:
+            if one.tensor:
+                via = one.via[0].type if one.via else None
+                yield self._place("input", one.position, one.tensor, "via" if via else None, via)
+            elif one.gap:
+                yield self._place(
+                    "input", one.position, origin.for_op(one.op or Op()), "unrecorded"
+                )
+        path = [stop.tensor for stop in found.stops] + self._keeper(found)
         for position, tensor in enumerate(path):
             if not _PATH_ENDS <= position < len(path) - _PATH_ENDS:
                 yield self._place("path", position, tensor)
 
-    def harmless(self, found: Blame | None) -> Iterator[Row]:
-        """Where non-finite values were born that did no harm, up to the harmful step."""
-        origin = found.origin.tensor if found else None
-        listed: set[Hashable] = set()
-        for tensor, count in self._inquiry.firsts():
-            if origin and tensor.wall_time >= origin.wall_time:
-                break
-            key = tensor.op and tensor.op.name, wording.frame_of(tensor.op)
-            if key in listed or not (birth := self._inquiry.tracker.birth_at(tensor)):
-                continue
-            is_constant = birth == "constant" and not tensor.bad & Bad.NAN
-            if found and origin and not is_constant and _is_entangled(tensor, found):
-                continue
-            if origin and origin.type in ITERATOR_READS and birth == "given":
-                continue  # The data that the bad batch was cut from.
-            if origin and tensor.op is origin.op:
-                note = "the same op, in an earlier step that came to no harm"
-            elif is_constant or birth == "assigned":
-                note = "a constant, such as a mask" if is_constant else "a variable's given value"
-            elif tensor.op and tensor.op.is_gradient:
-                note = "a gradient that did not reach a variable"
-            else:
-                note = "reached no result and no variable"
-            times = f" ({count:,} times)" if count > 1 and not origin else ""
-            yield self._place("harmless", len(listed), tensor, note + times)
-            listed.add(key)
-            if len(listed) == _MAX_HARMLESS:
-                break
+    def _keeper(self, found: Blame) -> list[Tensor]:
+        """The write or the check that the path ends in, if any."""
+        harm = found.harm
+        if harm.execution_id is not None:
+            return [self._search.tensors.execution(harm.execution_id)]
+        return [harm.tensor.for_op(harm.op)] if harm.op else []
 
-    def _inputs(self, found: Blame) -> list[Input]:
-        origin = found.origin.tensor
-        if found.birth == "written" and len(found.stops) > 1:
-            write = self._inquiry.gaps.last_write(found.stops[1].tensor)
-            return write[1] if write else []
-        return self._inquiry.sources.of(origin) if found.birth == "made" else []
-
-    def _taker(self, found: Blame) -> Seen | None:
-        """The write or the check that the path ends in."""
-        harm, last = found.harm, found.stops[-1].tensor
-        if harm.row is not None:
-            return self._history.execution(harm.row)
-        return last.for_op(harm.op) if harm.op and harm.op is not last.op else None
-
-    def _harm(self, found: Blame) -> str:
-        last, kind = found.stops[-1]
-        taker = self._taker(found) or last
-        value = wording.value_words(kind)
-        function = isinstance(last.op, EagerOp) and last.op.called
-        what = {
-            "variable": f"was written to {self._variable(taker)}",
-            "read": f"was read from {self._variable(last)}",
-            "result": f"was returned by {function}" if function else "reached a result",
-            "left over": "reached a result",
-            "check": "stopped the program in check_numerics",
-            "end": "is new, and the dump does not show where it went",
-        }[found.harm.keeper]
-        if kind == Bad.INF:
-            value = "an infinity"
-        when = "" if taker.step is None else f" in step {taker.step}"
-        return f"{value[0].upper()}{value[1:]} {what}{when}."
-
-    def _variable(self, access: Seen) -> str:
-        if access.type not in READS and not variables_written(access.type):
-            return "a variable"
-        variable = self._inquiry.gaps.variable_of(access)
-        made = wording.at_line(wording.frame_of(self._inquiry.gaps.creator_of(variable)))
-        names = self._history.rows(
-            f"SELECT min(value) FROM internal.annotations WHERE run_id = {self._history.run_id} "
-            f"AND kind = 'variable' AND key = '{variable}'"
+    def _harm(self, found: Blame) -> HarmFacts:
+        last, kind, *_ = found.stops[-1]
+        [keeper] = self._keeper(found) or [last]
+        return HarmFacts(
+            keeper=found.harm.keeper,
+            kind=kind.value,
+            step=keeper.step,
+            function_name=last.op.function_name if last.op.is_call else None,
+            variable=self._variable(keeper),
         )
-        name = f" `{names[0][0]}`" if names[0][0] else ""
-        return f"the variable{name}{made and ' made' + made}" if name or made else "a variable"
 
-    def _input_place(self, one: Input, consumer: Seen) -> Row:
-        if one.tensor:
-            note = f"through {one.via[0].type}, which has no trace" if one.via else None
-            return self._place("input", one.position, one.tensor, note)
-        unseen = consumer.for_op(one.op) if one.op else consumer._replace(op=None, tensor_id=None)
-        row = self._place("input", one.position, unseen, "not recorded")
-        return {**row, "health": None}
+    def _variable(self, access: Tensor) -> Named | None:
+        """The variable that an op read or wrote."""
+        program = self._program
+        if not traits.variables_used(access.type):
+            return None
+        ids = [one.variable_id for one in program.accesses if one.op_id == access.op.op_id]
+        if len(set(ids)) > 1 and access.execution_id is not None:  # The execution tells which.
+            call = f"execution_id = {access.execution_id}"
+            [(given,)] = program.rows("input_tensor_ids", "executions", call)
+            ids = [id_ for id_ in given if id_ in ids] or ids
+        for variable in ids[:1]:
+            made = (a.op_id for a in program.accesses if a[:3:2] == (variable, "create"))
+            named = f"kind = 'variable' AND key = '{variable}'"
+            [(name,)] = program.rows("min(value)", "annotations", named)
+            return _named(program.ops.get(next(made, -1), Op())._replace(op_name=name))
+        return None
 
-    def _place(self, role: str, position: int, tensor: Seen, note: str | None = None) -> Row:
-        op, history = tensor.op, self._history
-        frame, row = wording.frame_of(op), history.row_of(tensor)
-        if isinstance(op, Op) and row is not None and history.flow.wiring.argument(op) is not None:
-            frame = wording.frame_of(history.execution(row).op)  # This call, not the first.
-        site = history.sites[tensor.site_id][0] if tensor.site_id is not None else None
-        function = op.graph.root.name if isinstance(op, Op) else op and op.called
-        return {
-            "role": role,
-            "position": position,
-            "tensor_id": tensor.tensor_id,
-            "op_id": op and op.op_id,
-            "op_type": op and op.type,
-            "op_name": op.name if op else site and site.op_name,
-            "step": tensor.step,
-            "iteration": tensor.iteration,
-            "device_name": tensor.device_name,
-            "function_name": function,
-            "file_path": frame.file_path,
-            "line": frame.line,
-            "code": frame.code,
-            "is_gradient": op and op.is_gradient,
-            "health": wording.health_words(tensor.health),
-            "note": note,
-        }
+    def _place(
+        self, role: Any, position: int, tensor: Tensor, note: Note | None = None, detail: Any = None
+    ) -> Place:
+        op = at = tensor.op
+        if op.type == "Placeholder" and op.role == "function" and tensor.execution_id is not None:
+            call = self._search.tensors.execution(tensor.execution_id).op
+            at = call if call.graph_id in (None, op.graph_id) else op  # This call, not the first.
+        where = {name: getattr(op, name) for name in _OF_OP}
+        where |= {name: getattr(at, name) for name in ("file_path", "line", "code")}
+        where |= {name: getattr(tensor, name) for name in _OF_TENSOR}
+        health = list(tensor.health)
+        return Place(
+            role=role, position=position, where=where, health=health, note=note, detail=detail
+        )
 
 
-def _is_entangled(tensor: Seen, found: Blame) -> bool:
-    """Whether it belongs to the harmful step, and so was never seen to be harmless."""
-    origin = found.origin.tensor
-    is_on_trail = any(stop.tensor.tensor_id == tensor.tensor_id for stop in found.trail.stops)
-    return is_on_trail or tensor.step == origin.step
+_OF_OP = ("op_id", "op_type", "op_name", "function_name", "is_gradient")
+_OF_TENSOR = ("tensor_id", "step", "iteration", "device_name")
+
+
+def _add_hazards(origin: Origin, tensor: Tensor, kind: Bad, inputs: list[Input]) -> str:
+    """Note how the op can have made its value, and return the cause that all those ways share."""
+    seen = seen_health(inputs)
+    hazards = explanations(tensor.type, kind, seen)
+    origin["hazards"] = [hazard.name for hazard in hazards]
+    if len(hazards) == 1:
+        counts = zip(hazards[0].needs, hazards[0].counts(seen), strict=True)
+        origin["evidence"] = [(at, column, count) for (at, column), count in counts if count]
+    causes = {hazard.cause for hazard in hazards}
+    return causes.pop() if len(causes) == 1 else "other"
+
+
+def _way_in(tensor: Tensor) -> Fault:
+    """How a value from outside came into the program."""
+    if is_batch(tensor):
+        return "batch"
+    if tensor.type in traits.PLACEHOLDER:
+        return "unseen_argument" if tensor.tensor_id is None else "argument"
+    is_from_python = tensor.type in traits.CONSTANT or tensor.type in traits.PYTHON_CALL
+    return "python_value" if is_from_python else "unseen_input"
+
+
+def _blind_spot(tensor: Tensor) -> Fault:
+    """What the dump leaves out, just before a tensor."""
+    if tensor.op.is_call:
+        return "outer_tape" if tensor.op.is_gradient else "untraced_call"
+    if tensor.op.op_id is None:
+        return "no_op"
+    if "pfor/" in (tensor.op.op_name or ""):
+        return "vectorized"
+    return "filtered" if tensor.tensor_id is None else "unseen_source"
+
+
+def _named(op: Op) -> Named:
+    return Named(name=op.op_name, file_path=op.file_path, line=op.line)

@@ -7,9 +7,8 @@ before its first call, and consumers that name a `StatefulPartitionedCall` which
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from tfdbg_sql.model.edges import BY_ORDER, Wire
+from tfdbg_sql.model.edges import BY_ORDER, Call, Crossing, Edge
 from tfdbg_sql.model.graphs import Graph, Op, split_tensor_name
-from tfdbg_sql.model.infer.control_flow import Crossing
 from tfdbg_sql.model.infer.signatures import Signature, is_capture
 
 
@@ -23,19 +22,24 @@ class NestedCalls:
         self._signature = signature
         self._functions = [function for function in functions if function is not graph]
         self._own = [function for function in self._functions if self._was_traced_here(function)]
+        self._first_use: dict[str, int] = {}
         self._callees = self._match_calls()
 
-    def __bool__(self) -> bool:
-        return bool(self._own or self._callees)
+    def calls(self) -> Iterator[Call]:
+        """Those whose results are taken, and one for each function that was only traced here."""
+        found = [(self._callees.get(name), use) for name, use in self._first_use.items()]
+        found += [(own, own.began) for own in self._own if own not in self._callees.values()]
+        return (Call("nested", None, self._graph, callee, BY_ORDER, at) for callee, at in found)
 
-    def result(self, tensor_name: str) -> Wire | None:
+    def result(self, tensor_name: str) -> Edge | None:
+        """The edge from the function's result that a call's output stands for."""
         name, slot = split_tensor_name(tensor_name)
         callee = self._callees.get(name)
         if callee is None:
             return None
         calls = [call for call, other in self._callees.items() if other is callee]
         result = self._signature(callee).results[slot]
-        return Wire(result, 0, "result", BY_ORDER, (calls.index(name), len(calls)))
+        return Edge(result, 0, "result", BY_ORDER, (calls.index(name), len(calls)))
 
     def arguments(self) -> Iterator[Crossing]:
         """Of functions called once. A tensor that no recorded op takes went into some call."""
@@ -61,10 +65,10 @@ class NestedCalls:
         if sum(len(op.output_tensor_ids) for op in spare) == len(left):
             outputs = [(op, slot) for op in spare for slot in range(len(op.output_tensor_ids))]
             for taker, (op, slot) in zip(left, outputs, strict=True):
-                yield (taker, 0), Wire(op, slot, "argument", BY_ORDER)
+                yield (taker, 0), Edge(op, slot, "argument", BY_ORDER)
             loose[:] = [op for op in loose if op not in spare]
         for taker, op in sources.items():
-            yield (taker, 0), Wire(op, 0, "argument", BY_ORDER)
+            yield (taker, 0), Edge(op, 0, "argument", BY_ORDER)
 
     def _captures(self, callee: Graph, takers: list[Op], loose: list[Op]) -> Iterator[Crossing]:
         """As it makes the call, the caller captures the function's variables, in their order."""
@@ -77,7 +81,7 @@ class NestedCalls:
         if len(sources) == len(takers):
             loose[:] = [op for op in loose if op not in sources]
             for taker, source in zip(takers, sources, strict=True):
-                yield (taker, 0), Wire(source, 0, "argument", BY_ORDER)
+                yield (taker, 0), Edge(source, 0, "argument", BY_ORDER)
 
     def _was_traced_here(self, function: Graph) -> bool:
         if (function.name or "").startswith("__backward_"):
@@ -86,7 +90,7 @@ class NestedCalls:
 
     def _match_calls(self) -> dict[str, Graph]:
         """Each call takes the next function that was traced here; or else one called before."""
-        first_use: dict[str, int] = {}
+        first_use = self._first_use
         widths: dict[str, int] = {}
         for op in self._graph.ops:
             for tensor_name in op.input_names:

@@ -4,23 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Graph, Op
-from tfdbg_sql.model.infer.wiring import Wiring
-from tfdbg_sql.model.op_traits import ITERATOR_READS
-
-_MAPS = ("MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2")
-# Past any other step, the parts of an element may stand in another order.
-_KEEP_PARTS = ("Batch", "Prefetch", "Shuffle", "Repeat", "Filter", "Take", "Skip", "Cache", "Opt")
+from tfdbg_sql.model.graphs import Graph, Graphs, Op
+from tfdbg_sql.model.infer.graph_flow import GraphFlow
 
 Element = tuple[Op | EagerOp, int, Op]  # This output of this op holds that result of a function.
 
 
 class Pipelines:
-    def __init__(self, graphs: list[Graph], wiring: Wiring, eager: EagerFlow) -> None:
-        self._functions = [g for g in graphs if g.role == "data" and wiring.has_run(g)]
-        self._wiring = wiring
+    def __init__(self, graphs: Graphs, flow: GraphFlow, eager: EagerFlow) -> None:
+        self._functions = [g for g in graphs.by_id.values() if g.role == "data" and flow.has_run(g)]
+        self._flow = flow
         self._eager = eager
         self._ops, self._codes = eager.executions.ops, eager.executions.op_codes
 
@@ -29,17 +25,17 @@ class Pipelines:
             return
         for row in distinct_rows(self._codes).tolist():
             op = self._ops[self._codes[row]]
-            if op.type in _MAPS and (function := self._function_of(row)):
-                takers = self._wiring.signature(function).inputs
+            if op.type in traits.MAP and (function := self._function_of(row)):
+                takers = self._flow.signature(function).inputs
                 for taker, result in zip(takers, self._results(self._source(row)), strict=False):
                     yield taker, 0, result
-            elif op.type in ITERATOR_READS:
+            elif op.type in traits.ITERATOR_READ:
                 reader = self._source(row) if op.type == "OptionalGetValue" else row
                 yield from self._read_by(op, reader, 0)
-            elif callee := self._wiring.callees.get(op):
-                for read in (op for op in callee.ops if op.type in ITERATOR_READS):
+            elif callee := self._flow.callees.get(op):
+                for read in (op for op in callee.ops if op.type in traits.ITERATOR_READ):
                     for handle, _ in filter(None, read.inputs[:1]):
-                        yield from self._read_by(read, row, self._wiring.argument(handle))
+                        yield from self._read_by(read, row, self._flow.argument(handle))
 
     def _read_by(
         self, op: Op | EagerOp, row: int | None, position: int | None
@@ -58,10 +54,10 @@ class Pipelines:
         """Of the last function that the elements of this execution's dataset passed through."""
         while row is not None:
             op_type = self._ops[self._codes[row]].type
-            if op_type in _MAPS:
+            if op_type in traits.MAP:
                 function = self._function_of(row)
-                return self._wiring.signature(function).results if function else []
-            if not any(part in op_type for part in _KEEP_PARTS):
+                return self._flow.signature(function).results if function else []
+            if op_type not in traits.PART_KEEPING:
                 break
             row = self._source(row)
         return []

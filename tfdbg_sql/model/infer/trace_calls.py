@@ -13,7 +13,7 @@ import numpy as np
 from tfdbg_sql.model.counting import NONE, Numbers, Times
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
-from tfdbg_sql.model.op_traits import BRANCHINGS, LOOPS
+from tfdbg_sql.model.op_traits import CONTROL_FLOW
 
 DEFAULT_BUFFER_SIZE = 1000
 _LONGEST_TICK = 1 / 64  # In seconds, as on Windows.
@@ -214,7 +214,7 @@ def _may_call(caller: Graph, root: Graph) -> bool:
 
 
 def _is_control(op: Op) -> bool:
-    return op.type in LOOPS or op.type in BRANCHINGS
+    return op.type in CONTROL_FLOW
 
 
 def _awaited_parts(graph: Graph) -> dict[str, frozenset[Part]]:

@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from zlib import crc32
 
-ANY_PORT = -1
+from tfdbg_sql.model import op_traits as traits
 
-_UNORDERED = frozenset(
-    {"Add", "AddN", "AddV2", "Mul", "Maximum", "Minimum", "SquaredDifference"}
-    | {"Equal", "NotEqual", "LogicalAnd", "LogicalOr"}
-    | {"call"}  # Its captured variables come in the order of their first use.
-)
+ANY_PORT = -1
+CROSSING_PORT = -2  # And below, by slot: the edge leads straight to an output.
 
 
 @dataclass(eq=False, slots=True)
@@ -29,7 +26,8 @@ class Vertex:
     nearby: int = 0
 
     def take(self, producer: "Vertex", slot: int, position: int) -> None:
-        port = ANY_PORT if self.type in _UNORDERED else position
+        # A call's captured variables come in the order of their first use.
+        port = ANY_PORT if self.type in traits.COMMUTATIVE or self.type == "call" else position
         self.inputs.append((producer, slot, port))
         producer.consumers.append((self, port))
 

@@ -4,20 +4,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 import numpy as np
 
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
+from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Graph, Graphs, Op
+from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
-from tfdbg_sql.model.matching.digests import Vertex, sign
+from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
 from tfdbg_sql.model.op_rows import Row
 
 # An eager op that runs more often than this in a step is one node from there on.
 _LAST_ITERATION = 500
+_ASSIGNMENT = traits.OVERWRITE | traits.INCREMENT
 _NUMBERING = re.compile(r"_\d+(?=/|$)")
 
 
@@ -32,11 +34,12 @@ class _Node:
     op_ids: list[int] = field(default_factory=list)
     call_ids: list[int] = field(default_factory=list)
     result_slot: int | None = None
+    crossings: dict[tuple[int, int, int], None] = field(default_factory=dict)  # As `inputs`.
 
 
-def node_rows(graphs: Graphs, eager: EagerFlow, steps: ExecutionSteps) -> list[Row]:
+def node_rows(dataflow: Dataflow, steps: ExecutionSteps) -> list[Row]:
     """The rows of `node_links`."""
-    nodes = _Nodes()
+    graphs, eager, nodes = dataflow.graphs, dataflow.eager, _Nodes(dataflow)
     calls: dict[Graph, list[EagerOp]] = defaultdict(list)
     names: dict[Graph, str | None] = {}
     for op, name in zip(steps.executions.ops, steps.function_names, strict=True):
@@ -51,6 +54,7 @@ def node_rows(graphs: Graphs, eager: EagerFlow, steps: ExecutionSteps) -> list[R
         nodes.add_function(root, ops_of[root], names.get(root, root.name), calls.get(root, []))
     if steps.executions.ops:
         nodes.add_eager(steps.executions.ops, _first_executions(eager, steps.iterations))
+    nodes.add_crossings()
     return nodes.rows()
 
 
@@ -59,14 +63,16 @@ _Execution = tuple[int, int, int, list[list[int]]]
 
 
 class _Nodes:
-    def __init__(self) -> None:
+    def __init__(self, dataflow: Dataflow) -> None:
+        self._dataflow = dataflow
+        self._by_op: dict[Op | EagerOp, _Node] = {}
         self._by_key: dict[Hashable, _Node] = {}
         self._by_vertex: dict[Vertex, _Node] = {}
 
     def add_function(
         self, root: Graph, ops: list[Op], name: str | None, calls: list[EagerOp]
     ) -> None:
-        vertices = _graph_dataflow(ops)
+        vertices = _vertices(ops)
         seen: Counter[Hashable] = Counter()
         for op, vertex in vertices.items():
             # Twins in a retrace come from one line in one order. All gradient ops share a line.
@@ -76,7 +82,7 @@ class _Nodes:
             seen[kind] += 1
             node = self._add((kind, seen[kind]), op, vertex)
             node.function_name, node.input_count = name, len(op.input_names)
-        for slot, op in enumerate(_results(root)):
+        for slot, op in enumerate(self._dataflow.graph_flow.signature(root).results):
             if op in vertices:
                 node = self._by_vertex[vertices[op]]
                 if node.result_slot in (None, slot):
@@ -99,6 +105,15 @@ class _Nodes:
             node.iteration, node.input_count = iteration, input_count
         sign(list(vertices.values()))
 
+    def add_crossings(self) -> None:
+        """The model's edges between graphs. The digests stay within one, where all is recorded."""
+        for edge in self._dataflow.edges:
+            taker, source = self._by_op.get(edge.op), self._by_op.get(edge.source)
+            if taker and source and edge.kind != "input":
+                port = CROSSING_PORT - (edge.output_slot or 0)
+                port = port if edge.position is None else edge.position
+                taker.crossings[source.node_id, edge.source_slot, port] = None
+
     def rows(self) -> list[Row]:
         return [self._row(node) for node in self._by_key.values()]
 
@@ -106,11 +121,13 @@ class _Nodes:
         if key not in self._by_key:
             self._by_key[key] = _Node(len(self._by_key), op, vertex)
         node = self._by_vertex[vertex] = self._by_key[key]
+        self._by_op.setdefault(op, node)
         node.op_ids.append(op.op_id)
         return node
 
     def _row(self, node: _Node) -> Row:
         op, vertex = node.op, node.vertex
+        inputs = [(self._by_vertex[v].node_id, slot, port) for v, slot, port in vertex.inputs]
         has_outputs = not isinstance(op, Op) or bool(op.output_tensor_ids)
         return {
             "node_id": node.node_id,
@@ -121,9 +138,9 @@ class _Nodes:
             "function_name": node.function_name,
             "node_type": vertex.type,
             "is_automatic": _is_automatic(op),
-            "is_sink": not has_outputs or op.type == "Identity" or op.type.startswith("Assign"),
+            "is_sink": not has_outputs or op.type == "Identity" or op.type in _ASSIGNMENT,
             "input_count": node.input_count,
-            "inputs": [[self._by_vertex[v].node_id, slot, port] for v, slot, port in vertex.inputs],
+            "inputs": [*inputs, *node.crossings],
             "upstream": vertex.upstream if vertex.inputs else None,
             "downstream": vertex.downstream if vertex.consumers else None,
             "context": vertex.context,
@@ -132,43 +149,28 @@ class _Nodes:
         }
 
 
-def _graph_dataflow(ops: list[Op]) -> dict[Op, Vertex]:
-    """Leaves out the constants of automatic differentiation, and what is made of them alone.
+def _vertices(ops: list[Op]) -> dict[Op, Vertex]:
+    """The ops of a function, but for the constants of automatic differentiation.
 
-    They follow from the forward ops, and are too many and too alike to be told apart.
+    Those follow from the forward ops, and are too many and too alike to be told apart.
     """
     vertices: dict[Op, Vertex] = {}
-    latest: dict[tuple[Graph, str], Vertex] = {}
-    constants: set[tuple[Graph, str]] = set()
+    constants: set[Op | None] = set()
     for op in ops:
-        inputs = [name.partition(":") for name in op.input_names]
-        is_constant = op.type == "Const" or (
-            bool(inputs) and all((op.graph, name) in constants for name, _, _ in inputs)
-        )
-        if is_constant and _is_automatic(op):
-            constants.add((op.graph, op.name))
+        sources = {source and source[0] for source in op.inputs}
+        if (op.type == "Const" or (sources and sources <= constants)) and _is_automatic(op):
+            constants.add(op)
         elif op.type != "NoOp":
             vertex = vertices[op] = Vertex(op.type, op.is_gradient)
-            for position, (name, _, slot) in enumerate(inputs):
-                if producer := latest.get((op.graph, name)):
-                    vertex.take(producer, int(slot[:9]) if slot.isdecimal() else 0, position)
-            latest[op.graph, op.name] = vertex
+            for position, source in enumerate(op.inputs):
+                if source and source[0] in vertices:
+                    vertex.take(vertices[source[0]], source[1], position)
     sign(list(vertices.values()))
     return vertices
 
 
 def _is_automatic(op: Op | EagerOp) -> bool:
-    depth = op.stack.gradient_depth
-    if depth is None:
-        return op.is_gradient
-    return not any(frame.is_user_code for frame in op.stack.frames[depth:])
-
-
-def _results(graph: Graph) -> list[Op]:
-    """The trailing Identity ops. A `tf.identity` of the user's has a stack of its own."""
-    ops = [op for op in reversed(graph.ops) if op.type != "NoOp"]
-    trailing = takewhile(lambda op: op.type == "Identity" and op.stack_id == ops[0].stack_id, ops)
-    return list(trailing)[::-1]
+    return op.is_gradient and not op.stack.is_users_gradient
 
 
 def _first_executions(eager: EagerFlow, iterations: Numbers) -> Iterator[_Execution]:

@@ -4,7 +4,7 @@ Importing this imports SQLAlchemy, which is slow: it serves tests, docs and new 
 command needs it.
 """
 
-from tfdbg_sql.store.tables import bookkeeping, comparison, events, links, provenance
+from tfdbg_sql.store.tables import bookkeeping, comparison, dataflow, events, links, verdicts
 from tfdbg_sql.store.tables.columns import METADATA
 
-__all__ = ["METADATA", "bookkeeping", "comparison", "events", "links", "provenance"]
+__all__ = ["METADATA", "bookkeeping", "comparison", "dataflow", "events", "links", "verdicts"]

@@ -27,6 +27,7 @@ table(
     ("trace_count", "BIGINT", "Derived: number of traces."),
     ("execution_count", "BIGINT", "Derived: number of executions."),
     ("link_version", "INTEGER", "Version of the rules that made this run's links."),
+    ("wording", "VARCHAR", "Digest of the sentences in which its verdict is stored."),
 )
 
 SET_ID = ("set_id", "BIGINT", "Position of the file set's first byte; later sets are higher.")

@@ -49,6 +49,7 @@ table(
     ("root_graph_id", "VARCHAR", "The outermost function, or the tf.data function, around it."),
     ("function_name", "VARCHAR", "Name of that function."),
     ("depth", "INTEGER", "How many graphs lie around it."),
+    ("loop_graph_id", "VARCHAR", "The outermost loop body that it is, or lies within."),
 )
 
 table(
@@ -57,6 +58,7 @@ table(
     RUN_ID,
     ("kind", "VARCHAR", "graph or eager."),
     *OP,
+    ("function_name", "VARCHAR", "The outermost function around it, or the one that it calls."),
 )
 
 table(

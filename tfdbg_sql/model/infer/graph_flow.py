@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
-from tfdbg_sql.model.edges import BY_NAME, Output, Wire
+from tfdbg_sql.model.edges import BY_NAME, BY_ORDER, RECORDED, Call, Crossing, Edge, Output
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
-from tfdbg_sql.model.infer.control_flow import Crossing, control_crossings
+from tfdbg_sql.model.infer.control_flow import control_crossings, control_parts
 from tfdbg_sql.model.infer.nested_calls import NestedCalls
 from tfdbg_sql.model.infer.signatures import Signature, forward_graph, is_capture, named_in
 
 
-class Wiring:
+class GraphFlow:
     """`traced` are the outputs that have traces, and `calls` the eager ops that call a function."""
 
     def __init__(self, graphs: Graphs, traced: set[Output], calls: list[EagerOp]) -> None:
@@ -24,21 +24,40 @@ class Wiring:
         self.callees = {call: graph for call in calls if (graph := self._callee(call))}
         self._called = set(self.callees.values())
         functions = [g for g in built if g.role == "function" and self._may_have_run(g)]
-        self.nested = {g: NestedCalls(g, functions, self.signature) for g in built}
+        self._nested = {g: NestedCalls(g, functions, self.signature) for g in built}
         # The values that a Placeholder, or an output of control flow, can have.
-        self.crossings: dict[Output, list[Wire]] = defaultdict(list)
+        self.crossings: dict[Output, list[Edge]] = defaultdict(list)
         for graph in built:
-            for output, wire in control_crossings(graph, self.signature):
-                self.crossings[output].append(wire)
-            for output, wire in self.nested[graph].arguments():
-                self.crossings[output].append(wire)
+            for output, edge in control_crossings(graph, self.signature, self.inputs):
+                self.crossings[output].append(edge)
+            for output, edge in self._nested[graph].arguments():
+                self.crossings[output].append(edge)
         for graph in built:
-            self.crossings.update((output, [wire]) for output, wire in self._captures(graph))
+            captures = defaultdict(list)
+            for output, edge in self._captures(graph):
+                captures[output].append(edge)
+            self.crossings.update(captures)
 
-    def inputs(self, op: Op) -> list[Wire | None]:
-        """None where the source has no record."""
+    @cached_property
+    def turn_starts(self) -> dict[Op, Op]:
+        """For each input of a loop's body, the same input of its condition, which runs first."""
+        loops = (parts for graph in self._nested for _, parts in control_parts(graph))
+        pairs = ([self.signature(p[n]).inputs for n in ("body", "cond") if n in p] for p in loops)
+        return {a: b for pair in pairs if pair[1:] for a, b in zip(*pair, strict=False)}
+
+    @property
+    def calls(self) -> Iterator[Call]:
+        for call, callee in self.callees.items():
+            yield Call("python", call, None, callee, RECORDED if call.graph else BY_NAME)
+        for graph, nested in self._nested.items():
+            yield from nested.calls()
+            for op, parts in control_parts(graph):
+                yield from (Call("control flow", op, graph, g, BY_ORDER) for g in parts.values())
+
+    def inputs(self, op: Op) -> list[Edge | None]:
+        """The edge into each input of an op; None where the source has no record."""
         return [
-            Wire(*source) if source else self.nested[op.graph].result(name)
+            Edge(*source) if source else self._nested[op.graph].result(name)
             for source, name in zip(op.inputs, op.input_names, strict=True)
         ]
 
@@ -51,10 +70,11 @@ class Wiring:
         return None
 
     def has_run(self, graph: Graph) -> bool:
+        """Whether the graph, or one within it, left a trace."""
         return graph in self._with_traces
 
     def is_skipped(self, graph: Graph) -> bool:
-        """A branch that was never taken, or a loop that was never entered."""
+        """Whether it is a branch that was never taken, or a loop that was never entered."""
         is_part = graph.role in ("branch", "loop")
         return is_part and not self.has_run(graph) and self.has_run(graph.root)
 
@@ -79,15 +99,17 @@ class Wiring:
             return
         forward = forward_graph(graph, self._graphs.by_name)
         for taker in self.signature(graph).inputs:
-            is_wired = (taker, 0) in self.crossings
-            if taker.name.endswith("/resource") or (is_wired and not forward):
+            has_source = (taker, 0) in self.crossings
+            if taker.name.endswith("/resource") or (has_source and not forward):
                 continue
             if not is_capture(taker):
                 continue
             if forward and (saved := named_in(forward, taker)):
-                if len(saved.output_tensor_ids) == 1 or not is_wired:
-                    yield (taker, 0), Wire(saved, 0, "saved", BY_NAME)
-            elif not is_wired and graph.outer and graph.root is not graph:
+                if len(saved.output_tensor_ids) == 1 or not has_source:
+                    yield (taker, 0), Edge(saved, 0, "saved", BY_NAME)
+            elif not has_source and graph.outer and graph.root is not graph:
                 around = (named_in(outer, taker) for outer in graph.outer.with_outer_graphs())
                 if source := next(filter(None, around), None):
-                    yield (taker, 0), Wire(source, 0, "argument", BY_NAME)
+                    slots = range(len(source.output_tensor_ids))
+                    basis = BY_ORDER if slots[1:] else BY_NAME
+                    yield from (((taker, 0), Edge(source, at, "argument", basis)) for at in slots)

@@ -1,0 +1,104 @@
+-- title: The tensor behind each operand of each op, each time that it ran in a stretch of a run
+-- param: run_id INTEGER | The run.
+-- param: since DOUBLE | The earliest wall time.
+-- param: until DOUBLE | The latest.
+-- param: only VARCHAR | `nonfinite` keeps such tensors and all writes, `variables` the reads and
+--   writes, and `all` everything.
+
+-- This is the one way from the edges between ops to those between tensors. A pass is one call, or
+-- where there is none, one step; a turn counts an op's traces within it. An operand that the dump
+-- does not show has a row without a source tensor.
+WITH traced AS MATERIALIZED (
+    SELECT t.tensor_id, t.wall_time, t.execution_id, t.step, t.has_nonfinite, s.op_id, s.output_slot,
+           hash(t.has_nonfinite, t.element_count, t.nan_count, t.pos_inf_count, t.neg_inf_count, t.neg_count,
+                t.zero_count, t.min_value, t.max_value, t.blob_id) AS summary,
+           coalesce(t.execution_id, -2 - t.step, -1) AS pass,
+           if(t.execution_id IS NULL AND t.step IS NOT NULL, t.iteration, row_number() OVER (
+               PARTITION BY s.op_id, s.output_slot, pass ORDER BY t.tensor_id) - 1) AS turn
+    FROM internal.traces AS t JOIN internal.site_links AS s USING (site_id)
+    WHERE t.run_id = $run_id AND s.run_id = $run_id AND t.wall_time BETWEEN $since AND $until
+),
+executed AS MATERIALIZED (
+    SELECT e.execution_id, e.wall_time, e.graph_id, e.input_tensor_ids, k.op_id, k.step,
+           e.execution_id IN (SELECT pass FROM traced) AS has_traces
+    FROM internal.executions AS e JOIN internal.execution_links AS k USING (execution_id)
+    WHERE e.run_id = $run_id AND k.run_id = $run_id AND e.wall_time BETWEEN $since AND $until
+),
+outputs AS MATERIALIZED (
+    SELECT o.tensor_id, o.execution_id, o.position, o.tf_tensor_id, o.has_nonfinite
+    FROM internal.outputs AS o WHERE o.run_id = $run_id
+),
+-- What shows that an op ran. An execution, and its outputs, come after all the traces of its call.
+anchors AS (
+    SELECT *, tensor_id AS place FROM traced
+    UNION ALL BY NAME
+    SELECT o.tensor_id, e.wall_time, e.execution_id, e.step, o.has_nonfinite, e.op_id,
+           coalesce(o.position, -2) AS output_slot, e.execution_id AS pass, 1::BIGINT << 53 AS place
+    FROM executed AS e JOIN outputs AS o USING (execution_id)
+    UNION ALL BY NAME
+    SELECT wall_time, execution_id, step, op_id, -1 AS output_slot, execution_id AS pass,
+           1::BIGINT << 53 AS place
+    FROM executed
+),
+wanted AS (
+    SELECT f.* EXCLUDE (run_id, anchor_op_id, output_slot, side, argument_graph_id),
+           a.tensor_id AS anchor_id, a.execution_id, a.step, a.pass, a.turn, a.summary,
+           a.wall_time, coalesce(e.wall_time, a.wall_time) AS pass_time, a.place + f.side AS place,
+           if(f.choice IS NULL, NULL, f.source_op_id) AS traced_op_id,
+           if(f.choice = 'turn', 1::BIGINT << 53, a.place + f.side) AS own_place,
+           e.op_id AS call_op_id, e.input_tensor_ids,
+           f.argument IS NOT NULL AND coalesce(e.graph_id = f.argument_graph_id, true) AS is_argument
+    FROM anchors AS a
+    JOIN internal.feed_links AS f ON f.anchor_op_id = a.op_id
+    LEFT JOIN executed AS e USING (execution_id)
+    WHERE f.run_id = $run_id AND coalesce(f.output_slot = a.output_slot, a.output_slot <> -1)
+      AND NOT (f.purpose = 'untraced call' AND e.has_traces)
+      AND CASE $only WHEN 'all' THEN true WHEN 'nonfinite' THEN a.has_nonfinite OR f.purpose = 'write'
+                     ELSE f.kind = 'variable' OR f.purpose = 'write' END
+),
+-- From the source's last trace before the op, each `choice` tells the turns that were taken.
+chosen AS (
+    SELECT w.*, w.is_unordered AND s.turn > 0 AS is_unsure,
+           CASE w.choice WHEN 'turn' THEN w.turn - w.lag
+                         WHEN 'mirrored' THEN s.turn - w.turn
+                         WHEN 'outer' THEN if(w.is_unordered AND w.lag > w.turn, NULL, coalesce(s.turn, 0))
+                         ELSE s.turn - (s.turn + w.call_count - w.nth_call) % w.call_count
+           END AS likely_turn,
+           -- A loop or a branch that uses a variable races with the traces around it. Where a value
+           -- enters one, the turns on either side are tried too, and the summaries must agree.
+           unnest(CASE WHEN w.choice = 'all' THEN range(coalesce(s.turn, 0) + 1)
+                       WHEN w.is_copy THEN range(coalesce(likely_turn, -1) - 1, coalesce(likely_turn, -1) + 2)
+                       ELSE [likely_turn] END) AS source_turn
+    FROM wanted AS w
+    ASOF LEFT JOIN traced AS b ON b.op_id = w.turn_op_id AND b.pass = w.pass AND b.tensor_id < w.own_place
+    ASOF LEFT JOIN traced AS s ON s.op_id = w.traced_op_id AND s.output_slot = w.source_slot
+        AND s.pass = w.pass AND s.tensor_id < coalesce(b.tensor_id, w.own_place)
+),
+-- Where a call has fewer summaries than outputs, a non-finite one may be that of any without.
+strays AS (
+    SELECT execution_id, min(tensor_id) AS tensor_id FROM outputs
+    WHERE position IS NULL AND has_nonfinite GROUP BY execution_id
+)
+SELECT c.op_id, if(c.purpose = 'write', NULL, c.anchor_id) AS tensor_id, c.operand, c.position,
+       coalesce(s.tensor_id, x.tensor_id, m.tensor_id) AS source_tensor_id, c.kind,
+       CASE WHEN x.tensor_id IS NOT NULL THEN 'inferred: by its non-finite values'
+            WHEN c.is_unsure AND c.basis = 'recorded' THEN 'inferred: by order of traces'
+            ELSE c.basis END AS basis,
+       c.purpose, c.carries_values, c.via_op_ids, c.source_op_id, c.choice, c.is_argument,
+       if(c.is_argument, c.input_tensor_ids[c.argument + 1], NULL) AS tf_tensor_id,
+       c.anchor_id, c.execution_id, c.call_op_id, c.input_tensor_ids, c.step, c.pass, c.turn,
+       c.wall_time, c.pass_time, c.place
+FROM chosen AS c
+LEFT JOIN traced AS s ON s.op_id = c.traced_op_id AND s.output_slot = c.source_slot
+    AND s.pass = c.pass AND s.turn = c.source_turn
+    AND (c.is_copy IS NOT true OR s.summary = c.summary)
+LEFT JOIN outputs AS m
+    ON m.tf_tensor_id = if(c.is_argument, c.input_tensor_ids[c.argument + 1], NULL)
+    AND m.execution_id <> c.execution_id
+LEFT JOIN strays AS x ON x.execution_id = if(m.has_nonfinite IS NULL, m.execution_id, NULL)
+-- Of alternatives, the one that ran last holds.
+QUALIFY c.choice = 'all' OR row_number() OVER (
+    PARTITION BY c.wall_time, c.op_id, c.purpose, c.execution_id, c.anchor_id, c.operand
+    ORDER BY s.tensor_id IS NULL, s.turn <> coalesce(c.likely_turn, -1), c.choice = 'outer',
+             NOT c.is_argument, if(c.choice = 'outer', c.lag, 0) DESC, s.tensor_id DESC, m.tensor_id,
+             c.choice IS NOT NULL, c.source_op_id) = 1;

@@ -1,0 +1,84 @@
+"""What `explain` found, without any words. It is stored as JSON, and `report` words it."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+# Why a dump could have missed a harm.
+Blindness = Literal[
+    "no_tensors",
+    "no_health",
+    "stopped_unseen",
+    "recorder_failed",
+    "no_call",
+    "no_traces",
+    "only_the_end",
+    "damaged",
+    "search_failed",
+]
+# What happened at the origin.
+Fault = (
+    Literal["made", "failed_on_infinity", "constant", "batch", "argument", "python_value"]
+    | Literal["unseen_argument", "unseen_input", "held", "assigned", "written", "evicted"]
+    | Literal["outer_tape", "untraced_call", "no_op", "vectorized", "filtered", "unseen_source"]
+)
+# What took the value.
+Keeper = Literal[
+    "variable",
+    "read",  # A variable holds it, though no write was seen to take it.
+    "result",  # A function returned it, or a Session fetched it, and no op used it up.
+    "left over",  # The same of an eager op: a result, or else dead code.
+    "check",  # An op that stops the program.
+    "end",  # The dump ends in the middle of the call.
+]
+# Why a link of the path may be wrong.
+Doubt = Literal["copy", "pipeline", "nested", "missing"]
+# Why a place was set aside, or an input is not known.
+Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "unrecorded"]
+
+
+class Place(TypedDict):
+    role: Literal["origin", "input", "path", "harmless"]
+    position: int
+    where: dict[str, Any]  # The op and the moment, as columns of `place_links`.
+    health: list[Any]  # The fields of a `Health`.
+    note: Note | None
+    detail: str | int | None  # The untraced op of "via"; or how often a harmless op did so.
+
+
+class Named(TypedDict):
+    """An op or a variable, as a sentence names it."""
+
+    name: str | None
+    file_path: str | None
+    line: int | None
+
+
+class HarmFacts(TypedDict):
+    keeper: Keeper
+    kind: int  # The value of a `Bad`.
+    step: int | None
+    function_name: str | None  # That returned it.
+    variable: Named | None
+
+
+class Origin(TypedDict):
+    fault: Fault
+    kind: int
+    variable: Named | None  # That the op reads or writes.
+    hazards: list[str]  # The ways in which it can have made the value.
+    evidence: list[tuple[int, str, int]]  # For a sure one: an input, what it holds, and how many.
+    unseen_inputs: list[str | None]  # Which may have been bad already; their names, if known.
+    infinity: NotRequired[tuple[int, Named]]  # That it failed on, and where that came from.
+
+
+class Facts(TypedDict, total=False):
+    verdict: Literal["found", "suspected", "clean", "unknown"]
+    cause: str
+    blindness: Blindness
+    error: str  # With which the search failed.
+    checked: int  # Tensors that are known to be finite or not,
+    nonfinite: int  # and those that are not.
+    origin: Origin
+    harms: list[HarmFacts]
+    doubts: list[Doubt]
+    unsure: list[Named]  # Non-finite results that were set aside, though Python may use them.
+    places: list[Place]

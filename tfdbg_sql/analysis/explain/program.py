@@ -1,0 +1,127 @@
+"""The model of one run, read from its relations as far as it is needed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tfdbg_sql.model.edges import RECORDED
+from tfdbg_sql.store.connection import Connection
+
+
+class Op(NamedTuple):
+    """An op at its place. All is None if its record is lost."""
+
+    op_id: int | None = None
+    kind: str | None = None
+    op_type: str | None = None
+    op_name: str | None = None
+    graph_id: str | None = None
+    function_name: str | None = None
+    is_gradient: bool | None = None
+    file_path: str | None = None
+    line: int | None = None
+    code: str | None = None
+    # Of its graph:
+    role: str | None = None
+    root_graph_id: str | None = None
+    loop_graph_id: str | None = None
+
+    @property
+    def type(self) -> str:
+        return self.op_type or ""
+
+    @property
+    def is_eager(self) -> bool:
+        return self.kind == "eager"
+
+    @property
+    def is_call(self) -> bool:
+        return self.is_eager and self.function_name is not None
+
+
+class Site(NamedTuple):
+    op: Op
+    slot: int
+    device_name: str | None
+
+
+class Access(NamedTuple):
+    variable_id: int
+    op_id: int
+    access: str
+    call_op_id: int | None
+    is_initial: bool
+
+
+class Program:
+    def __init__(self, connection: Connection, run_id: int) -> None:
+        self.connection = connection
+        self.run_id = run_id
+
+    def sql(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def rows(self, columns: str, table: str, where: str = "true") -> list[tuple[Any, ...]]:
+        """This run's rows of a table of the schema `internal`."""
+        return self.sql(
+            f"SELECT {columns} FROM internal.{table} WHERE run_id = {self.run_id} AND {where}"
+        )
+
+    @cached_property
+    def roles(self) -> dict[str | None, str]:
+        return dict(self.rows("graph_id, role", "graph_links"))
+
+    @cached_property
+    def ops(self) -> dict[int, Op]:
+        columns = ", ".join(Op._fields).replace("function_name", "o.function_name")
+        joined = "placed_ops AS o LEFT JOIN internal.graph_links USING (run_id, graph_id)"
+        return {row[0]: Op._make(row) for row in self.rows(columns, joined)}
+
+    @cached_property
+    def sites(self) -> dict[int, Site]:
+        rows = self.rows("site_id, op_id, op_name, output_slot, device_name", "site_links")
+        return {
+            site_id: Site(self.ops.get(op_id) or Op(op_name=name), slot, device)
+            for site_id, op_id, name, slot, device in rows
+        }
+
+    def sites_of(self, outputs: Iterable[tuple[int | None, int]]) -> list[int]:
+        """The sites of these outputs, each given as an op's id and a slot."""
+        return [site_id for output in outputs for site_id in self._sites_of.get(output, ())]
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        return [Access(*row) for row in self.rows(", ".join(Access._fields), "variable_links")]
+
+    @cached_property
+    def initial_writes(self) -> set[int | None]:
+        """The ops that give a variable its first value."""
+        return {access.op_id for access in self.accesses if access.is_initial}
+
+    @cached_property
+    def takers(self) -> dict[int | None, list[Op]]:
+        """The ops that are recorded to take each op's outputs."""
+        found = defaultdict(list)
+        for source, op_id in self.rows(
+            "source_op_id, op_id", "edge_links", f"basis = '{RECORDED}'"
+        ):
+            found[source].append(self.ops[op_id])
+        return found
+
+    def feeds(self, where: str) -> dict[Op, list[int]]:
+        """For the ops of some rows of `feed_links`, the sites whose values they take."""
+        found: dict[Op, list[int]] = defaultdict(list)
+        for op_id, *output in self.rows(
+            "DISTINCT op_id, source_op_id, source_slot", "feed_links", f"carries_values AND {where}"
+        ):
+            found[self.ops[op_id]] += self._sites_of.get(tuple(output), [])
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def _sites_of(self) -> dict[tuple[int | None, ...], list[int]]:
+        found: dict[tuple[int | None, ...], list[int]] = defaultdict(list)
+        for site_id, site in self.sites.items():
+            if site.op.op_id is not None:
+                found[site.op.op_id, site.slot].append(site_id)
+        return found

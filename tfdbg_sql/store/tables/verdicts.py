@@ -1,0 +1,44 @@
+"""The derived tables of where a NaN was born: the facts, and the same in words."""
+
+from tfdbg_sql.store.tables.columns import RUN_ID, table
+
+table(
+    "origin_links",
+    "What the search for a run's harmful NaN or infinity found, without any words.",
+    RUN_ID,
+    ("facts", "VARCHAR", "The JSON of tfdbg_sql.analysis.explain.facts.Facts."),
+)
+
+table(
+    "verdict_links",
+    "Whether a NaN or an infinity did harm in a run.",
+    RUN_ID,
+    ("verdict", "VARCHAR", "found, suspected, clean or unknown."),
+    ("cause", "VARCHAR", "The sort of fault."),
+    ("reason", "VARCHAR", "Why, in words."),
+    ("harm", "VARCHAR", "What the value reached, in words."),
+    ("advice", "VARCHAR", "How to record so as to be sure."),
+    ("caveats", "VARCHAR[]", "What the verdict assumes."),
+)
+
+table(
+    "place_links",
+    "A place in the story of a run's verdict.",
+    RUN_ID,
+    ("role", "VARCHAR", "origin, input, path or harmless."),
+    ("position", "INTEGER", "Its order within the role."),
+    ("tensor_id", "BIGINT", "The tensor; NULL for an op that left none."),
+    ("op_id", "BIGINT", "The op."),
+    ("op_type", "VARCHAR", "The op's type."),
+    ("op_name", "VARCHAR", "The op's name."),
+    ("step", "BIGINT", "The step, from 0."),
+    ("iteration", "BIGINT", "Earlier runs of the op within the step."),
+    ("device_name", "VARCHAR", "The device that ran it."),
+    ("function_name", "VARCHAR", "The outermost function around the op."),
+    ("file_path", "VARCHAR", "The user's file; for a gradient, that of the forward op."),
+    ("line", "INTEGER", "The line in it."),
+    ("code", "VARCHAR", "Its text."),
+    ("is_gradient", "BOOLEAN", "Whether automatic differentiation made the op."),
+    ("health", "VARCHAR", "What the tensor held, in words."),
+    ("note", "VARCHAR", "Why it was set aside, or is not known."),
+)
