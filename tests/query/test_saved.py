@@ -60,7 +60,8 @@ def test_header():
 )
 def test_files_as_editors_save_them(mark, encoding, newline):
     late_accent = "SELECT 1;\n" * 30_000 + "-- é\n"
-    for text in TEXT, "", "FROM t", "SELECT 'É'", "SELECT '€' -- µ\n", late_accent:
+    hard_to_guess = "a”", "SELECT 'é'\x1a", "FROM t -- “\x0c"
+    for text in TEXT, "", "FROM t", "SELECT 'É'", "SELECT '€' -- µ\n", late_accent, *hard_to_guess:
         assert decode(mark + text.replace("\n", newline).encode(encoding)) == text
 
 
