@@ -189,8 +189,7 @@ def test_a_lake_on_an_object_store(warehouse, dumps, tmp_path):
         assert s3.find("bucket/lake/tensors") == []
 
 
-def test_the_hosts_of_one_run_do_not_become_two_runs(lake, dumps, tmp_path):
-    """An ingest would join them, so neither `export` nor `ingest LAKE` takes a half for a run."""
+def test_hosts_that_were_ingested_apart_stay_two_runs(lake, dumps, tmp_path):
     halves = []
     for number, metadata in enumerate(sorted((dumps / "multi_host").rglob("*.metadata"))[:2]):
         folder = tmp_path / f"host{number}"
@@ -199,11 +198,14 @@ def test_the_hosts_of_one_run_do_not_become_two_runs(lake, dumps, tmp_path):
             shutil.copy(file, folder)
         halves.append(Warehouse(tmp_path / f"host{number}.duckdb"))
         halves[-1].ingest(folder)
-    halves[0].export(lake.path)
-    for join in halves[1].export, halves[1].ingest:
-        with pytest.raises(TfdbgSqlError, match="each hold records that the other lacks"):
-            join(lake.path)
-    assert len(lake.runs()) == len(halves[1].runs()) == 1
+    count = "SELECT name, trace_count, execution_count FROM runs ORDER BY name"
+    both = [row for half in halves for row in half.sql(count).tuples()]
+    assert [changes(half.export(lake.path)) for half in halves] == [
+        {"host0": "new"},
+        {"host1": "new"},
+    ]
+    assert changes(halves[1].ingest(lake.path)) == {"host0": "new", "host1": "unchanged"}
+    assert lake.sql(count).tuples() == halves[1].sql(count).tuples() == both
 
 
 def test_a_held_lake_sees_all_runs_after_a_question_about_one(lake, warehouse, dumps):

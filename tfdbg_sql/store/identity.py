@@ -62,8 +62,8 @@ class RunIndex(Generic[Run]):
         """How a whole run from another store stands to the known copy of it, and that copy."""
         twins = [(own, *twin) for own in sets if (twin := self.same_set(own, own.heads))]
         if not twins:
-            host = next(filter(None, map(self.run_to_join, sets)), None)
-            return ("new", None) if host is None else ("diverged", host)
+            # Also for other hosts of a known run: stored runs cannot be joined, so both are kept.
+            return "new", None
         run = twins[0][1]
         gains = [
             _consumed(own, kind) - _consumed(known, kind)
