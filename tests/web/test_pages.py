@@ -143,6 +143,14 @@ def test_a_tensor_with_its_tensor_history_and_tensor_neighbours(site):
     ]
 
 
+def test_a_gradient_is_shown_at_the_line_of_its_forward_op(site):
+    gradient = tensors_of(site, "log_of_zero", "forward_line <> line")[0]
+    source = site.json("/tensor", run="log_of_zero", id=gradient["tensor_id"])["source"]
+    shown = {row["line"]: row["text"].strip() for row in source["lines"]}
+    assert source["file_path"] == gradient["forward_file_path"]
+    assert shown[source["line"]] == gradient["forward_code"]
+
+
 def test_a_tensor_in_a_loop_is_plotted_over_its_iterations(site):
     origin = site.origin("nan_in_while")
     asked = {"run": "nan_in_while", "id": origin["tensor_id"], "panel": "history"}

@@ -52,10 +52,14 @@ def tensor(context: RequestContext, address: Address) -> Page:
 
 def _source(context: RequestContext, tensor: Row) -> Data | None:
     """The line that made the tensor, in its context. For a gradient, that of its forward op."""
-    prefix = "" if tensor["forward_line"] is None else "forward_"
-    path, line = tensor[f"{prefix}file_path"], tensor[f"{prefix}line"]
+    [place] = context.lookup(
+        "SELECT file_path, line FROM internal.placed_tensors($run) WHERE tensor_id = $id",
+        run=tensor["run"],
+        id=tensor["tensor_id"],
+    )
+    path, line = place.values()
     if line is None:
         return None
     lines = enumerate(source_lines(context, tensor["run"], path) or [], 1)
     near = [{"line": n, "text": text} for n, text in lines if abs(n - line) <= _CONTEXT_LINES]
-    return {"file_path": path, "line": line, "lines": near}
+    return place | {"lines": near}
