@@ -1,4 +1,4 @@
-"""A run's Python side: source files, frames and stacks."""
+"""The Python code of a run: its source files, stack frames and stacks."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -93,6 +93,8 @@ NO_STACK = Stack()
 
 
 class Code:
+    """The stacks of a run, with each frame's file and text, and whether it is the user's."""
+
     def __init__(self, connection: Connection, run_id: int) -> None:
         self._connection = connection
         self._run_id = run_id

@@ -44,7 +44,7 @@ class EagerOp:
 
 
 class Executions:
-    """In the order of their ids: set by set, and as written."""
+    """The executions of a run, in the order of their ids: set by set, and as written."""
 
     def __init__(self, connection: Connection, run_id: int, code: Code, graphs: Graphs) -> None:
         columns = connection.execute(

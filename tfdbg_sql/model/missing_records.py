@@ -10,7 +10,7 @@ from tfdbg_sql.store.positions import file_id
 
 
 def dangling_references(code: Code, graphs: Graphs, orphans: dict[int, Site]) -> Iterator[Row]:
-    """`orphans` are the sites without an op."""
+    """Rows for records that are named and not there. `orphans` are the sites without an op."""
     for site_id, site in orphans.items():
         if site.op_name in graphs[site.graph_id].by_name:
             message = f"several ops are named {site.op_name}, and its traces do not say which ran"

@@ -1,4 +1,4 @@
-"""The step of each execution, and who counts it."""
+"""Numbers the step of each execution, by the calls of its function or the turns of its loop."""
 
 import re
 from collections.abc import Hashable
@@ -29,6 +29,8 @@ _KERAS_PHASES = {
 
 
 class Counter(NamedTuple):
+    """A series of steps that is numbered on its own, such as the calls of one function."""
+
     function_name: str | None
     step_source: StepSource
 

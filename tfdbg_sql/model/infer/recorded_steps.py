@@ -15,7 +15,7 @@ from tfdbg_sql.store.positions import set_of
 def has_recorded_step(
     connection: Connection, run_id: int, executions: Executions, stepped_sets: set[int]
 ) -> NDArray[np.bool_]:
-    """Whether each execution has. `stepped_sets` are those whose traces carry steps."""
+    """Whether each execution has a real step. The traces of `stepped_sets` carry steps."""
     notes = connection.execute(
         f"""
         SELECT internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'),
@@ -37,14 +37,14 @@ def has_recorded_step(
         is_set = is_set[: len(rows)]
         if before_marker is not None:
             is_set[before_marker:] = True
-        elif marked_at is not None:  # Older dumps have only the time.
-            is_set |= executions.wall_times[rows] >= marked_at
+        elif marked_at is not None:  # Older dumps have only the time, to within a tick.
+            is_set |= executions.wall_times[rows] > marked_at
         is_recorded[rows] = in_fit | np.logical_or.accumulate(is_set)
     return is_recorded
 
 
 def _is_in_fit(executions: Executions) -> NDArray[np.bool_]:
-    """An op of another thread, such as a data generator's, goes with the op before it."""
+    """Whether each execution ran within `fit`. One of another thread goes with the one before."""
     stacks, codes = [op.stack for op in executions.ops], executions.op_codes
     in_fit = np.array([stack.keras_loop == "fit" for stack in stacks], bool)
     fitting = {stack.frames[0].func for stack in stacks if stack.keras_loop == "fit"}

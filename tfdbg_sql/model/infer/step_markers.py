@@ -1,4 +1,4 @@
-"""Which ops run exactly once each time that their function, pipeline stage or Session does.
+"""Finds the markers: ops that run once each time that their function, pipeline or Session does.
 
 Where no Execution says that a call has ended, such an op running again is the sign of a new step.
 """

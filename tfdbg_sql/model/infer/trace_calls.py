@@ -80,7 +80,7 @@ def _tick(times: Times) -> float:
 
 
 def _nested_calls(root: Graph) -> set[tuple[Graph, str]]:
-    """A nested call has no op record; only the names of its results show it."""
+    """The calls within a function. They have no op record, and show only in input names."""
     names = ((g, name) for g in root.tree() for op in g.ops for name in op.input_names)
     return {(g, name.partition(":")[0]) for g, name in names if "PartitionedCall" in name}
 

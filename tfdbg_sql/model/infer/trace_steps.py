@@ -1,4 +1,4 @@
-"""The call, step and iteration of each trace.
+"""Gives each trace its call, step and iteration.
 
 The links of a trace depend only on the traces before it in its file set, so they come out the same
 whether they are made as a dump is read, in any batches, or rebuilt from the stored rows.
