@@ -94,7 +94,7 @@ def true_lines(path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", (7, 17, 21, 24, 26, 43))
+@pytest.mark.parametrize("seed", (7, 17, 21, 24, 26, 43, 116))
 def test_no_gradient_op_stands_on_another_line(tmp_path, warehouse, seed):
     is_eager, recorder = seed % 2, (recording, tensorflows_recording)[seed // 2 % 2]
     path = tmp_path / "generated.py"

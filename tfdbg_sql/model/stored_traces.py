@@ -22,7 +22,7 @@ def as_columns(links: TraceLinks) -> dict[str, pa.Array]:
 def relink_stored_traces(
     connection: Connection, run_id: int, link: Callable[[Numbers, Times, Numbers], TraceLinks]
 ) -> None:
-    """Put the stored traces through `link` in order, page by page, and write the rows that differ."""
+    """Put the stored traces through `link` in order, by pages, and write the rows that differ."""
     pages = connection.execute(
         f"""
         SELECT min(tensor_id), max(tensor_id) FROM internal.traces WHERE run_id = {run_id}

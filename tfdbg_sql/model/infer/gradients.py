@@ -207,10 +207,13 @@ class _Matcher:
         return calls
 
     def _begins_again(self, call: _RuleCall, node: Node) -> bool:
-        """Whether a node repeats the call's first, by the same way through the rule or another."""
-        first, family = self._nodes[call.members[0]], _family(node.stack.gradient_rule or "")
+        """Whether a node repeats one that opened the call, by the same line or another."""
+        members, family = set(call.members), _family(node.stack.gradient_rule or "")
         reads_forward = any((family, tensor) in self._touching for tensor in node.inputs)
-        return node.type == first.type and (node.stack is first.stack or not reads_forward)
+        if node.type == self._nodes[call.members[0]].type and not reads_forward:
+            return True
+        openers = (self._nodes[i] for i in members if members.isdisjoint(self._sources[i]))
+        return any(node.type == opener.type and node.stack is opener.stack for opener in openers)
 
     def _follow_gradients(self, calls: list[_RuleCall], backward_pass: list[int]) -> None:
         """Where one call hands a gradient to another, the other's op gave a tensor to its op."""
