@@ -1,13 +1,11 @@
 -- title: Only some ops were recorded
 -- param: run RUN | The run.
 
--- TensorFlow does not note its filter. These types give floats, which every mode records.
+-- TensorFlow does not note its filter. Its sign is an op that gives floats and has no summary.
 WITH float_ops AS (
     SELECT o.op_id, o.op_type, o.kind, o.graph_id
     FROM internal.op_links AS o
-    WHERE o.run_id = internal.run_named($run)
-      AND o.op_type IN ('MatMul', 'BatchMatMulV2', 'Conv2D', 'BiasAdd', 'Relu', 'Sigmoid', 'Tanh',
-                        'Softmax', 'Log', 'Exp', 'Sqrt', 'Rsqrt', 'RealDiv')
+    WHERE o.run_id = internal.run_named($run) AND internal.is_float_op(o.op_type)
 ),
 sites AS (FROM internal.site_links AS s WHERE s.run_id = internal.run_named($run)),
 unseen AS (

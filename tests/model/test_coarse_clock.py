@@ -61,7 +61,7 @@ def test_every_tensor_keeps_its_place(dumps, warehouse_of, warehouse, tmp_path, 
     assert name == "threads" or not warnings(warehouse)  # Calls of two threads overlap.
 
 
-@pytest.mark.parametrize("name", ["log_of_zero", "nan_in_while", "two_phase_apply"])
+@pytest.mark.parametrize("name", ["nan_in_while", "outer_tape", "gan_outlier", "recurrent_lstm"])
 def test_explain_keeps_its_answer(dumps, warehouse, tmp_path, name):
     warehouse.ingest(coarse_copy(dumps / name, tmp_path / name), name=name)
 

@@ -95,6 +95,9 @@ REDUCTION = TOTAL | Trait(  # It picks or combines elements, so a mask stops set
     "UnsortedSegmentMax SegmentSum SegmentMax L2Loss"
 )
 
+# The rule for its gradient may hand that on as it is, and so make no op.
+GRADIENT_PASSING = ADDITION | Trait("AddN Sub BiasAdd Identity IdentityN EnsureShape")
+
 # Layers.
 LAYER = Trait("*MatMul* Einsum Conv Conv2D Conv3D Conv*BackpropInput* DepthwiseConv*")
 SHIFT = Trait("BiasAdd FusedBatchNorm*")
@@ -136,6 +139,11 @@ UNTRACED = (CONTROL_FLOW | ALIAS | DATASET) | Trait(
 NON_FLOAT = (_TEST | _COMPARISON | _INDEXING) | Trait(  # Mostly, so a health mode may skip it.
     "Shape ShapeN Size Rank Cast As* *String* Complex* FFT* RFFT* Bucketize"
 )
+FLOAT = Trait(  # A common op that gives floats, which every mode records.
+    "MatMul BatchMatMulV2 Conv2D BiasAdd Relu Sigmoid Tanh Softmax Log Exp Sqrt Rsqrt RealDiv"
+)
+# A function that has no other ops only hands its work over to other graphs.
+HANDOVER = PLACEHOLDER | Trait("Identity IdentityN NoOp Const If StatelessIf Optional* Iterator*")
 # TensorFlow makes it for its own ends, or runs it for its effect.
 PLUMBING = (UNTRACED | PLACEHOLDER | PYTHON_CALL | WRITE | LIST) | Trait(
     "_* Const IdentityN ReadVariableOp VarIsInitializedOp Optional* Shape Rank *Iterator*"

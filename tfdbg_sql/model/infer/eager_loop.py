@@ -16,6 +16,7 @@ import numpy as np
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers, order_by
 from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.op_traits import CREATE
 
 _STATEMENTS = (ast.For, ast.While)
 _LOOPS = (*_STATEMENTS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -37,7 +38,7 @@ def loop_turns(ops: list[EagerOp], codes: Numbers, code: Code) -> Numbers:
     )
     turns = _turns(ops, codes, main)
     training = {loop for beats in main for loop in loop_codes[beats].tolist()}
-    makes_variable = np.array([op.type == "VarHandleOp" for op in ops], bool)
+    makes_variable = np.array([op.type in CREATE for op in ops], bool)
     for loop, number in loops.items():
         rows = np.flatnonzero(loop_codes == number)
         if isinstance(loop, str):

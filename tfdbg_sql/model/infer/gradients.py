@@ -25,14 +25,12 @@ from tfdbg_sql.model.code import Stack
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.signatures import forward_graph
+from tfdbg_sql.model.op_traits import CONSTANT, GRADIENT_PASSING
 
 _NAMED = re.compile(r".*gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
 _TAPE_SCOPE = "gradient_tape/"
 # Ops whose rule has another op's name.
 _RULE_NAMES = {"ResourceGather": "Gather", "ParallelDynamicStitch": "DynamicStitch"}
-# Ops whose rule may hand a gradient on as it is, and so leave no op.
-_TRANSPARENT = {"Add", "AddV2", "AddN", "Sub", "BiasAdd", "Identity", "IdentityN", "EnsureShape"}
-_CONSTANTS = {"Const", "_EagerConst"}
 _MAX_PASSES_BACK = 4  # Several backward passes may follow one forward pass.
 
 
@@ -164,7 +162,7 @@ class _Matcher:
                 self._add_forward(index)
         for index, forward in list(self._found.items()):
             for source in self._sources[index]:
-                if nodes[source].type in _CONSTANTS and nodes[source].stack.gradient_rule:
+                if nodes[source].type in CONSTANT and nodes[source].stack.gradient_rule:
                     self._found[source] = forward
         return self._found
 
@@ -197,7 +195,7 @@ class _Matcher:
             call = None
             for index in run:
                 node = self._nodes[index]
-                if rule is None or node.type in _CONSTANTS:
+                if rule is None or node.type in CONSTANT:
                     continue
                 candidates = self._candidates(node, _family(rule))
                 if not (call and candidates & call.candidates) or self._begins_again(call, node):
@@ -240,12 +238,12 @@ class _Matcher:
         waiting = [index]
         while waiting:
             node = self._nodes[at := waiting.pop()]
-            operands = node.inputs if node.type in _TRANSPARENT else node.inputs[:1]
+            operands = node.inputs if node.type in GRADIENT_PASSING else node.inputs[:1]
             if any(tensor not in self._made_by for tensor in operands):
                 return set()  # It came through something without a record, as eager `tf.identity`.
             new = set(self._sources[at]) - found
             found |= new
-            waiting += [source for source in new if self._nodes[source].type in _TRANSPARENT]
+            waiting += [source for source in new if self._nodes[source].type in GRADIENT_PASSING]
         return found
 
     def _choose(self, calls: list[_RuleCall]) -> None:

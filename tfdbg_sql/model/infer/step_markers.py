@@ -7,17 +7,7 @@ from collections import defaultdict
 from functools import cache
 
 from tfdbg_sql.model.graphs import Graph, Op
-
-_PLUMBING = (
-    "Placeholder",
-    "Identity",
-    "NoOp",
-    "Const",
-    "If",
-    "StatelessIf",
-    "Optional",
-    "Iterator",
-)
+from tfdbg_sql.model.op_traits import HANDOVER, LOOP_ENTRY, LOOP_EXIT
 
 
 class Markers:
@@ -35,7 +25,7 @@ def _graphs_that_run_once(root: Graph) -> set[Graph]:
     level = [root]
     while level := [graph for graph in level if not graph.is_in_loop]:
         found.update(level)
-        if any(not op.type.startswith(_PLUMBING) for graph in level for op in graph.ops):
+        if any(op.type not in HANDOVER for graph in level for op in graph.ops):
             break
         level = [inner for graph in level for inner in graph.inner if inner.root is root]
     return found
@@ -51,10 +41,10 @@ def _ops_in_v1_loops(graph: Graph) -> set[Op]:
     for op in graph.ops:
         producers = [name.partition(":")[0] for name in op.input_names]
         depth = max((depths[name] for name in producers), default=0)
-        depths[op.name] = depth + op.type.endswith("Enter") - op.type.endswith("Exit")
+        depths[op.name] = depth + (op.type in LOOP_ENTRY) - (op.type in LOOP_EXIT)
         if depth > 0:  # A constant has no input to tell by, so its consumer speaks for it.
             sources = (made for name in producers for made in graph.by_name.get(name, ()))
-            if not op.type.endswith("Enter"):
+            if op.type not in LOOP_ENTRY:
                 inside.update(made for made in sources if not made.input_names)
         if depth > 0 or op.name.startswith(scopes):
             inside.add(op)

@@ -128,7 +128,7 @@ class CallFollower:
                 chain = graph
         parts = frozenset[Part]()
         if around and (outer := around[-1].outer):
-            later = (o for o in outer.ops if o.op_id > around[-1].began and _is_control(o))
+            later = (o for o in outer.ops if o.op_id > around[-1].began and o.type in CONTROL_FLOW)
             runner = None if around[-1].role == "function" else next(later, None)
             parts = frozenset({(outer, runner.name)}) if runner else self._all_parts(outer)
         elif op and chain:
@@ -213,16 +213,12 @@ def _may_call(caller: Graph, root: Graph) -> bool:
     return len(_nested_calls(caller)) > own and any(root.began < op.op_id for op in caller.ops)
 
 
-def _is_control(op: Op) -> bool:
-    return op.type in CONTROL_FLOW
-
-
 def _awaited_parts(graph: Graph) -> dict[str, frozenset[Part]]:
     """For each op of a graph, by name, the parts whose results it depends on."""
     awaited: dict[str, frozenset[Part]] = {}
     for op in graph.ops:
         names = [name.partition(":")[0] for name in op.input_names]
         parts = [(graph, name) for name in names if "PartitionedCall" in name]
-        parts += [(graph, op.name)] if _is_control(op) else []
+        parts += [(graph, op.name)] if op.type in CONTROL_FLOW else []
         awaited[op.name] = frozenset(parts).union(*(awaited.get(name, ()) for name in names))
     return awaited
