@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tfdbg_sql.api.upkeep import RELEASE
-from tfdbg_sql.store.lake.tables import run_tables
+from tfdbg_sql.store.lake.layout import run_tables
 
 
 def contents(warehouse):

@@ -12,7 +12,7 @@ from tests.lake.contents import contents, names
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
 from tfdbg_sql.api.upkeep import RELEASE
-from tfdbg_sql.store.lake.tables import written_relations
+from tfdbg_sql.store.lake.layout import written_relations
 
 pytestmark = pytest.mark.slow
 

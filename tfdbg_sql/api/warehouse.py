@@ -430,7 +430,7 @@ def _options(
 ) -> IngestOptions:
     if name is not None and not (name and name.isprintable()):
         raise TfdbgSqlError(f"a run's name must be printable text, not {name!r}")
-    return IngestOptions(RELEASE, name, _tags(tags), _texts(user_code), _texts(library_code))
+    return IngestOptions(RELEASE, name, _tags(tags), (_texts(user_code), _texts(library_code)))
 
 
 def _tags(tags: Mapping[str, object] | None) -> dict[str, str]:

@@ -4,9 +4,9 @@ import os
 from collections import deque
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import cast
 
-from tfdbg_sql.dump.listing import Folder, Listing, is_dump_name, unreadable
+from tfdbg_sql.dump.listing import Folder, Listing, Opener, is_dump_name, unreadable
 
 
 def list_folder(root: Path, *, below: bool = True) -> Listing:
@@ -41,17 +41,13 @@ def _list_files(listing: Listing, folder: Folder, path: Path) -> list[os.DirEntr
             file = Path(entry)
             if is_dump_name(entry.name) and file.is_file():
                 status = entry.stat()
-                opener = partial(_open, file)
+                opener = cast(Opener, partial(file.open, "rb"))
                 listing.add(folder, entry.name, status.st_size, status.st_mtime, opener)
     except FileNotFoundError:
         pass  # Removed as we looked.
     except OSError as error:
         listing.failures.append(unreadable(error))
     return inner
-
-
-def _open(file: Path) -> BinaryIO:
-    return file.open("rb")
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

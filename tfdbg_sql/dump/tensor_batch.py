@@ -48,10 +48,8 @@ class TensorBatch:
         self._pieces: list[tuple[Indices, pa.Table]] = []
 
     def add_proto(self, row: int, mode: int, proto: Any) -> None:
-        if (
-            not proto.dtype and not proto.ByteSize()
-        ):  # Stands in for a tensor that was not examined.
-            return
+        if not proto.dtype and not proto.ByteSize():
+            return  # It stands in for a tensor that was not examined.
         try:
             form = form_of(proto)
             content = content_of(proto, form)

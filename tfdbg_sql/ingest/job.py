@@ -12,7 +12,7 @@ from tfdbg_sql.ingest.planning import RunPlan, plan_runs
 from tfdbg_sql.ingest.report import IngestedRun, IngestOptions, IngestReport, Outcome, Progress
 from tfdbg_sql.ingest.run import RunIngest
 from tfdbg_sql.store.base import Store
-from tfdbg_sql.store.connection import Connection, transaction
+from tfdbg_sql.store.connection import Connection, dicts, transaction
 from tfdbg_sql.store.runs import change_tags, name_runs
 
 
@@ -54,7 +54,14 @@ def _carry_out(
     progress: Progress | None,
     failures: list[str],
 ) -> Iterator[Outcome]:
-    advance = _progress_counter(sum(plan.bytes_to_read() for plan in plans), progress)
+    done, total = 0, sum(plan.bytes_to_read() for plan in plans)
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
     for plan, outcome in groups.ingest_small_runs(connection, plans, options):
         if outcome:
             advance(plan.bytes_to_read())
@@ -65,18 +72,6 @@ def _carry_out(
                 outcome = ingest_run(connection, plan, options, advance)
         if outcome:
             yield outcome
-
-
-def _progress_counter(total: int, progress: Progress | None) -> Callable[[int], None]:
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        if progress:
-            progress(done, total)
-
-    return advance
 
 
 def ingest_run(
@@ -90,7 +85,7 @@ def ingest_run(
     registry.absorb_runs(connection, run_id, plan.absorbed)
     if options.tags:
         change_tags(connection, run_id, options.tags)
-    relink = registry.set_code_patterns(connection, run_id, options.user_code, options.library_code)
+    relink = registry.set_code_patterns(connection, run_id, options.code_patterns)
     if not (plan.reads or relink):
         return run_id, "unchanged", 0
     reading = RunIngest(connection, run_id, plan, advance)
@@ -102,28 +97,20 @@ def ingest_run(
 
 
 def describe_runs(connection: Connection, outcomes: list[Outcome]) -> list[IngestedRun]:
-    facts = {
-        run_id: rest
-        for run_id, *rest in connection.execute(
-            """
-            WITH counts AS (
-                SELECT run_id, kind, count(*) AS n FROM ingest_problems
-                WHERE severity <> 'info' GROUP BY ALL
-            ), losses AS (
-                SELECT run_id, map(list(kind ORDER BY kind), list(n ORDER BY kind)) AS losses
-                FROM counts GROUP BY run_id
-            )
-            SELECT run_id, name, path, mode, trace_count, execution_count, losses
-            FROM runs LEFT JOIN losses USING (run_id)
-            """
-        ).fetchall()
-    }
-    described = []
-    for run_id, change, new_records in outcomes:
-        name, path, mode, traces, executions, losses = facts[run_id]
-        described.append(
-            IngestedRun(
-                name, run_id, path, change, new_records, mode, traces, executions, losses or {}
-            )
+    """What a report says of each run that was met."""
+    rows = connection.execute(
+        """
+        WITH counts AS (
+            SELECT run_id, kind, count(*) AS n FROM ingest_problems
+            WHERE severity <> 'info' GROUP BY ALL
+        ), losses AS (
+            SELECT run_id, map(list(kind ORDER BY kind), list(n ORDER BY kind)) AS losses
+            FROM counts GROUP BY run_id
         )
-    return described
+        SELECT run_id, name, path, mode, trace_count, execution_count,
+               coalesce(losses, MAP {}) AS losses
+        FROM runs LEFT JOIN losses USING (run_id)
+        """
+    )
+    runs = {run["run_id"]: run for run in dicts(rows)}
+    return [IngestedRun(**runs[id_], change=change, new_records=n) for id_, change, n in outcomes]

@@ -24,7 +24,7 @@ class RunPlan:
 
     def bytes_to_read(self) -> int:
         return sum(
-            max(file.size - (known.entries[kind].bytes_consumed if kind in known.entries else 0), 0)
+            max(file.size - known.consumed(kind), 0)
             for known, found in self.reads
             for kind, file in found.files.items()
         )

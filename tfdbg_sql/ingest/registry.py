@@ -1,13 +1,11 @@
 """Keeps a run's own row, and numbers its file sets."""
 
 import math
-from collections.abc import Sequence
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.store import positions
+from tfdbg_sql.store import positions, runs
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.ledger import SetLedger
-from tfdbg_sql.store.runs import change_tags, name_runs, remove_run, run_row, table_columns
 
 _LAST_SECOND = 253402300799  # Of the year 9999; a later start is no date.
 
@@ -23,33 +21,29 @@ def add_run(connection: Connection, name: str) -> int:
         "INSERT INTO internal.runs (run_id, name, tags, status, user_code, library_code) "
         f"VALUES ({run_id}, '', MAP {{}}, 'partial', [], [])"
     )
-    name_runs(connection, {run_id: name})
+    runs.name_runs(connection, {run_id: name})
     return run_id
 
 
 def absorb_runs(connection: Connection, run_id: int, others: list[int]) -> None:
     """Remove runs whose sets proved to be part of this one. It gains their tags and oldest name."""
     for other in sorted(others, reverse=True):
-        row = run_row(connection, other)
+        row = runs.run_row(connection, other)
         adopt_recorded_tags(connection, run_id, row.tags)
-        remove_run(connection, other)
+        runs.remove_run(connection, other)
         if other < run_id:
-            name_runs(connection, {run_id: row.name})
+            runs.name_runs(connection, {run_id: row.name})
 
 
-def set_code_patterns(
-    connection: Connection, run_id: int, user_code: Sequence[str], library_code: Sequence[str]
-) -> bool:
+def set_code_patterns(connection: Connection, run_id: int, patterns: runs.CodePatterns) -> bool:
     """Store the patterns, if any were given. Returns whether they differ from those before."""
-    if not (user_code or library_code):
+    if not any(patterns) or patterns == runs.run_row(connection, run_id).code_patterns:
         return False
-    [(changed,)] = connection.execute(
-        "UPDATE internal.runs SET user_code = $1::VARCHAR[], library_code = $2::VARCHAR[] "
-        f"WHERE run_id = {run_id} "
-        "AND (user_code <> $1::VARCHAR[] OR library_code <> $2::VARCHAR[])",
-        [list(user_code), list(library_code)],
-    ).fetchall()
-    return bool(changed)
+    connection.execute(
+        f"UPDATE internal.runs SET user_code = ?, library_code = ? WHERE run_id = {run_id}",
+        list(map(list, patterns)),
+    )
+    return True
 
 
 def update_run_row(connection: Connection, run_id: int, path: str, status: str) -> None:
@@ -77,7 +71,7 @@ def update_run_row(connection: Connection, run_id: int, path: str, status: str) 
 def adopt_recorded_tags(connection: Connection, run_id: int, recorded: dict[str, str]) -> None:
     """Add the recorder's tags to a run. The user's own win."""
     if recorded:
-        change_tags(connection, run_id, {**recorded, **run_row(connection, run_id).tags})
+        runs.change_tags(connection, run_id, {**recorded, **runs.run_row(connection, run_id).tags})
 
 
 def number_sets(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:
@@ -97,7 +91,7 @@ def number_sets(connection: Connection, run_id: int, sets: list[SetLedger]) -> N
 
 
 def _move_set(connection: Connection, run_id: int, old: int, new: int) -> None:
-    for table, columns in table_columns(connection).items():
+    for table, columns in runs.table_columns(connection).items():
         for name in set(columns).intersection(positions.POSITION_COLUMNS):
             connection.execute(
                 f"UPDATE internal.{table} SET {name} = {name} + {new - old} "

@@ -6,6 +6,7 @@ from typing import Literal
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.release import Release
+from tfdbg_sql.store.runs import CodePatterns
 
 Change = Literal["new", "updated", "unchanged"]
 Outcome = tuple[int, Change, int]  # A run, what happened to it, and its new records.
@@ -16,8 +17,7 @@ class IngestOptions:
     release: Release
     name: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
-    user_code: tuple[str, ...] = ()
-    library_code: tuple[str, ...] = ()
+    code_patterns: CodePatterns = (), ()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
 from tfdbg_sql.query.text import is_blank, placeholders, with_values
-from tfdbg_sql.store.connection import Connection, one_line
+from tfdbg_sql.store.connection import Connection, dicts, one_line
 from tfdbg_sql.store.runs import find_run, narrow_to_runs
 from tfdbg_sql.store.sql_text import literal
 
@@ -31,11 +31,11 @@ class Runner:
     def query(self, name: str, /, **arguments: object) -> list[Row]:
         """The rows of a saved query, or of the private part `_name`."""
         query = self.library[name]
-        return _dicts(self.start(query, self.resolve(query, arguments)))
+        return dicts(self.start(query, self.resolve(query, arguments)))
 
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         """The rows of a statement, with a value for each `$name`."""
-        return self._fetch(with_values(sql, arguments))
+        return dicts(self.connection.execute(with_values(sql, arguments)))
 
     def start(self, query: SavedQuery, values: Mapping[str, Value]) -> Connection:
         """Execute a query, and leave its rows to be fetched. A user's mistake names its file."""
@@ -56,7 +56,7 @@ class Runner:
         """The query with its result's columns in order, `like` followed. It is not run."""
         blank = {param.name: param.default for param in query.params}
         texts = self.library.descriptions(query)
-        names = [row["column_name"] for row in self._fetch(f"DESCRIBE {statement(query, blank)}")]
+        names = [row["column_name"] for row in self.sql(f"DESCRIBE {statement(query, blank)}")]
         return replace(query, like=None, columns={name: texts.get(name, "") for name in names})
 
     def resolve(self, query: SavedQuery, arguments: Mapping[str, object]) -> dict[str, Value]:
@@ -76,14 +76,6 @@ class Runner:
                 return self.run(None)[1]
             raise TfdbgSqlError(f"{query.name} needs a value: add -p {param.name}=VALUE")
         return value
-
-    def _fetch(self, sql: str) -> list[Row]:
-        return _dicts(self.connection.execute(sql))
-
-
-def _dicts(cursor: Connection) -> list[Row]:
-    columns = [column[0] for column in cursor.description]
-    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 def statement(query: SavedQuery, values: Mapping[str, Value]) -> str:

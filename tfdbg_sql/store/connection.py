@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -123,6 +124,12 @@ def _in_plain_words(error: duckdb.Error, path: Path) -> str:
     if "read-only mode" in reason:
         return "this statement would change the warehouse; add --write to allow that"
     return reason
+
+
+def dicts(cursor: Connection) -> list[dict[str, Any]]:
+    """The rows of the statement that was just run."""
+    columns = [column[0] for column in cursor.description]
+    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 def one_line(error: duckdb.Error) -> str:

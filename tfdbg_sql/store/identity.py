@@ -66,7 +66,7 @@ class RunIndex(Generic[Run]):
             return "new", None
         run = twins[0][1]
         gains = [
-            _consumed(own, kind) - _consumed(known, kind)
+            own.consumed(kind) - known.consumed(kind)
             for own, _, known in twins
             for kind in own.entries.keys() | known.entries.keys()
         ]
@@ -84,7 +84,3 @@ def key_of(sets: Sequence[SetLedger]) -> str:
         (k, entry.head) for k, entry in first.entries.items() if is_distinctive(entry.head)
     )
     return repr(tuple(first.identity or (heads[0] if heads else (first.folder, first.prefix))))
-
-
-def _consumed(known: SetLedger, kind: str) -> int:
-    return known.entries[kind].bytes_consumed if kind in known.entries else 0

@@ -50,6 +50,10 @@ class SetLedger:
     def heads(self) -> list[str]:
         return [entry.head for entry in self.entries.values()]
 
+    def consumed(self, kind: str) -> int:
+        """The bytes that have been read of one of its files."""
+        return self.entries[kind].bytes_consumed if kind in self.entries else 0
+
 
 def record_count(sets: Sequence[SetLedger]) -> int:
     return sum(entry.records_consumed for known in sets for entry in known.entries.values())

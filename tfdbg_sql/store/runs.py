@@ -13,12 +13,14 @@ from tfdbg_sql.store.sql_text import literal
 # A SQL variable: the pattern that a lake's files must match to be read. Unset, all are.
 RUNS_IN_VIEW = "tfdbg_sql_focus"
 
+CodePatterns = tuple[tuple[str, ...], tuple[str, ...]]  # Of the user's code, and of libraries.
+
 
 class RunRow(NamedTuple):
     name: str
     status: str
     tags: dict[str, str]
-    code_patterns: tuple[tuple[str, ...], tuple[str, ...]]  # Of the user's code, and of libraries.
+    code_patterns: CodePatterns
 
 
 def find_run(connection: Connection, name: str | None) -> tuple[int, str]:

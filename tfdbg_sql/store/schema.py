@@ -77,7 +77,7 @@ def create(path: Path, blank: Path | None = None) -> None:
                 shutil.copyfile(blank, draft)
             else:
                 _run_alembic(draft, LockWait())
-            _publish(draft, path)
+            publish(draft, path)
     except (OSError, _MigrationError) as error:
         if not exists(path):  # Otherwise a rival was quicker, and cleared our draft away.
             reason = error.strerror if isinstance(error, OSError) else error
@@ -99,10 +99,11 @@ def upgrade(path: Path, wait: LockWait) -> None:
         ) from error
 
 
-def _publish(draft: Path, path: Path) -> None:
+def publish(draft: Path, path: Path) -> None:
+    """Give a finished file its name. Unlike a rename, this never replaces a rival's file."""
     try:
-        os.link(draft, path)  # Unlike a rename, never replaces what a rival has just made.
-    except OSError:
+        os.link(draft, path)
+    except OSError:  # The rival was quicker, or the file system has no hard links.
         if not exists(path):
             draft.replace(path)
 

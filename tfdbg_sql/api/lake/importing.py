@@ -77,7 +77,7 @@ def _import_run(
 ) -> tuple[int, Change]:
     """Add or renew a run. A renewed one keeps its id, name, tags and code patterns here."""
     change: Change = "unchanged"
-    tags, patterns = dict(options.tags), (options.user_code, options.library_code)
+    tags, patterns = dict(options.tags), options.code_patterns
     if run_id is None:
         run_id, change = registry.next_run_id(connection), "new"
         load_run(connection, lake, run, run_id, options.name or run.name)
@@ -89,7 +89,7 @@ def _import_run(
             change, tags = "updated", own.tags | tags
             patterns = patterns if any(patterns) else own.code_patterns
     change_tags(connection, run_id, tags)
-    if registry.set_code_patterns(connection, run_id, *patterns):
+    if registry.set_code_patterns(connection, run_id, patterns):
         lake.release.relink(connection, run_id)
         change = "new" if change == "new" else "updated"
     return run_id, change

@@ -18,7 +18,6 @@ from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.loading import load_into
 from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.lake.writing import Label, Writer
-from tfdbg_sql.store.ledger import record_count
 from tfdbg_sql.store.runs import run_row
 
 
@@ -46,7 +45,7 @@ def ingest_on_cluster(
     outcomes: list[Outcome] = []
     tasks = []
     with open_ledger(lake) as (connection, stored):
-        before = {run_id: record_count(sets) for run_id, sets in ledger.load(connection).items()}
+        before = {id_: ledger.record_count(sets) for id_, sets in ledger.load(connection).items()}
         taken = set(stored)
         for plan in plan_runs(connection, sets, failures):
             run = stored.get(plan.run_id or 0)
@@ -75,7 +74,7 @@ def ingest_on_cluster(
 
 
 def _has_options(connection: Connection, run: StoredRun, options: IngestOptions) -> bool:
-    row, patterns = run_row(connection, run.run_id), (options.user_code, options.library_code)
+    row, patterns = run_row(connection, run.run_id), options.code_patterns
     return (
         not run.is_stale
         and options.tags.items() <= row.tags.items()
@@ -97,4 +96,4 @@ def _ingest_run(task: RunTask) -> int:
         with store.open() as connection:
             label = Label(task.run_id, task.name, run_row(connection, run_id).tags)
             Writer(lake, path.parent).write(connection, run_id, label)
-            return record_count(ledger.load(connection)[run_id])
+            return ledger.record_count(ledger.load(connection)[run_id])

@@ -20,10 +20,9 @@ from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.cache import cached_file, digest, entry_folder
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.lake import reading
-from tfdbg_sql.store.lake.layout import BEGUN, Lake, damaged, run_file
+from tfdbg_sql.store.lake.layout import BEGUN, Lake, damaged, run_file, run_tables
 from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.lake.storage import Disk
-from tfdbg_sql.store.lake.tables import run_tables
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.runs import run_row
 from tfdbg_sql.store.sql_text import literal

@@ -17,15 +17,16 @@ import re
 import secrets
 from collections import defaultdict
 from collections.abc import Container
+from functools import cache
 from pathlib import Path
 
 from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.connection import connect
 from tfdbg_sql.store.lake import MARKER
 from tfdbg_sql.store.lake.storage import storage_at
-from tfdbg_sql.store.lake.tables import folder_of, run_tables, written_relations
 from tfdbg_sql.store.release import Release
-from tfdbg_sql.store.runs import first_free_name
+from tfdbg_sql.store.runs import first_free_name, table_columns
 
 FORMAT = 1
 BEGUN = "internal/runs"
@@ -35,6 +36,23 @@ TEXTS = "internal/source_texts"
 _RUN_FILE = re.compile(r"/run_id=(\d+)/\.?(\d{8}-[0-9a-f]{8})\.parquet(\.\w+)?$")
 _TEXT_FILE = re.compile(r"/text_id=(-?\d+)/text\.parquet$")
 _MOST_IDS = 2**31 - 1
+
+
+@cache
+def run_tables(release: Release) -> dict[str, dict[str, str]]:
+    """The type of each column, of each table of the schema `internal` whose rows are a run's."""
+    with release.scratch_warehouse() as path, connect(path) as connection:
+        return table_columns(connection)
+
+
+def written_relations(release: Release) -> list[str]:
+    """The public relations that are written out for other programs. Values are kept only once."""
+    return [r for r in release.public_relations() if r not in ("tensor_blobs", "tensor_values")]
+
+
+def folder_of(table: str) -> str:
+    """Where a table's files lie. That of the blobs serves as their public relation too."""
+    return "tensor_blobs" if table == "blobs" else f"internal/{table}"
 
 
 def run_file(folder: str, run_id: int, revision: str) -> str:

@@ -11,9 +11,8 @@ import pyarrow as pa
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.lake.blobs import are_large, load_blobs
-from tfdbg_sql.store.lake.layout import Lake, damaged
+from tfdbg_sql.store.lake.layout import Lake, damaged, run_tables
 from tfdbg_sql.store.lake.reading import StoredRun, stored_runs, table_rows, text_rows
-from tfdbg_sql.store.lake.tables import run_tables
 from tfdbg_sql.store.memory import SMALL_ROW_GROUP, limit_memory
 from tfdbg_sql.store.runs import copy_runs, name_runs
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.lake.layout import BEGUN, Lake, run_file, text_file
-from tfdbg_sql.store.lake.tables import folder_of, run_tables
+from tfdbg_sql.store.lake.layout import BEGUN, Lake, folder_of, run_file, run_tables, text_file
 from tfdbg_sql.store.runs import RUNS_IN_VIEW
 from tfdbg_sql.store.sql_text import identifier, quote
 

@@ -3,41 +3,15 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, cast
 
 from tfdbg_sql.dump.locations import is_url
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Connection
-
-
-class Storage(Protocol):
-    """The files under a root. Their names are relative to it, with slashes."""
-
-    root: str
-
-    def files(self, folder: str) -> Iterable[str]:
-        """All files below a folder."""
-
-    def read(self, name: str) -> bytes | None:
-        """The content of a file, or None if there is no such file."""
-
-    def open(self, name: str) -> BinaryIO:
-        """Open a file that is too large to read at once."""
-
-    def create(self, name: str, content: bytes) -> None:
-        """Write a small file unless it exists. Of several rivals, one wins."""
-
-    def put(self, source: Path, name: str) -> None:
-        """Store a local file, which may be gone afterwards."""
-
-    def remove(self, name: str) -> None:
-        """Remove a file if it exists."""
-
-    def register_with(self, connection: Connection) -> None:
-        """Let DuckDB read the files."""
+from tfdbg_sql.store.schema import publish
 
 
 @contextmanager
@@ -51,15 +25,19 @@ def _plain_errors(root: str) -> Iterator[None]:
         raise TfdbgSqlError(f"cannot use the lake at {root}: {text.splitlines()[0]}") from error
 
 
-def storage_at(location: str) -> Storage:
+def storage_at(location: str) -> "Disk | ObjectStore":
     return ObjectStore(location) if is_url(location) else Disk(location)
 
 
 class Disk:
+    """The files under a root folder. Their names are relative to it, with slashes."""
+
     def __init__(self, root: str) -> None:
         self.root = root
 
     def files(self, folder: str) -> Iterator[str]:
+        """All files below a folder."""
+
         def fail(error: OSError) -> None:
             if not isinstance(error, FileNotFoundError):  # An unreadable run must not go unseen.
                 raise error
@@ -70,25 +48,25 @@ class Disk:
                 yield from (f"{parent}/{name}"[start:] for name in names)
 
     def read(self, name: str) -> bytes | None:
+        """The content of a file, or None if there is no such file."""
         with _plain_errors(self.root), suppress(FileNotFoundError, NotADirectoryError):
             return Path(self.root, name).read_bytes()
         return None
 
     def open(self, name: str) -> BinaryIO:
+        """Open a file that is too large to read at once."""
         with _plain_errors(self.root):
             return Path(self.root, name).open("rb")
 
     def create(self, name: str, content: bytes) -> None:
+        """Write a small file unless it exists. Of several rivals, one wins."""
         with self._draft(name) as (draft, target):
             draft.write_bytes(content)
             _flush(draft)
-            try:
-                os.link(draft, target)  # Unlike a rename, never replaces a rival's file.
-            except OSError:
-                if not target.exists():  # A file system without hard links.
-                    draft.replace(target)
+            publish(draft, target)
 
     def put(self, source: Path, name: str) -> None:
+        """Store a local file, which may be gone afterwards."""
         with self._draft(name) as (draft, target):
             shutil.move(source, draft, copy_function=shutil.copyfile)
             _flush(draft)
@@ -99,7 +77,7 @@ class Disk:
             Path(self.root, name).unlink(missing_ok=True)
 
     def register_with(self, connection: Connection) -> None:
-        pass
+        """Let DuckDB read the files. On a disk it can already."""
 
     @contextmanager
     def _draft(self, name: str) -> Iterator[tuple[Path, Path]]:
@@ -120,7 +98,7 @@ def _flush(path: Path) -> None:
 
 
 class ObjectStore:
-    """Files at a URL. They need no drafts: an object shows only once its upload has ended."""
+    """Like `Disk`, at a URL. It needs no drafts: an object shows only once it is uploaded."""
 
     def __init__(self, root: str) -> None:
         from tfdbg_sql.dump.urls import store_of

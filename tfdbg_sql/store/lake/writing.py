@@ -1,6 +1,5 @@
 """Writes one run of a warehouse into a lake, so that it appears whole or not at all."""
 
-import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,10 +9,19 @@ from pathlib import Path
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store import schema
+from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.lake.blobs import write_blobs
-from tfdbg_sql.store.lake.layout import BEGUN, COMMITTED, Lake, run_file, text_file
-from tfdbg_sql.store.lake.tables import folder_of, run_tables, written_relations
+from tfdbg_sql.store.lake.layout import (
+    BEGUN,
+    COMMITTED,
+    Lake,
+    folder_of,
+    run_file,
+    run_tables,
+    text_file,
+    written_relations,
+)
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.release import Release
 from tfdbg_sql.store.sql_text import identifier, literal, quote
@@ -93,7 +101,7 @@ def write_tables(
     filled = sorted(table for (table,) in connection.execute(probes).fetchall())
     description = {
         "lake_schema": schema.revisions()[-1],
-        "lake_layout": hashlib.sha256(repr(tables).encode()).hexdigest()[:16],
+        "lake_layout": digest(tables),
         "lake_tables": filled,
     }
     files = {}
