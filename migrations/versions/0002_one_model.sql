@@ -5,8 +5,8 @@ COMMENT ON COLUMN internal.runs.wording IS 'Digest of the sentences in which its
 ALTER TABLE internal.op_links ADD COLUMN function_name VARCHAR;
 COMMENT ON COLUMN internal.op_links.function_name IS 'The outermost function around it, or the one that it calls.';
 
-ALTER TABLE internal.graph_links ADD COLUMN loop_graph_id VARCHAR;
-COMMENT ON COLUMN internal.graph_links.loop_graph_id IS 'The outermost loop body that it is, or lies within.';
+ALTER TABLE internal.graph_links ADD COLUMN loop_op_id BIGINT;
+COMMENT ON COLUMN internal.graph_links.loop_op_id IS 'The outermost While op that runs it.';
 
 DROP TABLE internal.feed_links;
 DROP TABLE internal.variable_links;
@@ -53,7 +53,7 @@ COMMENT ON COLUMN internal.feed_links.carries_values IS 'False if only a conditi
 COMMENT ON COLUMN internal.feed_links.via_op_ids IS 'The untraced ops that compute on the way.';
 COMMENT ON COLUMN internal.feed_links.choice IS 'Which of the source''s traces it takes; NULL if there are none.';
 COMMENT ON COLUMN internal.feed_links.lag IS 'How many back edges of a loop the path takes.';
-COMMENT ON COLUMN internal.feed_links.turn_op_id IS 'For a loop variable, an op whose trace begins each turn.';
+COMMENT ON COLUMN internal.feed_links.turn_op_id IS 'An op whose trace begins each turn of the loop.';
 COMMENT ON COLUMN internal.feed_links.nth_call IS 'Where a graph calls the source''s function several times, which call.';
 COMMENT ON COLUMN internal.feed_links.call_count IS 'How many such calls there are.';
 COMMENT ON COLUMN internal.feed_links.is_unordered IS 'Whether the op''s traces may be written in any order.';

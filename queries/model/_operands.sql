@@ -58,16 +58,18 @@ wanted AS (
 ),
 -- From the source's last trace before the op, each `choice` tells the turns that were taken.
 chosen AS (
-    SELECT w.*, w.is_unordered AND s.turn > 0 AS is_unsure,
+    SELECT w.*, w.is_unordered AND s.turn > 0 AS is_unsure, b.tensor_id AS turn_start,
            CASE w.choice WHEN 'turn' THEN w.turn - w.lag
                          WHEN 'mirrored' THEN s.turn - w.turn
+                         WHEN 'current' THEN coalesce(s.turn + 1, 0)
                          WHEN 'outer' THEN if(w.is_unordered AND w.lag > w.turn, NULL, coalesce(s.turn, 0))
                          ELSE s.turn - (s.turn + w.call_count - w.nth_call) % w.call_count
            END AS likely_turn,
-           -- A loop or a branch that uses a variable races with the traces around it. Where a value
-           -- enters one, the turns on either side are tried too, and the summaries must agree.
+           -- A branch that uses a variable races with the traces around it. So where a value enters
+           -- one, its source's next trace is tried too.
            unnest(CASE WHEN w.choice = 'all' THEN range(coalesce(s.turn, 0) + 1)
-                       WHEN w.is_copy THEN range(coalesce(likely_turn, -1) - 1, coalesce(likely_turn, -1) + 2)
+                       WHEN w.is_copy AND w.choice = 'latest' AND w.lag = 0
+                           THEN [likely_turn, coalesce(likely_turn + 1, 0)]
                        ELSE [likely_turn] END) AS source_turn
     FROM wanted AS w
     ASOF LEFT JOIN traced AS b ON b.op_id = w.turn_op_id AND b.pass = w.pass AND b.tensor_id < w.own_place
@@ -100,5 +102,5 @@ LEFT JOIN strays AS x ON x.execution_id = if(m.has_nonfinite IS NULL, m.executio
 QUALIFY c.choice = 'all' OR row_number() OVER (
     PARTITION BY c.wall_time, c.op_id, c.purpose, c.execution_id, c.anchor_id, c.operand
     ORDER BY s.tensor_id IS NULL, s.turn <> coalesce(c.likely_turn, -1), c.choice = 'outer',
-             NOT c.is_argument, if(c.choice = 'outer', c.lag, 0) DESC, s.tensor_id DESC, m.tensor_id,
-             c.choice IS NOT NULL, c.source_op_id) = 1;
+             NOT c.is_argument, if(c.choice = 'outer', c.lag, 0) DESC,
+             if(c.choice = 'current', c.turn_start, s.tensor_id) DESC, m.tensor_id, c.choice IS NOT NULL, c.source_op_id) = 1;

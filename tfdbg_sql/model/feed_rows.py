@@ -110,11 +110,17 @@ class _FeedRows:
                 "lag": feed.back_edges,
                 "is_unordered": is_unordered(op.graph),
                 "is_copy": op.type == "Placeholder" and not feed.via,
-                "turn_op_id": (start := self._flow.turn_starts.get(op)) and start.op_id,
+                "turn_op_id": self._turn_start(op, feed),
             }
             if source and argument is not None:
                 row |= {"argument": argument, "argument_graph_id": source.graph.graph_id}
             yield row
+
+    def _turn_start(self, op: Op, feed: Feed) -> int | None:
+        """The op whose trace parts the source's earlier turns from the one that is under way."""
+        body = feed.source.graph if feed.source and feed.choice == "current" else op.graph
+        start = self._flow.turn_starts.get(body)
+        return start.op_id if start and (body is not op.graph or op.type == "Placeholder") else None
 
     def _eager_rows(self) -> Iterator[Row]:
         """An eager op takes the inputs of its execution. So may a call that left no traces."""

@@ -13,6 +13,7 @@ from tfdbg_sql.model.infer.graph_flow import GraphFlow
 Choice = Literal[
     "latest",  # The last before the op's own. A function writes its traces in program order.
     "outer",  # The same, from before a loop or a branch. It yields to any from within.
+    "current",  # That of the turn of an outer loop which is under way, even if written later.
     "turn",  # That of the op's own turn. A Session and tf.data write traces in any order.
     "all",  # Each one so far: they were collected in a list.
     "mirrored",  # The backward loop takes what the forward loop saved, last first.
@@ -95,7 +96,7 @@ class Feeds:
             if op is None:
                 yield feed._replace(choice=None)
             elif (op, feed.slot) in flow.traced:
-                yield feed._replace(choice=feed.choice or _choice(feed, op.graph, taker.graph))
+                yield feed._replace(choice=feed.choice or self._choice(feed, op.graph, taker.graph))
             elif not flow.is_skipped(op.graph) and op.type not in traits.SHAPE_READER:
                 further = self._through(feed, (op, feed.slot))
                 queue += further
@@ -122,6 +123,16 @@ class Feeds:
             for at, edge in enumerate(inputs)
         ]
 
+    def _choice(self, feed: Feed, source: Graph, taker: Graph) -> Choice:
+        if is_unordered(taker):
+            if feed.keeps_turn:
+                return "turn"
+            return "outer" if taker.root.role == "data" or feed.is_first_value else "latest"
+        is_around = source is not taker and source in taker.with_outer_graphs()
+        if is_around and source.is_in_loop:
+            return "current" if source in self._flow.turn_starts else "latest"
+        return "outer" if feed.is_first_value or is_around else "latest"
+
     def _changes_frame(self, op: Op) -> bool:
         """Whether an op of control flow v1 leads into or out of a loop or a branch."""
         if op.type in traits.SWITCH:
@@ -129,14 +140,3 @@ class Feeds:
         if op.type == "Merge":
             return not any(edge.turn for edge in self._flow.crossings.get((op, 0), ()))
         return op.type in traits.LOOP_ENTRY or op.type in traits.LOOP_EXIT
-
-
-def _choice(feed: Feed, source: Graph, taker: Graph) -> Choice:
-    if is_unordered(taker):
-        if feed.keeps_turn:
-            return "turn"
-        return "outer" if taker.root.role == "data" or feed.is_first_value else "latest"
-    is_around = source is not taker and source in taker.with_outer_graphs()
-    if source.is_in_loop:  # Its trace shows that an inner loop begins anew.
-        return "outer" if feed.is_first_value and not is_around else "latest"
-    return "outer" if feed.is_first_value or is_around else "latest"

@@ -6,19 +6,23 @@ from typing import Any
 from tfdbg_sql.model.code import LOST_FRAME
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
+from tfdbg_sql.model.infer.control_flow import control_parts
 
 Row = dict[str, Any]
 
 
 def graph_row(graph: Graph) -> Row:
-    loops = [around.graph_id for around in graph.with_outer_graphs() if around.role == "loop"]
+    loops = [around for around in graph.with_outer_graphs() if around.role == "loop"]
+    runners = control_parts(loops[-1].outer) if loops and loops[-1].outer else ()
     return {
         "graph_id": graph.graph_id,
         "role": graph.role,
         "root_graph_id": graph.root.graph_id,
         "function_name": graph.root.name,
         "depth": graph.depth,
-        "loop_graph_id": loops[-1] if loops else None,
+        "loop_op_id": next(
+            (op.op_id for op, parts in runners if loops[-1] in parts.values()), None
+        ),
     }
 
 

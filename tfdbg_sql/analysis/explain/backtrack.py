@@ -124,7 +124,10 @@ class Tracker:
             return self._into_variable(tensor, kind, is_open)
         inputs = self._operands.of(tensor)
         if sources := self._sources(tensor.type, kind, inputs, is_open):
-            return [Hop(source) for source in sources]
+            # An earlier fault may come in by an argument of a nested call.
+            hidden = [found for found in inputs if found.gap == "nested"]
+            bridge = self._across_gap(tensor, kind, hidden, hidden, True) if hidden else None
+            return [*map(Hop, sources), *filter(None, [bridge])]
         if is_batch(tensor) or (tensor.type == "Placeholder" and tensor.op.role == "data"):
             return [self._into_pipeline(tensor, kind)]
         return [self._without_bad_input(tensor, kind, inputs)]

@@ -25,7 +25,7 @@ class Op(NamedTuple):
     # Of its graph:
     role: str | None = None
     root_graph_id: str | None = None
-    loop_graph_id: str | None = None
+    loop_op_id: int | None = None
 
     @property
     def type(self) -> str:

@@ -48,8 +48,8 @@ class Tensor(NamedTuple):
         one, two = self.op, other.op
         in_one_call = self.execution_id == other.execution_id and self.step == other.step
         in_one_function = one.root_graph_id == two.root_graph_id and one.graph_id != two.graph_id
-        are_apart = one.loop_graph_id is None or one.loop_graph_id != two.loop_graph_id
-        is_repeated = any(t.iteration and not t.op.loop_graph_id for t in (self, other))
+        are_apart = one.loop_op_id is None or one.loop_op_id != two.loop_op_id
+        is_repeated = any(t.iteration and not t.op.loop_op_id for t in (self, other))
         if in_one_call and in_one_function and are_apart and not is_repeated:
             return (one.is_eager, one.op_id or 0) < (two.is_eager, two.op_id or 0)
         return self.moment < other.moment

@@ -39,11 +39,16 @@ class GraphFlow:
             self.crossings.update(captures)
 
     @cached_property
-    def turn_starts(self) -> dict[Op, Op]:
-        """For each input of a loop's body, the same input of its condition, which runs first."""
+    def turn_starts(self) -> dict[Graph, Op]:
+        """For each loop body, a traced op of its condition: that runs between its turns."""
         loops = (parts for graph in self._nested for _, parts in control_parts(graph))
-        pairs = ([self.signature(p[n]).inputs for n in ("body", "cond") if n in p] for p in loops)
-        return {a: b for pair in pairs if pair[1:] for a, b in zip(*pair, strict=False)}
+        return {
+            parts["body"]: op
+            for parts in loops
+            if parts.keys() == {"body", "cond"}
+            for op in parts["cond"].ops
+            if (op, 0) in self.traced
+        }
 
     @property
     def calls(self) -> Iterator[Call]:

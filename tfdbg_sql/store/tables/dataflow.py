@@ -28,7 +28,7 @@ table(
     ("via_op_ids", "BIGINT[]", "The untraced ops that compute on the way."),
     ("choice", "VARCHAR", "Which of the source's traces it takes; NULL if there are none."),
     ("lag", "INTEGER", "How many back edges of a loop the path takes."),
-    ("turn_op_id", "BIGINT", "For a loop variable, an op whose trace begins each turn."),
+    ("turn_op_id", "BIGINT", "An op whose trace begins each turn of the loop."),
     ("nth_call", "INTEGER", "Where a graph calls the source's function several times, which call."),
     ("call_count", "INTEGER", "How many such calls there are."),
     ("is_unordered", "BOOLEAN", "Whether the op's traces may be written in any order."),

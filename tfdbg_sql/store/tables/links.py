@@ -49,7 +49,7 @@ table(
     ("root_graph_id", "VARCHAR", "The outermost function, or the tf.data function, around it."),
     ("function_name", "VARCHAR", "Name of that function."),
     ("depth", "INTEGER", "How many graphs lie around it."),
-    ("loop_graph_id", "VARCHAR", "The outermost loop body that it is, or lies within."),
+    ("loop_op_id", "BIGINT", "The outermost While op that runs it."),
 )
 
 table(
