@@ -5,19 +5,9 @@
 -- param: only VARCHAR | `nonfinite` keeps such tensors and all writes, `variables` the reads and
 --   writes, and `all` everything.
 
--- This is the one way from the edges between ops to those between tensors. A pass is one call, or
--- where there is none, one step; a turn counts an op's traces within it. An operand that the dump
+-- This is the one way from the edges between ops to those between tensors. An operand that the dump
 -- does not show has a row without a source tensor.
-WITH traced AS MATERIALIZED (
-    SELECT t.tensor_id, t.wall_time, t.execution_id, t.step, t.has_nonfinite, s.op_id, s.output_slot,
-           hash(t.has_nonfinite, t.element_count, t.nan_count, t.pos_inf_count, t.neg_inf_count, t.neg_count,
-                t.zero_count, t.min_value, t.max_value, t.blob_id) AS summary,
-           coalesce(t.execution_id, -2 - t.step, -1) AS pass,
-           if(t.execution_id IS NULL AND t.step IS NOT NULL, t.iteration, row_number() OVER (
-               PARTITION BY s.op_id, s.output_slot, pass ORDER BY t.tensor_id) - 1) AS turn
-    FROM internal.traces AS t JOIN internal.site_links AS s USING (site_id)
-    WHERE t.run_id = $run_id AND s.run_id = $run_id AND t.wall_time BETWEEN $since AND $until
-),
+WITH traced AS MATERIALIZED (FROM internal.pass_traces($run_id, $since, $until)),
 executed AS MATERIALIZED (
     SELECT e.execution_id, e.wall_time, e.graph_id, e.input_tensor_ids, k.op_id, k.step,
            e.execution_id IN (SELECT pass FROM traced) AS has_traces
@@ -91,6 +81,7 @@ SELECT c.op_id, if(c.purpose = 'write', NULL, c.anchor_id) AS tensor_id, c.opera
        c.anchor_id, c.execution_id, c.call_op_id, c.input_tensor_ids, c.step, c.pass, c.turn,
        c.wall_time, c.pass_time, c.place
 FROM chosen AS c
+-- An edge to a Placeholder holds only if the two summaries agree.
 LEFT JOIN traced AS s ON s.op_id = c.traced_op_id AND s.output_slot = c.source_slot
     AND s.pass = c.pass AND s.turn = c.source_turn
     AND (c.is_copy IS NOT true OR s.summary = c.summary)
@@ -98,9 +89,10 @@ LEFT JOIN outputs AS m
     ON m.tf_tensor_id = if(c.is_argument, c.input_tensor_ids[c.argument + 1], NULL)
     AND m.execution_id <> c.execution_id
 LEFT JOIN strays AS x ON x.execution_id = if(m.has_nonfinite IS NULL, m.execution_id, NULL)
--- Of alternatives, the one that ran last holds.
+-- Of alternatives the one that ran last holds, and what a loop began with only before its second turn.
 QUALIFY c.choice = 'all' OR row_number() OVER (
     PARTITION BY c.wall_time, c.op_id, c.purpose, c.execution_id, c.anchor_id, c.operand
     ORDER BY s.tensor_id IS NULL, s.turn <> coalesce(c.likely_turn, -1), c.choice = 'outer',
              NOT c.is_argument, if(c.choice = 'outer', c.lag, 0) DESC,
-             if(c.choice = 'current', c.turn_start, s.tensor_id) DESC, m.tensor_id, c.choice IS NOT NULL, c.source_op_id) = 1;
+             if(c.choice = 'current', c.turn_start, s.tensor_id) DESC, m.tensor_id,
+             c.choice IS NOT NULL, c.source_op_id) = 1;

@@ -72,15 +72,19 @@ class _Writer:
         ]
 
 
+def is_eager(seed):
+    return seed % 3 == 0
+
+
 def program(seed):
-    """Every third program runs eagerly, and every other one calls functions."""
+    """The source of a program. Every other one calls functions."""
     writer = _Writer(seed, calls=seed % 2)
     body = writer.block("clock", 0, 8)
     return "\n".join(
         [
             "memory = tf.Variable([0.1, 0.2, 0.3])",
             *writer.functions,
-            "@tf.function" if seed % 3 else "",
+            "" if is_eager(seed) else "@tf.function",
             "def step(a, b, c, clock):",
             *("    " + line for line in body),
             "    return tf.reduce_sum(a + b + c)",

@@ -1,22 +1,31 @@
 """Each case's answer was planted by its program."""
 
+import dataclasses
 import shutil
 
 import pytest
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
+from tfdbg_sql.analysis.explain import verdict
 from tfdbg_sql.analysis.explain.search import Search
+from tfdbg_sql.api import upkeep, verdicts
+from tfdbg_sql.model import linker
+from tfdbg_sql.report import explanation_words
 from tfdbg_sql.report.json import plain
 
 CASES = scenarios.cases("explain")
+FOUND = [case for case in CASES if case["expect"]["verdict"] == "found"]
+
+
+def run_of(case):
+    return case["dump"] + (f"-{case['nth_run'] + 1}" if case.get("nth_run") else "")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=scenarios.label)
 def test_planted_origin(warehouse_of, case):
-    run = case["dump"] + (f"-{case['nth_run'] + 1}" if case.get("nth_run") else "")
-    [row] = warehouse_of(case["dump"]).sql("FROM origins WHERE run = $run", {"run": run})
+    [row] = warehouse_of(case["dump"]).sql("FROM origins WHERE run = $run", {"run": run_of(case)})
     assert scenarios.is_right(case, {"verdict": row["verdict"], "origin": row}), row
     assert row["reason"]
     assert row["advice"] or row["verdict"] in ("found", "clean")
@@ -148,3 +157,35 @@ def test_a_clean_run_that_is_being_extended_is_unknown(dumps, warehouse):
     with pytest.warns(UserWarning, match="partly ingested"):
         [finding] = warehouse.query("check_nonfinite", run="log_of_zero_fixed")
     assert finding["message"].startswith("Not judged")
+
+
+@pytest.mark.parametrize("case", FOUND, ids=scenarios.label)
+def test_each_tensor_of_the_path_is_upstream_of_its_end(warehouse_of, case):
+    warehouse = warehouse_of(case["dump"])
+    rows = warehouse.sql(
+        """
+        WITH path AS (FROM explain_nan($run) WHERE role = 'path' AND tensor_id IS NOT NULL)
+        SELECT op_name, tensor_id IN (SELECT tensor_id FROM upstream(
+            $run, (SELECT arg_max(tensor_id, position) FROM path), p_depth := 200))
+        FROM path
+        """,
+        {"run": run_of(case)},
+    )
+    assert [name for name, is_upstream in rows.tuples() if not is_upstream] == []
+
+
+@pytest.mark.parametrize("place", ["file", "lake"])
+def test_new_sentences_need_no_new_search(dumps, warehouse, tmp_path, monkeypatch, place):
+    warehouse.ingest(dumps / "log_of_zero")
+    if place == "lake":
+        warehouse.export(tmp_path / "lake")
+        warehouse = Warehouse(tmp_path / "lake")
+    before = warehouse.explain()
+    monkeypatch.setitem(explanation_words.HAZARDS, "log_zero", "zero has no logarithm")
+    for module in (verdicts, upkeep):
+        monkeypatch.setattr(module, "wording", lambda: "newer")
+    monkeypatch.delattr(verdict, "find_verdict")
+    monkeypatch.delattr(linker, "link_run")
+    reason = "The input holds 2 zeros: zero has no logarithm."
+    origin = dataclasses.replace(before.origin, note=reason)
+    assert warehouse.explain() == dataclasses.replace(before, reason=reason, origin=origin)

@@ -142,3 +142,39 @@ def test_unused_ops(warehouse_of, run, status):
 
 def test_a_training_step_has_no_unused_ops(warehouse_of):
     assert warehouse_of("log_of_zero").query("unused_ops", run="log_of_zero").dicts() == []
+
+
+@pytest.mark.parametrize("run", ["sequence_session", "sequence_session_v2"])
+def test_edges_in_the_loop_of_a_session_keep_their_turn_and_say_so(warehouse_of, run):
+    rows = warehouse_of(run).sql(
+        """
+        WITH made AS (FROM tensors WHERE run = $run)
+        SELECT t.iteration, s.iteration, t.pos_inf_count = s.zero_count, e.basis
+        FROM tensor_edges($run, 2) AS e JOIN made AS t USING (tensor_id)
+        JOIN made AS s ON s.tensor_id = e.source_tensor_id
+        WHERE t.op_type = 'Rsqrt' ORDER BY ALL
+        """,
+        {"run": run},
+    )
+    assert rows.tuples() == [(n, n, True, "inferred: by order of traces") for n in range(3)]
+
+
+@pytest.mark.parametrize("run", ["loop_v2", "nan_in_while", "nan_in_cond", "eager_mixed"])
+def test_diff_matches_on_every_edge_of_the_model(warehouse_of, run):
+    warehouse = warehouse_of(run)
+    [(run_id,)] = warehouse.sql("SELECT run_id FROM runs WHERE name = $run", {"run": run}).tuples()
+    rows = warehouse.sql(
+        """
+        WITH nodes AS (
+            SELECT unnest(op_ids) AS op_id, node_id FROM internal.node_links WHERE run_id = $id
+        )
+        SELECT d.kind, bool_or(e.slot IS NOT NULL)
+        FROM dataflow AS d JOIN nodes AS c USING (op_id) JOIN nodes AS p ON p.op_id = d.source_op_id
+        LEFT JOIN internal.node_edges([$id]) AS e
+            ON (e.consumer_id, e.producer_id, e.slot) = (c.node_id, p.node_id, d.source_slot)
+        WHERE d.run_id = $id GROUP BY d.kind, d.op_id, d.source_op_id
+        """,
+        {"id": run_id},
+    ).tuples()
+    assert [kind for kind, is_matched_on in rows if not is_matched_on] == []
+    assert len({kind for kind, _ in rows}) > 1

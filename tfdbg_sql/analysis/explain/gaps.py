@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfdbg_sql.analysis.explain.nonfinite_counts import BadOutput
 from tfdbg_sql.analysis.explain.program import Op, Program
-from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors, among, earlier_than
+from tfdbg_sql.analysis.explain.tensors import EXECUTIONS, Tensor, Tensors, among, earlier_than
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.store.sql_text import literal
 
@@ -102,7 +102,7 @@ class Gaps:
         since = f"wall_time >= {literal(write.wall_time)}" if write else "true"
         [(last,)] = program.rows(
             "max(execution_id)",
-            "executions JOIN internal.execution_links USING (run_id, execution_id)",
+            EXECUTIONS,
             f"{among('op_id', calls)} AND list_contains(input_tensor_ids, {variable}) AND {since} "
             f"AND wall_time <= {literal(read.wall_time)}",
         )

@@ -57,7 +57,7 @@ HAZARDS = [
     Hazard("empty_min", Trait("Min"), Bad.PLUS, "domain", (_EMPTY,)),
 ]
 # What only large input can cause.
-_OVERFLOWS = [
+OVERFLOWS = [
     Hazard("overflow", traits.OVERFLOWING, _INF, "overflow"),
     Hazard("inner_overflow", traits.ACCUMULATING, _NAN, "overflow"),
 ]
@@ -86,7 +86,7 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
 
 def explanations(op_type: str, kind: Bad, inputs: dict[int, Health]) -> list[Hazard]:
     """The ways in which an op can have made this value. One that its inputs show stands alone."""
-    possible = _possible(HAZARDS + _OVERFLOWS, op_type, kind, inputs)
+    possible = _possible(HAZARDS + OVERFLOWS, op_type, kind, inputs)
     return [hazard for hazard in possible if _is_shown(hazard, inputs)][:1] or possible
 
 

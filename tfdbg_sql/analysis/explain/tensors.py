@@ -8,6 +8,7 @@ from tfdbg_sql.analysis.explain.health import Bad, Health
 from tfdbg_sql.analysis.explain.program import Op, Program
 from tfdbg_sql.store.positions import file_id, file_of, set_of
 
+EXECUTIONS = "executions JOIN internal.execution_links USING (run_id, execution_id)"
 _HEALTH = ", ".join(Health._fields)
 
 
@@ -113,17 +114,18 @@ class Tensors:
         """An execution itself, rather than one of its outputs."""
         [(op_id, time, step)] = self._program.rows(
             "op_id, wall_time, step",
-            "executions JOIN internal.execution_links USING (run_id, execution_id)",
+            EXECUTIONS,
             f"execution_id = {execution_id}",
         )
         return Tensor(None, self._program.ops[op_id], 0, time, execution_id, step)
 
     def _read_outputs(self, ids: set[int]) -> None:
         for tensor_id, op_id, slot, time, call, step, turn, device, *health in self._program.rows(
-            "tensor_id, op_id, output_slot, wall_time, execution_id, step, iteration, "
-            f"device_name, {_HEALTH}",
-            "eager_tensors",
+            "tensor_id, op_id, position, wall_time, execution_id, step, iteration, "
+            f"device_id, {_HEALTH}",
+            f"{EXECUTIONS} JOIN internal.outputs USING (run_id, execution_id)",
             among("tensor_id", ids),
         ):
-            op, when = self._program.ops[op_id], (time, call, step, turn)
-            self._known[tensor_id] = Tensor(tensor_id, op, slot, *when, device, Health(*health))
+            when = time, call, step, turn, self._program.devices.get((set_of(call), device))
+            op = self._program.ops[op_id]
+            self._known[tensor_id] = Tensor(tensor_id, op, slot, *when, Health(*health))

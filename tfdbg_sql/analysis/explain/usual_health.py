@@ -11,6 +11,7 @@ from tfdbg_sql.analysis.explain.tensors import Tensor
 _STEPS_COMPARED = 20
 _KINDS = (Bad.NAN, Bad.PLUS, Bad.MINUS, Bad.UNTOLD)
 _STEPS_WITH = ", ".join(f"count_if(bad & {kind.value} > 0)" for kind in _KINDS)
+_OUTPUTS = "outputs JOIN internal.execution_links USING (run_id, execution_id)"
 _NO_STEPS = [0] * (1 + len(_KINDS))
 
 
@@ -42,7 +43,7 @@ class UsualHealth:
 
     def _tally(self, is_eager: bool, step: int) -> dict[Hashable, list[int]]:
         program = self._program
-        key, table = ("op_id, output_slot", "eager_tensors") if is_eager else ("site_id", "traces")
+        key, table = ("op_id, position", _OUTPUTS) if is_eager else ("site_id", "traces")
         rows = program.sql(
             f"""
             SELECT [{key}], count(*), {_STEPS_WITH} FROM (
