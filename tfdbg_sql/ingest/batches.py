@@ -9,11 +9,10 @@ import xxhash
 
 from tfdbg_sql.dump.arrays import Indices
 from tfdbg_sql.dump.decoding import Event, Traces, decode
-from tfdbg_sql.dump.executions import Executions
 from tfdbg_sql.dump.framing import Chunk
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.dump.tensor_batch import Blob, Tensors
-from tfdbg_sql.ingest.event_rows import EVENT_TABLES, Row
+from tfdbg_sql.ingest.event_rows import Row, table_and_row
 from tfdbg_sql.ingest.execution_rows import execution_rows, output_rows
 from tfdbg_sql.store.positions import position
 
@@ -62,8 +61,11 @@ def make_batch(file_id: int, chunk: Chunk) -> Batch:
         table, row = _event_row(batch, event)
         rows[table].append(row)
     batch.tables = {table: pa.Table.from_pylist(found) for table, found in rows.items()}
-    if decoded.executions:
-        _add_executions(batch, decoded.executions)
+    if events := decoded.executions:
+        stack_ids = [batch.stack_id(location) for location in events.code_locations.distinct]
+        batch.tables["executions"] = execution_rows(file_id, events, stack_ids)
+        batch.tables["outputs"], tensor_ids = output_rows(file_id, events)
+        batch.keep(events.tensors, tensor_ids)
     return batch
 
 
@@ -76,18 +78,11 @@ def _event_row(batch: Batch, event: Event) -> tuple[str, Row]:
     stamp = {"wall_time": message.wall_time, "event_step": message.step}
     if event.kind is None:
         return "unknown_events", {"event_id": event_id, **stamp, "payload": event.payload}
-    table, columns_of = EVENT_TABLES[event.kind]
     body = getattr(message, event.kind)
-    row = {"op_id" if table == "ops" else "event_id": event_id, **stamp, **columns_of(body)}
+    table, columns = table_and_row(event.kind, body)
+    row = {"op_id" if table == "ops" else "event_id": event_id, **stamp, **columns}
     if table == "ops":
         row["stack_id"] = batch.stack_id(body.code_location)
     elif table == "source_files":
         row["text_id"] = batch.text_id(body)
     return table, row
-
-
-def _add_executions(batch: Batch, events: Executions) -> None:
-    stack_ids = [batch.stack_id(location) for location in events.code_locations.distinct]
-    batch.tables["executions"] = execution_rows(batch.file_id, events, stack_ids)
-    batch.tables["outputs"], tensor_ids = output_rows(batch.file_id, events)
-    batch.keep(events.tensors, tensor_ids)

@@ -1,6 +1,5 @@
 """The row of each kind of event that is rare enough to handle one by one."""
 
-from collections.abc import Callable
 from typing import Any
 
 from tfdbg_sql.dump.messages import text
@@ -13,74 +12,52 @@ def optional_text(field: bytes) -> str | None:
     return text(field) or None
 
 
-def _metadata(metadata: Any) -> Row:
-    return {
-        "tensorflow_version": optional_text(metadata.tensorflow_version),
-        "file_version": optional_text(metadata.file_version),
-        "tfdbg_run_id": optional_text(metadata.tfdbg_run_id),
-    }
-
-
-def _source_file(source: Any) -> Row:
-    return {"host_name": optional_text(source.host_name), "file_path": text(source.file_path)}
-
-
-def _frame(frame: Any) -> Row:
-    place = frame.file_line_col
-    return {
-        "frame_id": text(frame.id),
-        "file_index": place.file_index,
-        "line": place.line if place.HasField("line") else None,
-        "col": place.col if place.HasField("col") else None,
-        "func": optional_text(place.func),
-        "code": optional_text(place.code),
-    }
-
-
-def _op(op: Any) -> Row:
-    return {
-        "graph_id": text(op.graph_id),
-        "graph_name": optional_text(op.graph_name),
-        "op_name": text(op.op_name),
-        "op_type": text(op.op_type),
-        "device_name": optional_text(op.device_name),
-        "input_names": [text(name) for name in op.input_names],
-        "num_outputs": op.num_outputs,
-        "output_tensor_ids": list(op.output_tensor_ids),
-    }
-
-
-def _graph(graph: Any) -> Row:
-    return {
-        "graph_id": text(graph.graph_id),
-        "graph_name": optional_text(graph.graph_name),
-        "outer_graph_id": optional_text(graph.outer_context_id),
-        "instrumented_ops": [text(name) for name in graph.instrumented_ops],
-        "original_graph_def": graph.original_graph_def or None,
-        "instrumented_graph_def": graph.instrumented_graph_def or None,
-    }
-
-
-def _device(device: Any) -> Row:
-    return {"device_id": device.device_id, "device_name": text(device.device_name)}
-
-
-def _graph_id(graph_id: bytes) -> Row:
-    return {"graph_id": text(graph_id)}
-
-
-def _annotation(annotation: Any) -> Row:
-    return {name: text(getattr(annotation, name)) for name in ("kind", "key", "value")}
-
-
-# For each field of DebugEvent's oneof: its table, and its columns.
-EVENT_TABLES: dict[str, tuple[str, Callable[[Any], Row]]] = {
-    "debug_metadata": ("metadata", _metadata),
-    "source_file": ("source_files", _source_file),
-    "stack_frame_with_id": ("frames", _frame),
-    "graph_op_creation": ("ops", _op),
-    "debugged_graph": ("graphs", _graph),
-    "debugged_device": ("devices", _device),
-    "graph_id": ("graph_ids", _graph_id),
-    "annotation": ("annotations", _annotation),
-}
+def table_and_row(kind: str, body: Any) -> tuple[str, Row]:
+    """Where an event is stored, and its own columns. `kind` is a field of DebugEvent's oneof."""
+    match kind:
+        case "debug_metadata":
+            names = "tensorflow_version", "file_version", "tfdbg_run_id"
+            return "metadata", {name: optional_text(getattr(body, name)) for name in names}
+        case "source_file":
+            return "source_files", {
+                "host_name": optional_text(body.host_name),
+                "file_path": text(body.file_path),
+            }
+        case "stack_frame_with_id":
+            place = body.file_line_col
+            return "frames", {
+                "frame_id": text(body.id),
+                "file_index": place.file_index,
+                "line": place.line if place.HasField("line") else None,
+                "col": place.col if place.HasField("col") else None,
+                "func": optional_text(place.func),
+                "code": optional_text(place.code),
+            }
+        case "graph_op_creation":
+            return "ops", {
+                "graph_id": text(body.graph_id),
+                "graph_name": optional_text(body.graph_name),
+                "op_name": text(body.op_name),
+                "op_type": text(body.op_type),
+                "device_name": optional_text(body.device_name),
+                "input_names": [text(name) for name in body.input_names],
+                "num_outputs": body.num_outputs,
+                "output_tensor_ids": list(body.output_tensor_ids),
+            }
+        case "debugged_graph":
+            return "graphs", {
+                "graph_id": text(body.graph_id),
+                "graph_name": optional_text(body.graph_name),
+                "outer_graph_id": optional_text(body.outer_context_id),
+                "instrumented_ops": [text(name) for name in body.instrumented_ops],
+                "original_graph_def": body.original_graph_def or None,
+                "instrumented_graph_def": body.instrumented_graph_def or None,
+            }
+        case "debugged_device":
+            return "devices", {"device_id": body.device_id, "device_name": text(body.device_name)}
+        case "graph_id":
+            return "graph_ids", {"graph_id": text(body)}
+        case "annotation":
+            names = "kind", "key", "value"
+            return "annotations", {name: text(getattr(body, name)) for name in names}
+    raise ValueError(f"no table holds a {kind}")

@@ -55,7 +55,7 @@ def _is_small_and_local(plan: RunPlan) -> bool:
     is_new = plan.run_id is None and not plan.absorbed
     if _WORKERS == 1 or not is_new or plan.bytes_to_read() > _SMALL_RUN_BYTES:
         return False
-    return all(Path(found.folder).is_dir() for _, found in plan.reads)  # No archive, no URL.
+    return all(Path(found.folder).is_dir() for found in plan.reads.values())  # No archive or URL.
 
 
 def _ingest_in_groups(

@@ -16,7 +16,7 @@ from tfdbg_sql.store.ledger import SetLedger
 class RunPlan:
     run_id: int | None  # None until a new run has its row.
     sets: list[SetLedger] = field(default_factory=list)
-    reads: list[tuple[SetLedger, FileSet]] = field(default_factory=list)
+    reads: dict[SetLedger, FileSet] = field(default_factory=dict)
     seen: list[FileSet] = field(default_factory=list)  # All that was found, with news or not.
     default_name: str = ""
     unfinished: bool = False
@@ -25,7 +25,7 @@ class RunPlan:
     def bytes_to_read(self) -> int:
         return sum(
             max(file.size - known.consumed(kind), 0)
-            for known, found in self.reads
+            for known, found in self.reads.items()
             for kind, file in found.files.items()
         )
 
@@ -67,7 +67,8 @@ def _place(index: RunIndex[RunPlan], found: FileSet, identity: Identity | None) 
     index.add(plan, known, heads)
     plan.seen.append(found)
     if _needs_reading(known, found, plan.unfinished):
-        _queue(plan, known, found)
+        # Of several copies of a set, the fullest is read.
+        plan.reads[known] = max(plan.reads.get(known, found), found, key=_size)
     return plan
 
 
@@ -98,14 +99,5 @@ def _holds_all_read(found: FileSet, known: SetLedger) -> bool:
     )
 
 
-def _queue(plan: RunPlan, known: SetLedger, found: FileSet) -> None:
-    """Plan to read a set: of several copies, the fullest."""
-
-    def size(copy: FileSet) -> int:
-        return sum(file.size for file in copy.files.values())
-
-    for index, (queued, rival) in enumerate(plan.reads):
-        if queued is known:
-            plan.reads[index] = known, max(rival, found, key=size)
-            return
-    plan.reads.append((known, found))
+def _size(found: FileSet) -> int:
+    return sum(file.size for file in found.files.values())

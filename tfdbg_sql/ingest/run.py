@@ -41,15 +41,15 @@ class RunIngest:
 
     def run(self) -> None:
         registry.number_sets(self._connection, self._run_id, self._plan.sets)
-        for known, found in self._plan.reads:
+        for known, found in self._plan.reads.items():
             self._note_paths(known, found)
         # Traces come last, so that each gets its links as it is written, without an update.
-        for known, found in self._plan.reads:
+        for known, found in self._plan.reads.items():
             for kind in KINDS[:-1]:
                 self._read(known, kind, found.files.get(kind))
         self._write_problems()
         self._linker = RunLinker(self._connection, self._run_id, is_new=self._plan.run_id is None)
-        for known, found in self._plan.reads:
+        for known, found in self._plan.reads.items():
             self._read(known, _TRACES, found.files.get(_TRACES))
         self._save("complete")
         if self._links_are_stale:

@@ -9,7 +9,7 @@ import typer
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.diff import DiffReport
 from tfdbg_sql.report.terminal import aligned, safe, wrapped
-from tfdbg_sql.report.words import NONFINITE, file_name, named_op
+from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op
 
 _COLOURS = {"identical": "green", "different": "red", "incomparable": "yellow"}
 _STEPS = 7
@@ -74,8 +74,6 @@ def _origin(origin: Row) -> Iterator[str]:
 
 
 def _health(tensor: Row, with_counts: bool) -> str:
-    size = f"({tensor['element_count']:,} elements)" if tensor["element_count"] is not None else ""
-    shape = size if tensor["shape"] is None else str(tensor["shape"]).replace("None", "?")
     parts = []
     if tensor["value"] is not None:
         parts.append(f"{tensor['value']:.7g}")
@@ -86,7 +84,7 @@ def _health(tensor: Row, with_counts: bool) -> str:
             parts += [f"{tensor[key]:,} {word}" for key, word in _COUNTS.items() if tensor[key]]
     if not parts and tensor["has_nonfinite"] is not None:
         parts.append("not finite" if tensor["has_nonfinite"] else "finite")
-    return f"{tensor['dtype'] or ''} {shape}  {', '.join(parts)}".strip()
+    return f"{layout(tensor)}  {', '.join(parts)}".strip()
 
 
 def _error(row: Row, *, is_exact: bool = False) -> str:

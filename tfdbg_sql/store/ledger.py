@@ -36,7 +36,7 @@ class Entry:
         return self.fingerprint.partition(":")[0]
 
 
-@dataclass
+@dataclass(eq=False)
 class SetLedger:
     """A file set that the warehouse knows, or is about to."""
 

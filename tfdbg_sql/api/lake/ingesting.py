@@ -55,7 +55,7 @@ def ingest_on_cluster(
             run_id = plan.run_id or lake.claim_id(key_of(plan.sets), taken)
             taken.add(run_id)
             name = run.name if run else lake.claim_name(options.name or plan.default_name, run_id)
-            own = [found for _, found in plan.reads] or plan.seen
+            own = plan.reads.values() or plan.seen
             own_paths = tuple(next(iter(found.files.values())).path for found in own)
             tasks.append(RunTask(lake.root, run_id, name, own_paths, tuple(plan.absorbed), options))
     for done, (task, records) in enumerate(cluster.run(_ingest_run, tasks), 1):
