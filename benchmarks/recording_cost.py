@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from tfdbg_sql.record.session import Session
-from tfdbg_sql.record.settings import Mode, Settings
+from tfdbg_sql.record.settings import MODES, Settings
 
 # name: (in a tf.function, width, batch, steps in each of the rounds)
 WORKLOADS = {
@@ -86,7 +86,7 @@ def main(workloads: list[str]) -> int:
     ratios = {}
     for workload in workloads:
         costs = {}
-        for mode in (OFF, BASELINE, *Mode.__members__):
+        for mode in (OFF, BASELINE, *MODES):
             cost = costs[mode] = measure_in_new_process(workload, mode)
             figures = f"{cost['first']:.1f} | {cost['step'] * 1e3:.1f} | {cost['bytes'] / 1e3:,.0f}"
             print(f"| {workload} | {mode} | {figures} |", flush=True)

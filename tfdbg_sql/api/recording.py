@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record import folders, launch
-from tfdbg_sql.record.settings import DEFAULT_MODE, Mode, Settings, StoppedAtHarm, notify
+from tfdbg_sql.record.settings import DEFAULT_MODE, MODES, Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.tags import git_tags
 
 if TYPE_CHECKING:
     from tfdbg_sql.report.explanation import Explanation
 
-__all__ = ["DEFAULT_MODE", "Mode", "record", "record_script"]
+__all__ = ["DEFAULT_MODE", "MODES", "record", "record_script"]
 
 StrPath = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tfdbg_sql.api.recording import DEFAULT_MODE, Mode, record_script
+from tfdbg_sql.api.recording import DEFAULT_MODE, MODES, record_script
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.analyses import explain
@@ -33,9 +33,7 @@ def record(
     mode: Annotated[
         str,
         typer.Option(
-            "--mode",
-            metavar="MODE",
-            help=f"What to keep of tensors: {', '.join(Mode.__members__)}.",
+            "--mode", metavar="MODE", help=f"What to keep of tensors: {', '.join(MODES)}."
         ),
     ] = DEFAULT_MODE,
     op_regex: Annotated[

@@ -7,9 +7,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
+from tfdbg_sql.dump.modes import FINITE, NONFINITE, STATISTICS
 
-_COUNTS = ("nan_count", "pos_inf_count", "neg_inf_count", "neg_count", "zero_count", "pos_count")
-_STATISTICS = ("min_value", "max_value", "mean", "variance")
+_COUNTS = (*NONFINITE, *FINITE)
 # Several passes over a block of this many elements stay in the processor's cache.
 _BLOCK = 1 << 16
 _LONG_ROW = 512
@@ -45,7 +45,7 @@ def _real_health(tensors: NDArray[Any]) -> dict[str, pa.Array]:
             _merge(so_far, _measure(tensors[rows, start : start + _BLOCK]))
     finite = _finite_count(totals)
     columns = {name: column(totals[name]) for name in _COUNTS}
-    columns |= {name: column(totals[name], finite > 0) for name in _STATISTICS}
+    columns |= {name: column(totals[name], finite > 0) for name in STATISTICS}
     columns["has_nonfinite"] = column(finite < size)
     if size == 1:
         columns["value"] = column(tensors[:, 0].astype(np.float64))

@@ -1,6 +1,5 @@
 """The health columns that each debug mode's summary tensor gives."""
 
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -10,39 +9,12 @@ from numpy.typing import NDArray
 from tfdbg_sql.arrow import column, labels
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.dump.arrays import Flags
+from tfdbg_sql.dump.modes import DIMS, FINITE, LAYOUTS, NONFINITE, STATISTICS, Mode
 from tfdbg_sql.dump.tensors import MAX_RANK
 
 Matrix = NDArray[np.float64]
 
-
-class Mode(IntEnum):
-    UNSPECIFIED = 0
-    NO_TENSOR = 1
-    CURT_HEALTH = 2
-    CONCISE_HEALTH = 3
-    FULL_HEALTH = 4
-    SHAPE = 5
-    FULL_NUMERICS = 6
-    FULL_TENSOR = 7
-    REDUCE_INF_NAN_THREE_SLOTS = 8
-
-
-_NONFINITE = ("neg_inf_count", "pos_inf_count", "nan_count")
-_FINITE = ("neg_count", "zero_count", "pos_count")
-_STATISTICS = ("min_value", "max_value", "mean", "variance")
-_DIMS = tuple(f"dim_{index}" for index in range(6))
-_TYPE = ("dtype", "rank", "element_count")
-_FULL_HEALTH = ("tf_tensor_id", "device", *_TYPE, *_NONFINITE, *_FINITE)
-
-LAYOUTS: dict[int, tuple[str, ...]] = {
-    Mode.CURT_HEALTH: ("tf_tensor_id", "has_nonfinite"),
-    Mode.CONCISE_HEALTH: ("tf_tensor_id", "element_count", *_NONFINITE),
-    Mode.FULL_HEALTH: _FULL_HEALTH,
-    Mode.SHAPE: ("tf_tensor_id", *_TYPE, *_DIMS),
-    Mode.FULL_NUMERICS: (*_FULL_HEALTH, *_STATISTICS, *_DIMS),
-    Mode.REDUCE_INF_NAN_THREE_SLOTS: ("neg_inf", "pos_inf", "nan"),
-}
-_FLOATS = (*_STATISTICS, *LAYOUTS[Mode.REDUCE_INF_NAN_THREE_SLOTS])
+_FLOATS = (*STATISTICS, *LAYOUTS[Mode.REDUCE_INF_NAN_THREE_SLOTS])
 
 
 class Summaries:
@@ -75,20 +47,20 @@ class Summaries:
         if "nan" in self._slots:
             return self._three_slots()
         integers = self._integers
-        plain = ("tf_tensor_id", "rank", "element_count", *_NONFINITE, *_FINITE)
+        plain = ("tf_tensor_id", "rank", "element_count", *NONFINITE, *FINITE)
         columns = {name: column(integers[name]) for name in plain if name in integers}
         if "has_nonfinite" in integers:
             columns["has_nonfinite"] = column(integers["has_nonfinite"] != 0)
         if "nan_count" in integers:
-            columns["has_nonfinite"] = column(self._total(_NONFINITE) > 0)
+            columns["has_nonfinite"] = column(self._total(NONFINITE) > 0)
         if "dtype" in integers:
             names = [dtypes.by_code(code).name for code in range(integers["dtype"].max() + 1)]
             columns["dtype"] = labels(integers["dtype"], names)
         if "dim_0" in integers:
             columns["shape"] = self._shapes()
         if "mean" in self._slots:
-            some_finite = self._total(_FINITE) > 0
-            columns |= {name: column(self._slots[name], some_finite) for name in _STATISTICS}
+            some_finite = self._total(FINITE) > 0
+            columns |= {name: column(self._slots[name], some_finite) for name in STATISTICS}
             columns["value"] = self._only_element()
         return columns
 
@@ -108,12 +80,12 @@ class Summaries:
         ends = np.cumsum(ranks)
         rows = np.repeat(np.arange(self._count), ranks)
         axes = np.arange(len(rows)) - (ends - ranks)[rows]
-        slots = axes - np.maximum(ranks - len(_DIMS), 0)[rows]
-        dims = np.stack([self._integers[name] for name in _DIMS])[slots.clip(0), rows]
+        slots = axes - np.maximum(ranks - len(DIMS), 0)[rows]
+        dims = np.stack([self._integers[name] for name in DIMS])[slots.clip(0), rows]
         offsets = column(np.append(0, ends).astype(np.int32))
         return pa.ListArray.from_arrays(offsets, column(dims, slots >= 0))
 
     def _only_element(self) -> pa.Array:
-        kinds = [self._integers[name] > 0 for name in _NONFINITE]
+        kinds = [self._integers[name] > 0 for name in NONFINITE]
         values = np.select(kinds, [-np.inf, np.inf, np.nan], self._slots["min_value"])
         return column(values, self._integers["element_count"] == 1)

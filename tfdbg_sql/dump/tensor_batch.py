@@ -14,9 +14,10 @@ from tfdbg_sql.arrow import column
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.dump.arrays import Bytes, Indices
 from tfdbg_sql.dump.messages import Tensor
+from tfdbg_sql.dump.modes import LAYOUTS, Mode
 from tfdbg_sql.dump.problems import Problem, Severity
 from tfdbg_sql.dump.statistics import health_of
-from tfdbg_sql.dump.summaries import LAYOUTS, Mode, Summaries
+from tfdbg_sql.dump.summaries import Summaries
 from tfdbg_sql.dump.tensors import (
     Form,
     TensorTooLargeError,

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from tfdbg_sql.dump.modes import STATISTICS
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.query.saved import SavedQuery, Value
 from tfdbg_sql.store.sql_text import identifier
 
-_STATISTICS = ("min_value", "max_value", "mean", "variance")
 # The cheapest mode that records a column, where that is not FULL_HEALTH.
 _MODES = dict.fromkeys(("blob_id", "elements", "value"), "FULL_TENSOR") | dict.fromkeys(
-    (*_STATISTICS, "shape"), "FULL_NUMERICS"
+    (*STATISTICS, "shape"), "FULL_NUMERICS"
 )
 _IN_WORDS = dict.fromkeys(("blob_id", "elements"), "tensor values")
 

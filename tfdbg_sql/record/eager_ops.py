@@ -5,9 +5,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import summaries
 from tfdbg_sql.record.internals import tensor_id
-from tfdbg_sql.record.settings import Mode, Settings
+from tfdbg_sql.record.settings import Settings
 from tfdbg_sql.record.writer import DumpWriter
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals, summaries
-from tfdbg_sql.record.settings import Mode, Settings
+from tfdbg_sql.record.settings import Settings
 from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
 
 _PLACEHOLDERS = ("Placeholder", "PlaceholderWithDefault")

@@ -11,7 +11,7 @@ import inspect
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from tensorflow.core.protobuf import debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
@@ -29,6 +29,9 @@ from tensorflow.python.saved_model.save_context import in_save_context
 from tensorflow.python.util import tf_stack, traceback_utils
 
 from tfdbg_sql.record.patches import Patches
+
+if TYPE_CHECKING:
+    from tfdbg_sql.record.recorder import Recorder
 
 events: Any = debug_event_pb2
 native_writer: Any = _pywrap_debug_events_writer
@@ -49,18 +52,6 @@ _SIGNATURES = (
 )
 
 
-class Listener(Protocol):
-    """What the hooks report."""
-
-    @property
-    def tracing_key(self) -> object: ...
-    def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any: ...
-    def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None: ...
-    def function_defined(self, name: str, graph: Any) -> None: ...
-    def variable_made(self, variable: Any) -> None: ...
-    def xla_refused(self, function_name: str) -> None: ...
-
-
 def check() -> None:
     """Raises unless the parts that are first used in mid-run look as we expect."""
     for function, expected in _SIGNATURES:
@@ -77,23 +68,23 @@ def check() -> None:
             getattr(owner, name)
 
 
-def install(listener: Listener, patches: Patches) -> None:
-    _hear_ops(listener, patches)
-    _hear_what_op_callbacks_miss(listener, patches)
-    _trace_afresh_without_xla(listener, patches)
+def install(recorder: "Recorder", patches: Patches) -> None:
+    _hear_ops(recorder, patches)
+    _hear_what_op_callbacks_miss(recorder, patches)
+    _trace_afresh_without_xla(recorder, patches)
     hidden_in_tracebacks = (*traceback_utils._EXCLUDED_PATHS, str(Path(__file__).parent))
     patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
 
 
-def _hear_ops(listener: Listener, patches: Patches) -> None:
+def _hear_ops(recorder: "Recorder", patches: Patches) -> None:
     def callback(
         op_type: Any, inputs: Any, _attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
     ) -> Any:
         if graph is None:
-            return listener.eager_op(_text(op_type), inputs, outputs or ())
+            return recorder.eager_op(_text(op_type), inputs, outputs or ())
         if in_save_context():  # A SavedModel must not carry our ops away with it.
             return list(outputs)
-        return listener.graph_op(graph, _text(op_type), inputs, outputs, op_name) or list(outputs)
+        return recorder.graph_op(graph, _text(op_type), inputs, outputs, op_name) or list(outputs)
 
     def join_this_thread() -> None:
         # First in line: each callback gets what the one before returned, and TensorFlow's own
@@ -124,27 +115,27 @@ def _hear_ops(listener: Listener, patches: Patches) -> None:
     patches.wrap(threading.Thread, "_bootstrap_inner", run_thread)
 
 
-def _hear_what_op_callbacks_miss(listener: Listener, patches: Patches) -> None:
+def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
     def define(original: Any, name: Any, graph: Any, *args: Any, **kwargs: Any) -> Any:
         function = original(name, graph, *args, **kwargs)
-        listener.function_defined(_text(function.name), graph)
+        recorder.function_defined(_text(function.name), graph)
         return function
 
     def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, *args: Any) -> Any:
         try:
             return original(ctx, name, tensor_inputs, *args)
         except Exception:  # The traces of a call that fails need its step and line most of all.
-            listener.eager_op(_text(name), tensor_inputs, ())
+            recorder.eager_op(_text(name), tensor_inputs, ())
             raise
 
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
-        listener.eager_op("Identity", (tensor,), (result,))
+        recorder.eager_op("Identity", (tensor,), (result,))
         return result
 
     def make_variable(original: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
         original(variable, *args, **kwargs)
-        listener.variable_made(variable)
+        recorder.variable_made(variable)
 
     patches.wrap(atomic_function, "from_func_graph", define)
     patches.wrap(context.Context, "call_function", call)
@@ -152,17 +143,17 @@ def _hear_what_op_callbacks_miss(listener: Listener, patches: Patches) -> None:
     patches.wrap(BaseResourceVariable, "__init__", make_variable)
 
 
-def _trace_afresh_without_xla(listener: Listener, patches: Patches) -> None:
+def _trace_afresh_without_xla(recorder: "Recorder", patches: Patches) -> None:
     """Functions keep their recorded traces apart from their own, which are back in use after."""
 
     def cache_key(original: Any, *args: Any, **kwargs: Any) -> Any:
         key = original(*args, **kwargs)
-        return key._replace(context=(key.context, listener.tracing_key))
+        return key._replace(context=(key.context, recorder.tracing_key))
 
     def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
         attributes = dict(options.attributes or {})
         if attributes.pop(_MUST_COMPILE, False) and not in_save_context():
-            listener.xla_refused(options.name)
+            recorder.xla_refused(options.name)
             attributes.pop("_noinline", None)
             options = dataclasses.replace(options, attributes=attributes)
         return original(function_type, types, graph, options)

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import importlib.util
+import json
 import os
 import signal
 import subprocess
@@ -52,7 +53,7 @@ def run(python_arguments: Sequence[str], settings: Settings) -> Outcome:
         settings = dataclasses.replace(settings, folder_list=str(folder_list))
         python_path = [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")]
         environment = os.environ | {
-            ENVIRONMENT_VARIABLE: settings.to_json(),
+            ENVIRONMENT_VARIABLE: json.dumps(dataclasses.asdict(settings)),
             "PYTHONPATH": os.pathsep.join(filter(None, python_path)),
         }
         command = [sys.executable, *python_arguments]

@@ -57,7 +57,7 @@ def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class Recorder:
-    """The `internals.Listener`. A process that runs no op gets no dump."""
+    """What the hooks of `internals` report to. A process that runs no op gets no dump."""
 
     def __init__(self, settings: Settings, clock: StepClock) -> None:
         self._settings = settings

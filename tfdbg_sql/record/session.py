@@ -1,15 +1,17 @@
 """Switches recording on and off in this process: ours if possible, or else TensorFlow's own."""
 
 import atexit
+import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wrapt
 
+from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import folders
 from tfdbg_sql.record.patches import Patches
-from tfdbg_sql.record.settings import ENVIRONMENT_VARIABLE, Mode, Settings, notify
+from tfdbg_sql.record.settings import ENVIRONMENT_VARIABLE, Settings, notify
 from tfdbg_sql.record.steps import StepClock
 
 if TYPE_CHECKING:
@@ -97,7 +99,7 @@ class Session:
 
 def record_this_process() -> None:
     """For a process under `tfdbg-sql record`."""
-    session = Session(Settings.from_json(os.environ[ENVIRONMENT_VARIABLE]))
+    session = Session(Settings(**json.loads(os.environ[ENVIRONMENT_VARIABLE])))
     atexit.register(session.stop)  # The first to be registered is the last to run.
     session.start()
 

@@ -1,28 +1,15 @@
 """What to record and where. Shared by the command, its child processes and the `with` block."""
 
-import json
 import re
 import sys
-from dataclasses import asdict, dataclass, field
-from enum import IntEnum
+from dataclasses import dataclass, field
 
+from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.errors import TfdbgSqlError
 
 ENVIRONMENT_VARIABLE = "TFDBG_SQL_RECORD"
-
-
-class Mode(IntEnum):
-    """The tensor debug modes that can be recorded, by their numbers in the dump."""
-
-    NO_TENSOR = 1
-    CURT_HEALTH = 2
-    CONCISE_HEALTH = 3
-    FULL_HEALTH = 4
-    SHAPE = 5
-    FULL_NUMERICS = 6
-    FULL_TENSOR = 7
-
-
+# Those that can be recorded.
+MODES = [mode.name for mode in Mode if Mode.NO_TENSOR <= mode <= Mode.FULL_TENSOR]
 DEFAULT_MODE = Mode.FULL_NUMERICS.name
 
 
@@ -40,9 +27,8 @@ class Settings:
     folder_list: str | None = None  # A file in which each process names the folder that it took.
 
     def __post_init__(self) -> None:
-        if self.mode not in Mode.__members__:
-            modes = ", ".join(Mode.__members__)
-            raise TfdbgSqlError(f"there is no mode {self.mode!r}; choose one of {modes}")
+        if self.mode not in MODES:
+            raise TfdbgSqlError(f"there is no mode {self.mode!r}; choose one of {', '.join(MODES)}")
         try:
             re.compile(self.op_regex or "")
         except re.error as error:
@@ -53,13 +39,6 @@ class Settings:
     def keeps(self, op_type: str) -> bool:
         """Whether the outputs of such an op pass the filter, which works as TensorFlow's does."""
         return not self.op_regex or re.match(self.op_regex, op_type) is not None
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> "Settings":
-        return cls(**json.loads(text))
 
 
 def notify(message: str) -> None:

@@ -6,24 +6,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.record.settings import Mode
+from tfdbg_sql.dump.modes import DIMS, FINITE, LAYOUTS, NONFINITE, STATISTICS, Mode
 
 _FLOATS = frozenset({tf.float16, tf.bfloat16, tf.float32, tf.float64})
-_HEALTH = ["id", "device", "dtype", "rank", "size", "-inf", "+inf", "nan", "neg", "zero", "pos"]
-_DIMENSIONS = [f"dim{axis}" for axis in range(6)]
-_LAYOUTS = {
-    Mode.CURT_HEALTH: ["id", "has_nonfinite"],
-    Mode.CONCISE_HEALTH: ["id", "size", "-inf", "+inf", "nan"],
-    Mode.FULL_HEALTH: _HEALTH,
-    Mode.SHAPE: ["id", "dtype", "rank", "size", *_DIMENSIONS],
-    Mode.FULL_NUMERICS: [*_HEALTH, "min", "max", "mean", "variance", *_DIMENSIONS],
-}
 
 # The kernel of the first debugger, DebugNumericSummary, computes the counts and the statistics
 # together and in float64, so in a graph FULL_NUMERICS only has to put its values in our order.
-_KERNEL = ["_", "_", "nan", "-inf", "neg", "zero", "pos", "+inf", "min", "max", "mean", "variance"]
-_JOINED = ["device", *_LAYOUTS[Mode.SHAPE], *_KERNEL]
-_PICK = [_JOINED.index(name) for name in _LAYOUTS[Mode.FULL_NUMERICS]]
+_KERNEL = ["_", "_", "nan_count", "neg_inf_count", *FINITE, "pos_inf_count", *STATISTICS]
+_JOINED = ["device", *LAYOUTS[Mode.SHAPE], *_KERNEL]
+_PICK = [_JOINED.index(name) for name in LAYOUTS[Mode.FULL_NUMERICS]]
 
 
 def covers(mode: Mode, dtype: Any) -> bool:
@@ -40,32 +31,34 @@ def of_eager_tensor(mode: Mode, tensor: Any) -> Any:
     if mode is Mode.FULL_TENSOR:
         return tf.make_tensor_proto(tensor.numpy())
     shape = tuple(tensor.shape)
-    facts: dict[str, float] = dict(zip(_DIMENSIONS, (*shape[-6:], *[0] * 6), strict=False))
-    facts.update(id=-1, device=-1, dtype=tensor.dtype.as_datatype_enum, rank=len(shape))
-    facts["size"] = tensor.shape.num_elements()
+    facts: dict[str, float] = dict(zip(DIMS, (*shape[-6:], *[0] * 6), strict=False))
+    facts.update(tf_tensor_id=-1, device=-1, dtype=tensor.dtype.as_datatype_enum)
+    facts.update(rank=len(shape), element_count=tensor.shape.num_elements())
     if mode is not Mode.SHAPE:
         facts.update(_measure(np.asarray(tensor.numpy()).ravel(), mode is Mode.FULL_NUMERICS))
-    return tf.make_tensor_proto(np.array([facts[name] for name in _LAYOUTS[mode]], np.float64))
+    return tf.make_tensor_proto(np.array([facts[name] for name in LAYOUTS[mode]], np.float64))
 
 
 def _measure(values: Any, with_statistics: bool) -> dict[str, float]:
     with np.errstate(all="ignore"):
         if values.itemsize < 4:
             values = values.astype(np.float32)
-        facts: dict[str, Any] = dict.fromkeys(("nan", "-inf", "+inf", "has_nonfinite"), 0.0)
+        facts: dict[str, Any] = dict.fromkeys((*NONFINITE, "has_nonfinite"), 0.0)
         is_finite = np.isfinite(values)
         if not is_finite.all():
             bad, values = values[~is_finite], values[is_finite]
-            facts["nan"], facts["has_nonfinite"] = np.count_nonzero(np.isnan(bad)), 1
-            facts["-inf"], facts["+inf"] = np.count_nonzero(bad < 0), np.count_nonzero(bad > 0)
-        facts["neg"], facts["pos"] = np.count_nonzero(values < 0), np.count_nonzero(values > 0)
-        facts["zero"] = values.size - facts["neg"] - facts["pos"]
-        facts.update(dict.fromkeys(("min", "max", "mean", "variance"), np.nan))
+            kinds = (bad < 0, bad > 0, np.isnan(bad))
+            facts.update(zip(NONFINITE, map(np.count_nonzero, kinds), strict=True), has_nonfinite=1)
+        below, above = np.count_nonzero(values < 0), np.count_nonzero(values > 0)
+        facts.update(neg_count=below, zero_count=values.size - below - above, pos_count=above)
+        facts.update(dict.fromkeys(STATISTICS, np.nan))
         if with_statistics and values.size:
             mean = values.sum(dtype=np.float64) / values.size
             deviations = np.subtract(values, mean, dtype=np.float64)
             variance = np.square(deviations, out=deviations).sum() / values.size
-            facts.update(min=values.min(), max=values.max(), mean=mean, variance=variance)
+            facts.update(
+                min_value=values.min(), max_value=values.max(), mean=mean, variance=variance
+            )
             facts.update({name: np.nan for name in facts if math.isinf(facts[name])})  # Overflow.
     return facts
 

@@ -1,0 +1,32 @@
+"""The tensor debug modes, and what each slot of a mode's summary tensor holds."""
+
+from enum import IntEnum
+
+
+class Mode(IntEnum):
+    UNSPECIFIED = 0
+    NO_TENSOR = 1
+    CURT_HEALTH = 2
+    CONCISE_HEALTH = 3
+    FULL_HEALTH = 4
+    SHAPE = 5
+    FULL_NUMERICS = 6
+    FULL_TENSOR = 7
+    REDUCE_INF_NAN_THREE_SLOTS = 8
+
+
+NONFINITE = ("neg_inf_count", "pos_inf_count", "nan_count")
+FINITE = ("neg_count", "zero_count", "pos_count")
+STATISTICS = ("min_value", "max_value", "mean", "variance")
+DIMS = tuple(f"dim_{index}" for index in range(6))
+_TYPE = ("dtype", "rank", "element_count")
+_FULL_HEALTH = ("tf_tensor_id", "device", *_TYPE, *NONFINITE, *FINITE)
+
+LAYOUTS: dict[int, tuple[str, ...]] = {
+    Mode.CURT_HEALTH: ("tf_tensor_id", "has_nonfinite"),
+    Mode.CONCISE_HEALTH: ("tf_tensor_id", "element_count", *NONFINITE),
+    Mode.FULL_HEALTH: _FULL_HEALTH,
+    Mode.SHAPE: ("tf_tensor_id", *_TYPE, *DIMS),
+    Mode.FULL_NUMERICS: (*_FULL_HEALTH, *STATISTICS, *DIMS),
+    Mode.REDUCE_INF_NAN_THREE_SLOTS: ("neg_inf", "pos_inf", "nan"),
+}
