@@ -55,9 +55,10 @@ def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -
 
     verdicts = [{"run_id": run_id, **verdict_row(facts)} for run_id, facts in runs.items()]
     places = [
-        {"run_id": run_id, **place_row(place)}
+        {"run_id": run_id, "role": role, **place_row(place)}
         for run_id, facts in runs.items()
-        for place in facts.get("places", [])
+        for role, of_role in facts.get("places", {}).items()
+        for place in of_role
     ]
     insert_dicts(connection, "verdict_links", None, verdicts)
     insert_dicts(connection, "place_links", None, places)

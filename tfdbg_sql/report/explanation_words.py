@@ -168,12 +168,12 @@ def verdict_row(facts: Facts) -> dict[str, Any]:
 
 
 def place_row(place: Place) -> dict[str, Any]:
-    """The row of `place_links`."""
+    """The row of `place_links`, but for its run and role."""
     detail = place["detail"]
     note = place["note"] and _NOTES[place["note"]].format(detail=detail)
     if isinstance(detail, int) and detail > 1:
         note = f"{note} ({detail:,} times)"
-    row = {"role": place["role"], "position": place["position"], **place["where"]}
+    row = {"position": place["position"], **place["where"]}
     return row | {"health": _health(Health(*place["health"])), "note": note}
 
 
@@ -188,7 +188,7 @@ def _reason(facts: Facts) -> tuple[str, str | None]:
             f"Of {checked:,} tensors checked, {nonfinite:,} hold a NaN or an infinity, "
             "but none of those did harm to a result or a variable."
         ), None
-    origin, place = facts["origin"], facts["places"][0]
+    origin, place = facts["origin"], facts["places"]["origin"][0]
     op_type, kind = place["where"]["op_type"] or "", Bad(origin["kind"])
     if origin["fault"] == "made":
         return _made(origin, op_type, facts["cause"], Health(*place["health"]).dtype), None
@@ -246,10 +246,10 @@ def _caveats(facts: Facts) -> Iterator[str]:
     yield from (_DOUBTS[doubt] for doubt in facts.get("doubts", []))
     if "origin" in facts and (unseen := facts["origin"]["unseen_inputs"]):
         names = ", ".join(f"`{name}`" for name in unseen if name)
+        op_type = facts["places"]["origin"][0]["where"]["op_type"]
         yield (
-            f"An input{names and f' ({names})'} is not in the dump. "
-            f"{facts['places'][0]['where']['op_type']} can make this value from finite input, but "
-            "it may have been bad already."
+            f"An input{names and f' ({names})'} is not in the dump. {op_type} can make this value "
+            "from finite input, but it may have been bad already."
         )
     if any(harm["keeper"] == "left over" for harm in facts.get("harms", [])):
         yield "No op used the last tensor of the path. If Python did not, it is dead."

@@ -36,7 +36,6 @@ Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "u
 
 
 class Place(TypedDict):
-    role: Literal["origin", "input", "path", "harmless"]
     position: int
     where: dict[str, Any]  # The op and the moment, as columns of `place_links`.
     health: list[Any]  # The fields of a `Health`.
@@ -81,4 +80,4 @@ class Facts(TypedDict, total=False):
     harms: list[HarmFacts]
     doubts: list[Doubt]
     unsure: list[Named]  # Non-finite results that were set aside, though Python may use them.
-    places: list[Place]
+    places: dict[str, list[Place]]  # By role: origin, input, path or harmless.

@@ -94,7 +94,7 @@ class Gaps:
     def untraced_writer(self, variable: int, write: Tensor | None, read: Tensor) -> Tensor | None:
         """The last untraced call between a write and a read that may have written too."""
         program = self._program
-        writers = {a.call_op_id for a in program.accesses if a[::2] == (variable, "write", False)}
+        writers = {a.call_op_id for a in program.accesses_of(variable, "write")}
         known = {op_id for (op_id,) in program.rows("op_id", "call_links", "kind = 'python'")}
         calls = [
             i for i, op in program.ops.items() if op.is_call and (i in writers or i not in known)

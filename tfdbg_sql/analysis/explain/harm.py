@@ -9,6 +9,8 @@ from tfdbg_sql.analysis.explain.program import Op, Program
 from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors, among
 from tfdbg_sql.model import op_traits as traits
 
+_NEVER_FETCHED = traits.CONSTANT | traits.PLACEHOLDER | traits.CREATE | traits.WRITE | traits.CHECK
+
 
 class Harm(NamedTuple):
     """A value, and what took it. `blame` decides whether it counts."""
@@ -56,9 +58,6 @@ def _in_graphs(program: Program, sites: dict[int, BadSite]) -> Iterator[_Candida
             yield from onsets([site_id], "read", None)
         elif op.role == "top" and op.type not in _NEVER_FETCHED and _is_fetched(op, program, sites):
             yield from onsets([site_id], "result", None)
-
-
-_NEVER_FETCHED = traits.CONSTANT | traits.PLACEHOLDER | traits.CREATE | traits.WRITE | traits.CHECK
 
 
 def _is_fetched(op: Op, program: Program, sites: dict[int, BadSite]) -> bool:

@@ -78,10 +78,9 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
     for hazard in _possible(HAZARDS, op_type, kind, inputs):
         if _EMPTY not in hazard.needs or all(hazard.counts(inputs)):  # That is no ordinary input.
             return True
-    is_narrow = result.dtype == "float16" and op_type not in traits.COPY
-    return bool(kind & (_INF | Bad.UNTOLD) and op_type in traits.EXPONENTIAL) or bool(
-        kind & _INF and is_narrow
-    )
+    if op_type in traits.EXPONENTIAL:
+        return bool(kind & (_INF | Bad.UNTOLD))
+    return bool(kind & _INF) and result.dtype == "float16" and op_type not in traits.COPY
 
 
 def explanations(op_type: str, kind: Bad, inputs: dict[int, Health]) -> list[Hazard]:

@@ -79,7 +79,8 @@ class Operands:
         """The times that an op wrote a variable, from about when a tensor was made."""
         found = self._around(near).by_write[op.op_id]
         self._tensors.load(anchor for anchor, _ in found if anchor is not None)
-        return sorted((self._write(op, *key, found[key]) for key in found), key=_write_moment)
+        writes = (self._write(op, *key, rows) for key, rows in found.items())
+        return sorted(writes, key=lambda write: write.tensor.moment)
 
     def last_write(self, read: Tensor) -> tuple[int | None, Write | None]:
         """The variable that a tensor was read from, and the last write to it before that."""
@@ -96,7 +97,7 @@ class Operands:
     def writes_in_call(self, variable: int | None, read: Tensor) -> list[Write]:
         """The writes to a variable in the call of a read, by earlier ops of other graphs."""
         ops = self._program.ops
-        writers = {a.op_id for a in self._program.accesses if a[:3:2] == (variable, "write")}
+        writers = {a.op_id for a in self._program.accesses_of(variable, "write")}
         return [
             write
             for op_id in sorted(writers)
@@ -142,10 +143,6 @@ class Operands:
         span = self._span * 2 ** min(len(self._windows), 8)
         self._windows.append(_Window(self._program, self._tensors, time - span, time + span))
         return self._windows[-1]
-
-
-def _write_moment(write: Write) -> tuple[float, float, bool, int]:
-    return write.tensor.moment
 
 
 _WriteKey = tuple[int | None, int | None]  # Its anchor and its execution.

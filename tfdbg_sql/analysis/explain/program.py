@@ -99,6 +99,9 @@ class Program:
     def accesses(self) -> list[Access]:
         return [Access(*row) for row in self.rows(", ".join(Access._fields), "variable_links")]
 
+    def accesses_of(self, variable: int | None, access: str) -> list[Access]:
+        return [a for a in self.accesses if (a.variable_id, a.access) == (variable, access)]
+
     @cached_property
     def initial_writes(self) -> set[int | None]:
         """The ops that give a variable its first value."""

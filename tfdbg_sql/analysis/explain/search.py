@@ -23,7 +23,7 @@ _LEAST_STEPS = 3  # To call something that they all have a habit of the program.
 
 
 class Search:
-    """Through a run that has non-finite tensors."""
+    """A search through a run that has non-finite tensors."""
 
     def __init__(self, program: Program, coverage: Coverage) -> None:
         self._program = program
@@ -69,12 +69,10 @@ class Search:
         """The first harm of each sort in the same step, and any that has a birth of its own."""
         told = {first.keeper}
         for harm in takewhile(lambda harm: _is_same_step(first.tensor, harm.tensor), later):
-            if harm.keeper in ("result", "variable") and not self._is_log_of_zero(harm):
-                visited = seen if harm.keeper in told else set()
-                if found := self._judge(harm, visited):
-                    told.add(harm.keeper)
-                    seen |= visited if visited is not seen else set()
-                    yield found
+            is_kept = harm.keeper in ("result", "variable") and not self._is_log_of_zero(harm)
+            if is_kept and (found := self._judge(harm, seen if harm.keeper in told else set())):
+                told.add(harm.keeper)
+                yield found
 
     def _judge(self, candidate: Harm, visited: set[Hashable]) -> Blame | None:
         """The earliest fault that reaches a candidate; None if it was no harm after all."""
@@ -93,20 +91,20 @@ class Search:
     def _confirmed(self, harm: Harm) -> Harm | None:
         """The harm as it happened. So far it is known only that a bad op feeds its keeper."""
         if harm.keeper == "read":
-            # What was written is judged at the write. A first value harms nothing by being read.
             hop = self.tracker.first_hop(harm.tensor)
+            if hop.write:  # A first value harms nothing by being read.
+                return None if hop.write.op.op_id in self._program.initial_writes else harm
             is_unseen_nan = hop.birth == "unobserved" and harm.tensor.bad & Bad.NAN
-            is_passed_in = (
-                hop.write and hop.tensor and hop.tensor.op.is_eager > hop.write.op.is_eager
-            )
-            return harm if hop.birth == "written" or is_unseen_nan or is_passed_in else None
+            return harm if hop.birth == "written" or is_unseen_nan else None
         if harm.keeper != "variable" or harm.op is None:
             return harm
-        writes = self.operands.writes(harm.op, harm.tensor)
-        taken = (found.tensor for write in writes for found in write.inputs if found.tensor)
-        bad = (t for t in taken if t.site_id == harm.tensor.site_id and t.bad)
-        first = next((t for t in bad if t.moment >= harm.tensor.moment), None)
-        return harm._replace(tensor=first) if first else None if writes else harm
+        # Of a loop's values, a write after it takes only the last.
+        onset = harm.tensor
+        writes = self.operands.writes(harm.op, onset)
+        for taken in (found.tensor for write in writes for found in write.inputs if found.tensor):
+            if taken.bad and taken.site_id == onset.site_id and taken.moment >= onset.moment:
+                return harm._replace(tensor=taken)
+        return None if any(write.tensor.moment > onset.moment for write in writes) else harm
 
     def _is_dead_code(self, harm: Harm) -> bool:
         """Whether nothing used an eager tensor, while the program went on training."""

@@ -27,6 +27,8 @@ _SURVIVE_BAD_SQL = (
     "SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
 )
 _SURE = ("made", "failed_on_infinity", "constant", "batch", "argument", "python_value")
+_OF_OP = ("op_id", "op_type", "op_name", "function_name", "is_gradient")
+_OF_TENSOR = ("tensor_id", "step", "iteration", "device_name")
 _CAUSES = {"constant": "input", "given": "input", "assigned": "variable", "written": "variable"}
 
 
@@ -55,7 +57,7 @@ def _find_verdict(program: Program) -> Verdict:
         story, harms = _Story(program, search, coverage), search.first_harms()
         if harms:
             return Verdict(facts | story.facts(harms), list(_bridges(harms[0])))
-        facts["places"] = list(story.harmless(None))
+        facts["places"] = {"harmless": list(story.harmless(None))}
         facts["unsure"] = [_named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
     if blindness := coverage.blindness():
         facts |= Facts(verdict="unknown", blindness=blindness)
@@ -77,6 +79,8 @@ def _bridges(found: Blame) -> Iterator[dict[str, Any]]:
 
 
 class _Story:
+    """Puts what a search found into facts."""
+
     def __init__(self, program: Program, search: Search, coverage: Coverage) -> None:
         self._program = program
         self._search = search
@@ -87,11 +91,10 @@ class _Story:
         (tensor, kind, *_), inputs = found.origin, self._inputs(found)
         fault, cause = self._fault(found), _CAUSES.get(found.birth, "unobserved")
         unseen = [one.op and one.op.op_name for one in inputs if one.gap and found.birth == "made"]
-        variable = self._variable(tensor)
         origin = Origin(
             fault=fault,
             kind=kind.value,
-            variable=variable,
+            variable=self._variable(tensor),
             hazards=[],
             evidence=[],
             unseen_inputs=unseen,
@@ -109,7 +112,12 @@ class _Story:
             origin=origin,
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],
             doubts=sorted({stop.doubt for stop in found.trail.stops if stop.doubt}),
-            places=[*self._places(found, inputs), *self.harmless(found)],
+            places={
+                "origin": [self._place(0, tensor)],
+                "input": list(self._input_places(tensor, inputs)),
+                "path": self._path(found),
+                "harmless": list(self.harmless(found)),
+            },
         )
 
     def harmless(self, found: Blame | None) -> Iterator[Place]:
@@ -136,7 +144,7 @@ class _Story:
             note: Note = "gradient" if tensor.op.is_gradient else "unused"
             note = "mask" if is_mask else "given_value" if birth == "assigned" else note
             note = "earlier" if origin and tensor.op == origin.op else note
-            yield self._place("harmless", len(listed), tensor, note, None if origin else count)
+            yield self._place(len(listed), tensor, note, None if origin else count)
             listed.add(key)
 
     def _fault(self, found: Blame) -> Fault:
@@ -158,21 +166,18 @@ class _Story:
             return last.inputs
         return operands.of(found.origin.tensor) if found.birth == "made" else []
 
-    def _places(self, found: Blame, inputs: list[Input]) -> Iterator[Place]:
-        origin = found.origin.tensor
-        yield self._place("origin", 0, origin)
+    def _input_places(self, origin: Tensor, inputs: list[Input]) -> Iterator[Place]:
         for one in inputs[:_MAX_INPUTS]:
             if one.tensor:
                 via = one.via[0].type if one.via else None
-                yield self._place("input", one.position, one.tensor, "via" if via else None, via)
+                yield self._place(one.position, one.tensor, "via" if via else None, via)
             elif one.gap:
-                yield self._place(
-                    "input", one.position, origin.for_op(one.op or Op()), "unrecorded"
-                )
+                yield self._place(one.position, origin.for_op(one.op or Op()), "unrecorded")
+
+    def _path(self, found: Blame) -> list[Place]:
         path = [stop.tensor for stop in found.stops] + self._keeper(found)
-        for position, tensor in enumerate(path):
-            if not _PATH_ENDS <= position < len(path) - _PATH_ENDS:
-                yield self._place("path", position, tensor)
+        middle = range(_PATH_ENDS, len(path) - _PATH_ENDS)
+        return [self._place(at, tensor) for at, tensor in enumerate(path) if at not in middle]
 
     def _keeper(self, found: Blame) -> list[Tensor]:
         """The write or the check that the path ends in, if any."""
@@ -203,14 +208,18 @@ class _Story:
             [(given,)] = program.rows("input_tensor_ids", "executions", call)
             ids = [id_ for id_ in given if id_ in ids] or ids
         for variable in ids[:1]:
-            made = (a.op_id for a in program.accesses if a[:3:2] == (variable, "create"))
+            made = (a.op_id for a in program.accesses_of(variable, "create"))
             named = f"kind = 'variable' AND key = '{variable}'"
             [(name,)] = program.rows("min(value)", "annotations", named)
             return _named(program.ops.get(next(made, -1), Op())._replace(op_name=name))
         return None
 
     def _place(
-        self, role: Any, position: int, tensor: Tensor, note: Note | None = None, detail: Any = None
+        self,
+        position: int,
+        tensor: Tensor,
+        note: Note | None = None,
+        detail: str | int | None = None,
     ) -> Place:
         op = at = tensor.op
         if op.type == "Placeholder" and op.role == "function" and tensor.execution_id is not None:
@@ -220,13 +229,7 @@ class _Story:
         where |= {name: getattr(at, name) for name in ("file_path", "line", "code")}
         where |= {name: getattr(tensor, name) for name in _OF_TENSOR}
         health = list(tensor.health)
-        return Place(
-            role=role, position=position, where=where, health=health, note=note, detail=detail
-        )
-
-
-_OF_OP = ("op_id", "op_type", "op_name", "function_name", "is_gradient")
-_OF_TENSOR = ("tensor_id", "step", "iteration", "device_name")
+        return Place(position=position, where=where, health=health, note=note, detail=detail)
 
 
 def _add_hazards(origin: Origin, tensor: Tensor, kind: Bad, inputs: list[Input]) -> str:

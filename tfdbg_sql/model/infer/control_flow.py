@@ -73,9 +73,9 @@ def _branching(
             found = shared = [(taker, edge, BY_POSITION) for taker, (_, edge) in pairs]
         else:
             found = list(_later_branch(used, sources, shared))
-        yield from (
-            ((taker, 0), _crossing(edge, "branch", basis)) for taker, edge, basis in found if edge
-        )
+        for taker, edge, basis in found:
+            if edge:
+                yield (taker, 0), _crossing(edge, "branch", basis)
 
 
 def _later_branch(
@@ -107,12 +107,9 @@ def _crossing(edge: Edge, kind: Kind, basis: str) -> Edge:
 
 def _merge(op: Op) -> Iterator[Crossing]:
     """Control flow v1 patches the back edge of a loop in after the Merge is recorded."""
-    for source in dict.fromkeys(op.inputs):
-        if source:
-            yield (
-                (op, 0),
-                Edge(*source, turn="first" if source[0].type in traits.LOOP_ENTRY else None),
-            )
+    for source, slot in filter(None, dict.fromkeys(op.inputs)):
+        is_first = source.type in traits.LOOP_ENTRY
+        yield (op, 0), Edge(source, slot, turn="first" if is_first else None)
     scope, _, name = op.name.rpartition("Merge")
     for back in op.graph.by_name.get(f"{scope}NextIteration{name}", ()):
         yield (op, 0), Edge(back, 0, "loop", BY_NAME, turn="next")

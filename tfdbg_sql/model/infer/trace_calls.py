@@ -110,9 +110,7 @@ class CallFollower:
         self._sites: list[_Position] = []
         self._awaited, self._may_call = cache(_awaited_parts), cache(_may_call)
         self._all_parts = cache(lambda graph: frozenset().union(*self._awaited(graph).values()))
-        self._sizes: dict[Graph | None, set[int]] = defaultdict(
-            set
-        )  # Traces in a function's calls.
+        self._sizes: dict[Graph | None, set[int]] = defaultdict(set)  # Traces in each call.
         self._suspects: set[int] = set()  # Sites that ended a call and could have begun the next.
         self._unsure: set[int] = set()
         self._enter(-1, None, had_choice=False)
