@@ -1,9 +1,9 @@
 """The Python code of a run: its source files, stack frames and stacks."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfdbg_sql.model.infer.frame_files import FrameRecord, SourceRecord, files_of_frames
 from tfdbg_sql.model.source_lines import source_lines
@@ -11,9 +11,11 @@ from tfdbg_sql.model.user_code import CodeOwnership
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.rows import insert_dicts
+from tfdbg_sql.store.runs import run_rows
 
 _DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
 _DISPATCHER = "_gradient_function"
+_IN_ORDER = "ORDER BY event_id"
 
 
 class Frame(NamedTuple):
@@ -98,17 +100,19 @@ class Code:
     def __init__(self, connection: Connection, run_id: int) -> None:
         self._connection = connection
         self._run_id = run_id
-        [patterns] = self._rows("user_code, library_code", "runs", "run_id")
+        self._rows = partial(run_rows, connection, run_id)
+        [patterns] = self._rows("user_code, library_code", "runs")
         ownership = CodeOwnership(*patterns)
         self._sources = [
             SourceRecord(*row)
-            for row in self._rows(", ".join(SourceRecord._fields), "source_files")
+            for row in self._rows(", ".join(SourceRecord._fields), "source_files", _IN_ORDER)
         ]
         self._is_mine = {s.file_path: ownership.is_user_code(s.file_path) for s in self._sources}
         self._records = [
-            FrameRecord(*row) for row in self._rows(", ".join(FrameRecord._fields), "frames")
+            FrameRecord(*row)
+            for row in self._rows(", ".join(FrameRecord._fields), "frames", _IN_ORDER)
         ]
-        stacks = dict(self._rows("stack_id, frame_ids", "stacks", "stack_id"))
+        stacks = dict(self._rows("stack_id, frame_ids", "stacks", "ORDER BY stack_id"))
         files = files_of_frames(self._records, self._sources, stacks.values(), self._losses())
         texts = self._lines_of_frames(files)
         self._frames = {
@@ -162,21 +166,11 @@ class Code:
         insert_dicts(self._connection, "source_links", self._run_id, sources)
         insert_dicts(self._connection, "frame_links", self._run_id, frames)
 
-    def _rows(self, columns: str, table: str, order: str = "event_id") -> list[tuple[Any, ...]]:
-        return self._connection.execute(
-            f"SELECT {columns} FROM internal.{table} WHERE run_id = {self._run_id} ORDER BY {order}"
-        ).fetchall()
-
     def _losses(self) -> list[int]:
+        """Where source records are damaged."""
         kind = positions.FILE_KINDS.index("source_files")
-        rows = self._connection.execute(
-            f"""
-            SELECT event_id FROM internal.problems
-            WHERE run_id = {self._run_id} AND severity = 'error'
-                AND internal.file_of(event_id) - internal.set_of(event_id) = {kind}
-            """
-        ).fetchall()
-        return [event_id for (event_id,) in rows]
+        errors = self._rows("event_id", "problems", "AND severity = 'error'")
+        return [id_ for (id_,) in errors if positions.file_of(id_) - positions.set_of(id_) == kind]
 
     def _lines_of_frames(self, files: dict[int, SourceRecord]) -> dict[int, str]:
         wanted = {

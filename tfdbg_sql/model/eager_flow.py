@@ -37,10 +37,10 @@ class EagerFlow:
             """,
         )
         self.in_rows = executions.ids.searchsorted(ids)
-        self.out_ids, ids, self.out_slots, self.out_tf_ids = fetch_numbers(
+        ids, self.out_slots, self.out_tf_ids = fetch_numbers(
             connection,
             f"""
-            SELECT tensor_id, execution_id, coalesce(position, -1) AS slot,
+            SELECT execution_id, coalesce(position, -1) AS slot,
                    coalesce(tf_tensor_id, -1) AS tf_id
             FROM internal.outputs WHERE run_id = {run_id} ORDER BY tensor_id
             """,
@@ -50,7 +50,7 @@ class EagerFlow:
     @cached_property
     def in_sources(self) -> Numbers:
         """For each input, its index among the outputs; -1 if no recorded op made it."""
-        if not len(self.out_ids):
+        if not len(self.out_rows):
             return np.full(len(self.in_rows), -1)
         order = np.argsort(self.out_tf_ids, kind="stable")
         at = self.out_tf_ids[order].searchsorted(self.in_tf_ids).clip(max=len(order) - 1)
@@ -58,16 +58,8 @@ class EagerFlow:
         is_made = self.out_tf_ids[sources] == self.in_tf_ids
         return np.where(is_made & (self.out_rows[sources] < self.in_rows), sources, -1)
 
-    @property
-    def out_keys(self) -> Numbers:
-        """For each output, a number that it shares with the same output of the same op."""
-        return (self.executions.op_codes[self.out_rows] << 20) + self.out_slots + 1
-
     def inputs_of(self, row: int) -> range:
         return range(*self.in_rows.searchsorted([row, row + 1]).tolist())
-
-    def outputs_of(self, row: int) -> range:
-        return range(*self.out_rows.searchsorted([row, row + 1]).tolist())
 
     def per_input(self, of_op: list[bool] | list[int]) -> NDArray[np.int64]:
         """For each input, what the list says of the op that takes it."""

@@ -13,16 +13,15 @@ Row = dict[str, Any]
 
 def graph_row(graph: Graph) -> Row:
     loops = [around for around in graph.with_outer_graphs() if around.role == "loop"]
-    runners = control_parts(loops[-1].outer) if loops and loops[-1].outer else ()
+    controls = control_parts(loops[-1].outer) if loops and loops[-1].outer else ()
+    runners = (op.op_id for op, parts in controls if loops[-1] in parts.values())
     return {
         "graph_id": graph.graph_id,
         "role": graph.role,
         "root_graph_id": graph.root.graph_id,
         "function_name": graph.root.name,
         "depth": graph.depth,
-        "loop_op_id": next(
-            (op.op_id for op, parts in runners if loops[-1] in parts.values()), None
-        ),
+        "loop_op_id": next(runners, None),
     }
 
 

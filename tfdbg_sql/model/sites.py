@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.runs import run_rows
 
 
 class Site(NamedTuple):
@@ -16,10 +17,9 @@ class Site(NamedTuple):
 
 
 def load_sites(connection: Connection, run_id: int) -> dict[int, Site]:
-    rows = connection.execute(
-        f"SELECT site_id, {', '.join(Site._fields)} FROM internal.sites "
-        f"WHERE run_id = {run_id} ORDER BY site_id"
-    ).fetchall()
+    """The stored sites of a run, by id."""
+    columns = ", ".join(["site_id", *Site._fields])
+    rows = run_rows(connection, run_id, columns, "sites", "ORDER BY site_id")
     return {site_id: Site(*fields) for site_id, *fields in rows}
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tfdbg_sql.model.edges import RECORDED
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.runs import run_rows
 
 
 class Op(NamedTuple):
@@ -55,6 +56,8 @@ class Access(NamedTuple):
 
 
 class Program:
+    """The ops, sites, edges and variables of a run. Each is read when first asked for."""
+
     def __init__(self, connection: Connection, run_id: int) -> None:
         self.connection = connection
         self.run_id = run_id
@@ -64,9 +67,7 @@ class Program:
 
     def rows(self, columns: str, table: str, where: str = "true") -> list[tuple[Any, ...]]:
         """This run's rows of a table of the schema `internal`."""
-        return self.sql(
-            f"SELECT {columns} FROM internal.{table} WHERE run_id = {self.run_id} AND {where}"
-        )
+        return run_rows(self.connection, self.run_id, columns, table, f"AND {where}")
 
     @cached_property
     def roles(self) -> dict[str | None, str]:
