@@ -1,34 +1,43 @@
--- title: The ops that give [n, n] in one of the ways in which programs do so on purpose
+-- title: The suspects of `check_broadcast` whose [n, n] the program asks for, or uses as a matrix
 -- param: run RUN | The run.
--- param: operands ANY | The rows of `_square_operands`, as a list.
+-- param: operands ANY | The suspects' rows of `_square_operands`, as a list.
 
-WITH operands AS MATERIALIZED (SELECT unnest(entry) FROM (SELECT unnest($operands) AS entry)),
-edges AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient IS NOT true),
--- x[:, None] - y
-with_added_axis AS (
-    SELECT o.op_id
-    FROM operands AS o JOIN edges AS e ON list_contains(o.source_op_ids, e.op_id) AND e.position = 0
-    LEFT JOIN internal.rule_sizes($run) AS z ON z.op_id = e.source_op_id
-    WHERE o.is_column AND (e.op_type = 'ExpandDims' OR e.op_type = 'StridedSlice' AND z.rank = 1)
+WITH RECURSIVE operands AS MATERIALIZED (SELECT unnest(entry) FROM (SELECT unnest($operands) AS entry)),
+edges AS MATERIALIZED (
+    SELECT e.*, z.rank AS source_rank, z.element_count AS source_size
+    FROM internal.rule_edges($run) AS e
+    LEFT JOIN internal.rule_sizes($run) AS z ON z.op_id = e.source_op_id AND z.output_slot = e.source_slot
+    WHERE e.is_gradient IS NOT true
 ),
--- reshape(x) - x, or reshape(x) - reshape(x)
-against_itself AS (
-    SELECT o.op_id
-    FROM operands AS o
-    JOIN edges AS e ON list_contains(o.source_op_ids, e.op_id) AND e.position = 0
-    JOIN operands AS other ON other.op_id = o.op_id AND other.position <> o.position
-    WHERE (internal.is_reshaping_op(e.op_type) OR e.op_type = 'StridedSlice') AND (
-        list_contains(other.source_op_ids, e.source_op_id) OR EXISTS (
-            FROM edges AS twin
-            WHERE twin.source_op_id = e.source_op_id AND list_contains(other.source_op_ids, twin.op_id)
-              AND internal.is_reshaping_op(twin.op_type) AND internal.is_reshaping_op(e.op_type)))
+-- The ops that hold the very elements of an operand, in whatever shape.
+copies(op_id, position, n, copy_id, gains_axis) AS (
+    SELECT op_id, position, n, unnest(source_op_ids), false FROM operands
+    UNION
+    SELECT c.op_id, c.position, c.n, e.source_op_id,
+           e.op_type = 'ExpandDims' OR e.op_type = 'StridedSlice' AND e.source_rank = 1
+    FROM copies AS c JOIN edges AS e ON e.op_id = c.copy_id AND e.position = 0
+    WHERE internal.is_reshaping_op(e.op_type) OR e.op_type = 'StridedSlice' AND coalesce(e.source_size = c.n, true)
 ),
--- The sum in |a|² + |b|² - 2ab, which goes on to meet a matrix product.
-pairwise_distances AS (
-    SELECT e.source_op_id AS op_id
-    FROM edges AS e JOIN operands AS o USING (op_id)
-    JOIN edges AS product ON list_contains(o.source_op_ids, product.op_id)
-    WHERE o.position <> e.position AND o.is_square AND e.source_type IN ('Add', 'AddV2')
-      AND (internal.is_layer_op(product.op_type) OR internal.is_layer_op(product.source_type))
+-- The program gave the column its axis, or sets the same elements against each other.
+asked_for AS MATERIALIZED (
+    SELECT op_id FROM copies JOIN operands USING (op_id, position) WHERE is_column AND gains_axis
+    UNION
+    SELECT op_id FROM copies GROUP BY op_id, copy_id HAVING count(DISTINCT position) > 1
+),
+-- What becomes of each other result, for as long as it keeps its size.
+results(op_id, n, result_id) AS (
+    SELECT op_id, n, op_id FROM operands WHERE op_id NOT IN (FROM asked_for)
+    UNION
+    SELECT r.op_id, r.n, e.op_id FROM results AS r JOIN edges AS e ON e.source_op_id = r.result_id
+    WHERE (e.op_id, r.n * r.n) IN (SELECT (source_op_id, source_size) FROM edges)
+),
+-- An accident is only ever averaged away. A matrix goes into a product or a softmax, or meets another.
+used_as_matrix AS (
+    SELECT r.op_id FROM results AS r JOIN edges AS e ON e.source_op_id = r.result_id
+    WHERE internal.is_layer_op(e.op_type) OR internal.is_normalizer_op(e.op_type)
+    UNION
+    SELECT r.op_id FROM results AS r JOIN edges AS e ON e.op_id = r.result_id
+    WHERE e.source_size = r.n * r.n AND NOT internal.is_filler_op(e.source_type)
+      AND e.source_op_id NOT IN (SELECT result_id FROM results)
 )
-FROM with_added_axis UNION FROM against_itself UNION FROM pairwise_distances;
+FROM asked_for UNION FROM used_as_matrix;

@@ -12,7 +12,7 @@ SELECT op_type, arg_min(op_name, op_id) AS op_name, file_path, line, any_value(c
 FROM (
     FROM main.op_changes($baseline, $run)
     WHERE change = 'added'
-    QUALIFY dense_rank() OVER (ORDER BY is_gradient IS true, op_type IN ('Const', '_EagerConst')) = 1
+    QUALIFY dense_rank() OVER (ORDER BY is_gradient IS true, internal.is_constant_op(op_type)) = 1
 )
 GROUP BY file_path, line, op_type
 ORDER BY min(op_id);

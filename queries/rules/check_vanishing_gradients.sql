@@ -6,35 +6,55 @@
 -- param: max_ratio DOUBLE = 0.0001 | Its size over that of the largest gradient must be below this.
 -- param: min_steps INTEGER = 3 | The steps that the run must have. The later half of them count.
 
-WITH RECURSIVE backward AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient),
--- The queries and keys of a fresh attention layer get tiny gradients, and learn well all the same.
-attention(op_id, depth) AS (
-    SELECT op_id, 0 FROM backward
-    WHERE source_type = 'Softmax' AND source_op_id IN (FROM internal.rule_hidden_ops($run))
-    UNION
-    SELECT e.op_id, a.depth + 1
-    FROM attention AS a JOIN backward AS e ON e.source_op_id = a.op_id WHERE a.depth < 14
-),
+WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run)),
+series AS MATERIALIZED (FROM internal.rule_series($run)),
 gradients AS (
-    SELECT s.op_id, s.output_slot, s.lane, o.graph_id, (s.first_step + s.last_step) // 2 AS middle_step
-    FROM internal.rule_series($run) AS s
+    SELECT s.*, o.graph_id, (s.first_step + s.last_step) // 2 AS middle_step
+    FROM series AS s
     SEMI JOIN internal.rule_gradients($run) USING (op_id, output_slot)
     JOIN internal.ops_of($run) AS o USING (op_id)
     WHERE s.op_id NOT IN (FROM internal.rule_cancelled($run))
-      AND s.op_id NOT IN (SELECT op_id FROM attention)
 ),
 sizes AS MATERIALIZED (
-    SELECT g.graph_id, min(t.tensor_id) FILTER (t.step >= g.middle_step) AS tensor_id, op_id,
+    SELECT g.graph_id, min(t.tensor_id) FILTER (t.step >= g.middle_step) AS tensor_id, op_id, g.peak,
            max(t.rms) FILTER (t.step >= g.middle_step) AS size
     FROM gradients AS g JOIN internal.rule_tensors($run) AS t USING (op_id, output_slot, lane)
-    GROUP BY g.graph_id, op_id, output_slot, lane
+    GROUP BY g.graph_id, op_id, output_slot, lane, g.peak
     HAVING count(DISTINCT t.step) >= $min_steps AND size > 0
+),
+weights(op_id) AS (
+    SELECT source_op_id FROM edges WHERE internal.is_read_op(source_type)
+    UNION
+    SELECT e.op_id FROM weights AS w JOIN edges AS e ON e.source_op_id = w.op_id
+    WHERE internal.is_reshaping_op(e.op_type)
+),
+-- The ops in which a gradient passes through the weights of a layer, and on to the layer before.
+handovers AS MATERIALIZED (
+    SELECT e.op_id, min(s.peak) AS peak
+    FROM edges AS e JOIN series AS s USING (op_id)
+    WHERE e.is_gradient AND internal.is_layer_op(e.op_type) AND e.source_op_id IN (FROM weights)
+    GROUP BY e.op_id
+),
+way_back(tensor_id, op_id) AS (
+    SELECT tensor_id, op_id FROM sizes WHERE size < $max_ratio * (SELECT max(size) FROM sizes)
+    UNION
+    SELECT w.tensor_id, e.source_op_id
+    FROM way_back AS w ANTI JOIN handovers USING (op_id) JOIN edges AS e USING (op_id)
+    WHERE e.source_is_gradient
+),
+-- One that is far smaller than what the last layer handed it has not faded along a chain of layers.
+-- It lies in a side branch, as the queries and keys of a fresh attention do, and learns all the same.
+side_branches AS (
+    SELECT w.tensor_id
+    FROM way_back AS w JOIN handovers AS h USING (op_id) JOIN sizes AS s USING (tensor_id)
+    GROUP BY w.tensor_id
+    HAVING bool_and(s.peak < 0.01 * h.peak)
 ),
 -- A backward pass makes its gradients from the last layer to the first. Where they fade, one after
 -- another is smaller than all before it.
 ladder AS (
     SELECT *, max(size) OVER earlier AS largest, size < 0.7 * min(size) OVER earlier AS is_rung
-    FROM sizes
+    FROM sizes ANTI JOIN side_branches USING (tensor_id)
     WINDOW earlier AS (PARTITION BY graph_id ORDER BY if(graph_id IS NULL, tensor_id, op_id)
                        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ),
