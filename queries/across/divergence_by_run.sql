@@ -13,6 +13,6 @@ WITH others AS MATERIALIZED (
     SELECT list(other_id) AS other_ids FROM others
 )
 SELECT d.*
-FROM internal.placed_divergences($baseline, (SELECT other_ids FROM ids), $rtol, $atol, NULL) AS d
+FROM internal.divergences(internal.run_named($baseline), (SELECT other_ids FROM ids), $rtol, $atol, NULL) AS d
 JOIN others AS r ON r.other_name = d.candidate
 ORDER BY r.number;

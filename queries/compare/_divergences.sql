@@ -54,7 +54,7 @@ WITH tallies AS MATERIALIZED (
     FROM (SELECT candidate_id, compared_by, sum(compared_count) AS n FROM tallies GROUP BY ALL)
     GROUP BY candidate_id
 )
-SELECT r.run_id AS candidate_id, r.name AS candidate,
+SELECT (SELECT b.name FROM internal.runs AS b WHERE b.run_id = $baseline_id) AS baseline, r.name AS candidate,
        CASE
            WHEN o.tensor_id IS NOT NULL THEN 'different'
            -- Agreement counts if it stands for half of one run's tensors, and a fifth of the other's.
@@ -62,17 +62,20 @@ SELECT r.run_id AS candidate_id, r.name AS candidate,
            ELSE 'incomparable'
        END AS verdict,
        t.compared_by, coalesce(t.compared_count, 0) AS compared_count,
-       coalesce(c.least_share, 0) AS coverage, o.op_id, o.counter_id, o.device_name, o.confidence,
+       coalesce(c.least_share, 0) AS coverage, p.op_type, p.op_name,
        -- An op that replaces another has done so from the start, whenever counts first show it.
-       coalesce(o.unseen_since.tensor_id, o.tensor_id) AS tensor_id,
-       coalesce(o.unseen_since.baseline_tensor_id, o.baseline_tensor_id) AS baseline_tensor_id,
        coalesce(o.unseen_since.step, o.step) AS step,
        coalesce(o.unseen_since.iteration, o.iteration) AS iteration,
-       if(o.unseen_since.tensor_id < o.tensor_id, 'op', o.difference) AS difference
+       o.device_name, p.file_path, p.line, p.code,
+       coalesce(o.unseen_since.tensor_id, o.tensor_id) AS tensor_id, f.function_name, o.op_id,
+       coalesce(o.unseen_since.baseline_tensor_id, o.baseline_tensor_id) AS baseline_tensor_id,
+       if(o.unseen_since.tensor_id < o.tensor_id, 'op', o.difference) AS difference, o.confidence
 FROM (
     SELECT run_id, name, internal.lost_steps(run_id) = internal.lost_steps($baseline_id) AS is_aligned
     FROM internal.runs WHERE run_id IN (SELECT unnest($candidate_ids))
 ) AS r
 LEFT JOIN totals AS t ON t.candidate_id = r.run_id
 LEFT JOIN coverages AS c ON c.candidate_id = r.run_id
-LEFT JOIN origins AS o ON o.candidate_id = r.run_id AND r.is_aligned;
+LEFT JOIN origins AS o ON o.candidate_id = r.run_id AND r.is_aligned
+LEFT JOIN internal.placed_ops AS p ON p.run_id = r.run_id AND p.op_id = o.op_id
+LEFT JOIN internal.counter_links AS f ON f.run_id = r.run_id AND f.counter_id = o.counter_id;

@@ -1,21 +1,13 @@
 -- title: What each node may be known by in another run, and how much each clue weighs
 -- param: run_ids INTEGER[] | The runs.
 
-WITH seen AS (
-    SELECT run_id, s.node_id, s.slot, t.tensor_id, t.element_count, t.neg_count, t.pos_count,
-           t.min_value, t.max_value
-    FROM internal.node_sites($run_ids) AS s
-    JOIN internal.traces AS t USING (run_id, site_id) WHERE t.tensor_id = t.site_id
-    UNION ALL
-    SELECT run_id, node_id, slot, tensor_id, element_count, neg_count, pos_count, min_value, max_value
-    FROM internal.node_outputs($run_ids)
-), firsts AS (
+WITH firsts AS (
     SELECT run_id, node_id,
            min_by(hash(element_count, neg_count, pos_count), tensor_id)
                FILTER (pos_count IS NOT NULL) AS counts,
            min_by(hash(element_count, min_value, max_value), tensor_id)
                FILTER (min_value IS NOT NULL) AS extremes
-    FROM seen WHERE slot = 0 GROUP BY run_id, node_id
+    FROM internal.node_firsts($run_ids) WHERE slot = 0 GROUP BY run_id, node_id
 ), described AS (
     SELECT n.*, f.counts, f.extremes,
            regexp_replace(n.op_name, '_\d+(/|$)', '\1', 'g') AS stem,

@@ -18,5 +18,4 @@
 --   where another op stands in its place and counts show the effect only in a later step.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
 
-SELECT *
-FROM internal.placed_divergences($baseline, [internal.run_named($candidate)], $rtol, $atol, NULL);
+FROM internal.divergences(internal.run_named($baseline), [internal.run_named($candidate)], $rtol, $atol, NULL);

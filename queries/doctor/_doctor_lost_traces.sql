@@ -2,7 +2,7 @@
 -- param: run RUN | The run.
 
 -- The buffer's size is recorded nowhere, and a whole run can have exactly 1,000 traces by chance.
-WITH calls AS MATERIALIZED (FROM internal.doctor_calls($run)),
+WITH calls AS MATERIALIZED (FROM internal.calls($run) WHERE function_name IS NOT NULL),
 first_traced AS (
     SELECT * FROM calls WHERE trace_count > 0 ORDER BY execution_id LIMIT 1
 ),
@@ -10,7 +10,7 @@ earlier AS (
     SELECT count(*) FILTER (c.graph_id IN (
                SELECT s.graph_id FROM internal.sites AS s WHERE s.run_id = internal.run_named($run)
            )) AS of_traced_graphs,
-           count(*) FILTER (c.graph_id IS NOT NULL AND c.num_outputs > 0) AS call_count
+           count(*) FILTER (c.graph_id <> '' AND c.num_outputs > 0) AS call_count
     FROM calls AS c, first_traced AS f
     WHERE c.execution_id < f.execution_id
 ),

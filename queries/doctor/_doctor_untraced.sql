@@ -4,11 +4,11 @@
 WITH untraced AS (
     SELECT c.function_name, count(*) AS call_count, arg_min(c.file_path, c.execution_id) AS file_path,
            arg_min(c.line, c.execution_id) AS line,
-           count(c.graph_id) = 0 AND NOT starts_with(c.function_name, '__backward')
+           count(nullif(c.graph_id, '')) = 0 AND NOT starts_with(c.function_name, '__backward')
            AND c.function_name NOT IN (
                SELECT g.graph_name FROM internal.graphs AS g WHERE g.run_id = internal.run_named($run)
            ) AS is_late
-    FROM internal.doctor_calls($run) AS c
+    FROM internal.calls($run) AS c
     WHERE c.function_name <> 'initialize_variables'
     GROUP BY c.function_name
     HAVING max(c.trace_count) = 0

@@ -13,9 +13,16 @@
 
 SELECT kind, severity, message, remedy, file_path, line
 FROM (
-    FROM internal.doctor_gaps($run)
+    FROM internal.doctor_contents($run)
+    UNION ALL BY NAME FROM internal.doctor_damaged($run)
+    UNION ALL BY NAME FROM internal.doctor_killed($run)
+    UNION ALL BY NAME FROM internal.doctor_evicted($run)
+    UNION ALL BY NAME FROM internal.doctor_unsure_steps($run)
+    UNION ALL BY NAME FROM internal.doctor_recorder($run)
+    UNION ALL BY NAME FROM internal.doctor_xla($run)
+    UNION ALL BY NAME FROM internal.doctor_untraced($run)
+    UNION ALL BY NAME FROM internal.doctor_workers($run)
     UNION ALL BY NAME FROM internal.doctor_op_filter($run)
-    UNION ALL BY NAME FROM internal.doctor_contents($run)
     UNION ALL BY NAME FROM internal.doctor_source($run)
 )
 ORDER BY list_position(['error', 'warning', 'info'], severity), kind, message;

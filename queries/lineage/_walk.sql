@@ -5,23 +5,13 @@
 -- param: depth INTEGER | Most edges to follow.
 -- param: steps INTEGER | How many steps away to look.
 
-WITH RECURSIVE anchor AS MATERIALIZED (
-    SELECT if(count(*) = 0, error(concat('run ', $run, ' has no tensor ', $start)),
-              coalesce(min(step), 0)) AS step
-    FROM internal.tensors_of($run) WHERE tensor_id = $start
-),
--- Edges are resolved only for the steps near the tensor's own.
-stretch AS MATERIALIZED (
-    FROM internal.stretch($run, (SELECT step + least($direction * $steps, 0) FROM anchor),
-                          (SELECT step + greatest($direction * $steps, 0) FROM anchor))
-),
-edges AS MATERIALIZED (
-    SELECT if($direction > 0, source_tensor_id, tensor_id) AS near,
-           if($direction > 0, tensor_id, source_tensor_id) AS far, position, kind, basis
-    FROM internal.edges_between($run, (SELECT since FROM stretch), (SELECT until FROM stretch))
+WITH RECURSIVE edges AS MATERIALIZED (
+    FROM internal.edges_around($run, $start, greatest(-$direction * $steps, 0), greatest($direction * $steps, 0))
+    WHERE direction = $direction
 ),
 reached(depth, tensor_id) AS (
-    SELECT 0, $start::BIGINT
+    SELECT 0, if(count(*) = 0, error(concat('run ', $run, ' has no tensor ', $start)), $start::BIGINT)
+    FROM internal.tensors_of($run) WHERE tensor_id = $start
     UNION
     SELECT r.depth + 1, e.far FROM reached AS r JOIN edges AS e ON e.near = r.tensor_id
     WHERE r.depth < $depth

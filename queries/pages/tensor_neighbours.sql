@@ -7,22 +7,7 @@
 -- column: depth | Edges from the tensor: negative towards its sources, positive towards its uses.
 -- column: file_path | The user's file; for a gradient op, that of its forward op.
 
-WITH anchor AS MATERIALIZED (
-    SELECT coalesce(min(t.step), 0) AS step
-    FROM internal.tensors_of($run) AS t
-    WHERE t.tensor_id = $tensor_id
-),
-stretch AS MATERIALIZED (
-    FROM internal.stretch(
-        $run, (SELECT step - $steps FROM anchor), (SELECT step + $steps FROM anchor))
-),
-edges AS MATERIALIZED (
-    SELECT way.direction, if(way.direction > 0, e.source_tensor_id, e.tensor_id) AS near,
-           if(way.direction > 0, e.tensor_id, e.source_tensor_id) AS far, e.position, e.kind, e.basis
-    FROM internal.edges_between(
-             $run, (SELECT since FROM stretch), (SELECT until FROM stretch)) AS e,
-         (VALUES (-1), (1)) AS way(direction)
-),
+WITH edges AS MATERIALIZED (FROM internal.edges_around($run, $tensor_id, $steps, $steps)),
 nearest AS (FROM edges WHERE near = $tensor_id),
 found AS MATERIALIZED (
     SELECT direction AS depth, * FROM nearest

@@ -4,6 +4,6 @@
 -- param: run RUN | The run to judge.
 
 SELECT file_path, line, severity, message || ' ' || remedy AS message
-FROM internal.doctor_gaps($run)
+FROM main.doctor($run)
 WHERE severity <> 'info'
 ORDER BY severity, kind, message;

@@ -16,8 +16,16 @@ records AS (
     SELECT e.execution_id, e.file_path, e.line, e.code, e.op_type, coalesce(v.bytes, 0)
     FROM main.executions AS e LEFT JOIN eager_values AS v USING (execution_id)
     WHERE e.run_id = internal.run_named($run)
+),
+-- A record reaches to where the next of its file begins.
+sized AS (
+    SELECT r.*, coalesce(lead(internal.offset_of(r.event_id)) OVER in_file, l.bytes_consumed)
+                - internal.offset_of(r.event_id) AS bytes
+    FROM records AS r JOIN internal.ledger AS l ON l.file_id = internal.file_of(r.event_id)
+    WHERE l.run_id = internal.run_named($run)
+    WINDOW in_file AS (PARTITION BY l.file_id ORDER BY r.event_id)
 )
-SELECT r.file_path, r.line, r.code, r.op_type, count(*) AS record_count, sum(s.bytes) AS bytes,
-       sum(least(r.value_bytes, s.bytes)) AS avoidable_bytes
-FROM records AS r JOIN internal.record_sizes($run) AS s USING (event_id)
+SELECT file_path, line, code, op_type, count(*) AS record_count, sum(bytes) AS bytes,
+       sum(least(value_bytes, sized.bytes)) AS avoidable_bytes
+FROM sized
 GROUP BY ALL;

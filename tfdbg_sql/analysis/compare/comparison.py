@@ -36,16 +36,11 @@ def _gather(
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
     tolerances = {"rtol": rtol, "atol": atol}
 
-    known = (
-        differing_tensors(runner, ids["baseline_id"], ids["candidate_id"], rtol, atol)
-        if has_values
-        else []
-    )
+    known = differing_tensors(runner, **ids, rtol=rtol, atol=atol) if has_values else []
     [found] = runner.sql(
-        "FROM internal.placed_divergences("
-        f"$baseline, [$candidate_id], $rtol, $atol, {'NULL' if known is None else known})",
-        baseline=names["baseline"],
-        candidate_id=ids["candidate_id"],
+        "FROM internal.divergences("
+        f"$baseline_id, [$candidate_id], $rtol, $atol, {'NULL' if known is None else known})",
+        **ids,
         **tolerances,
     )
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
