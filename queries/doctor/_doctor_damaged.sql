@@ -4,7 +4,7 @@
 WITH problems AS (
     SELECT p.*, if(p.severity = 'error', 'damaged', 'missing_files') AS finding
     FROM main.ingest_problems AS p
-    WHERE p.run_id = internal.run_named($run) AND p.severity <> 'info' AND p.kind <> 'unsure_steps'
+    WHERE p.run_id = internal.run_named($run) AND p.severity <> 'info'
     -- A cut or damaged file accounts for the references that lead nowhere.
     QUALIFY p.kind <> 'torn_tail' AND (
         p.severity = 'error' OR p.kind = 'missing_file'

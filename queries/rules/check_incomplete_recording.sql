@@ -5,5 +5,5 @@
 
 SELECT file_path, line, severity, message || ' ' || remedy AS message
 FROM main.doctor($run)
-WHERE severity <> 'info'
+WHERE severity <> 'info' AND kind <> 'unsure_steps'
 ORDER BY severity, kind, message;

@@ -83,6 +83,9 @@ def test_steps_that_cannot_be_told_are_called_unsure(dumps, warehouse, tmp_path,
     kinds = [finding["kind"] for finding in warehouse.doctor(name)["findings"]]
     assert "unsure_steps" in kinds
     assert "missing_files" not in kinds
+    assert any("unsure" in caveat for caveat in warehouse.explain(name).caveats)
+    assert any("unsure" in caveat for caveat in warehouse.query_caveats("op_counts", run=name))
+    assert not any("unsure" in finding["message"] for finding in warehouse.check(name))
 
 
 @pytest.mark.slow

@@ -33,7 +33,7 @@ def unsure_steps(roots: dict[int, Graph]) -> Iterator[Row]:
     """A row for each function whose calls were not told apart. `roots` are by unsure site."""
     for name, site_id in {root.name: id_ for id_, root in sorted(roots.items())[::-1]}.items():
         message = f"the clock is too coarse to tell which call some tensors of {name} belong to"
-        yield _problem(site_id, "unsure_steps", "warning", message)
+        yield _problem(site_id, "unsure_steps", "info", message)
 
 
 def _problem(event_id: int, kind: str, severity: str, message: str) -> Row:

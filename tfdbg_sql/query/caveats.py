@@ -30,12 +30,13 @@ def query_caveats(runner: Runner, query: SavedQuery, values: Mapping[str, Value]
 
 
 def run_state(runner: Runner, name: str) -> Row:
-    """The run's row of `runs`, and whether its dump `is_damaged` or unfinished."""
+    """The run's row of `runs`, with `is_damaged` (or unfinished) and `has_unsure_steps`."""
     [run] = runner.sql(
         """
-        SELECT r.*, EXISTS (FROM main.ingest_problems AS p
-                            WHERE p.run_id = $id AND p.severity <> 'info') AS is_damaged
-        FROM main.runs AS r WHERE run_id = $id
+        FROM (FROM main.runs WHERE run_id = $id), (
+            SELECT bool_or(severity <> 'info') AS is_damaged,
+                   bool_or(kind = 'unsure_steps') AS has_unsure_steps
+            FROM main.ingest_problems WHERE run_id = $id)
         """,
         id=runner.run(name)[0],
     )
@@ -62,6 +63,8 @@ def _of_recording(runner: Runner, run: Row, needs: Sequence[Sequence[str]]) -> I
                 f"run {name} ({run['mode'] or 'no tensors'}) recorded no {missing}, so "
                 f"no rows or NULL here is not good news; {how_to_record(columns[0])}"
             )
+    if run["has_unsure_steps"]:
+        yield f"some steps of run {name} are unsure; `tfdbg-sql doctor` says why"
     if run["status"] != "complete":
         yield f"run {name} is only partly ingested; ingest its dump again to finish"
     elif run["is_damaged"]:
