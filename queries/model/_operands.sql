@@ -20,7 +20,7 @@ outputs AS MATERIALIZED (
 ),
 -- What shows that an op ran. An execution, and its outputs, come after all the traces of its call.
 anchors AS (
-    SELECT *, tensor_id AS place FROM traced
+    SELECT * EXCLUDE (kinds), tensor_id AS place FROM traced
     UNION ALL BY NAME
     SELECT o.tensor_id, e.wall_time, e.execution_id, e.step, o.has_nonfinite, e.op_id,
            coalesce(o.position, -2) AS output_slot, e.execution_id AS pass, 1::BIGINT << 53 AS place
@@ -46,6 +46,14 @@ wanted AS (
       AND CASE $only WHEN 'all' THEN true WHEN 'nonfinite' THEN a.has_nonfinite OR f.purpose = 'write'
                      ELSE f.kind = 'variable' OR f.purpose = 'write' END
 ),
+-- A loop that reads its own list takes n² items, of which the first of each kind tell enough.
+onsets AS (
+    SELECT op_id, output_slot, pass, list(turn) AS turns FROM (
+        SELECT op_id, output_slot, pass, min(turn) AS turn FROM traced
+        WHERE has_nonfinite AND $only = 'nonfinite'
+          AND op_id IN (SELECT source_op_id FROM internal.feed_links WHERE run_id = $run_id AND choice = 'all')
+        GROUP BY op_id, output_slot, pass, kinds) GROUP BY ALL
+),
 -- From the source's last trace before the op, each `choice` tells the turns that were taken.
 chosen AS (
     SELECT w.*, w.is_unordered AND s.turn > 0 AS is_unsure, b.tensor_id AS turn_start,
@@ -57,7 +65,9 @@ chosen AS (
            END AS likely_turn,
            -- A branch that uses a variable races with the traces around it. So where a value enters
            -- one, its source's next trace is tried too.
-           unnest(CASE WHEN w.choice = 'all' THEN range(coalesce(s.turn, 0) + 1)
+           unnest(CASE WHEN w.choice = 'all' AND $only = 'nonfinite'
+                           THEN [n FOR n IN coalesce(o.turns, []) IF n < s.turn] || [coalesce(s.turn, 0)]
+                       WHEN w.choice = 'all' THEN range(coalesce(s.turn, 0) + 1)
                        WHEN w.is_copy AND w.choice = 'latest' AND w.lag = 0
                            THEN [likely_turn, coalesce(likely_turn + 1, 0)]
                        ELSE [likely_turn] END) AS source_turn
@@ -65,6 +75,7 @@ chosen AS (
     ASOF LEFT JOIN traced AS b ON b.op_id = w.turn_op_id AND b.pass = w.pass AND b.tensor_id < w.own_place
     ASOF LEFT JOIN traced AS s ON s.op_id = w.traced_op_id AND s.output_slot = w.source_slot
         AND s.pass = w.pass AND s.tensor_id < coalesce(b.tensor_id, w.own_place)
+    LEFT JOIN onsets AS o ON o.op_id = s.op_id AND o.output_slot = s.output_slot AND o.pass = s.pass
 ),
 -- Where a call has fewer summaries than outputs, a non-finite one may be that of any without.
 strays AS (

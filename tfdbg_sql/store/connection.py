@@ -74,6 +74,8 @@ def connect(
     )
     try:
         connection.execute("SET enable_progress_bar = false")
+        # DuckDB takes rows that are not yet committed for few, and would join them in a loop.
+        connection.execute("SET asof_loop_join_threshold = 0")
         statement = attach_statement(path, write=write, row_group_size=row_group_size)
         attach(connection, statement, path, wait or LockWait())
         if write:
