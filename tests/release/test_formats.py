@@ -2,6 +2,7 @@
 
 import shutil
 
+import duckdb
 import pytest
 
 from tests import scenarios
@@ -98,3 +99,13 @@ def test_a_later_release_opens_it_whole_without_writing(outdated, expected, monk
     [remark] = remarks
     assert "cannot be written, so a copy of it is brought up to date" in remark
     assert outdated.path.read_bytes() == before
+
+
+def test_a_run_that_was_left_partial_keeps_its_lineage(tmp_path):
+    formats.unpack(ARCHIVES[0], tmp_path)
+    whole = shutil.copy(tmp_path / "warehouse.duckdb", tmp_path / "whole.duckdb")
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as connection:
+        connection.execute("UPDATE internal.runs SET status = 'partial'")
+    edges = "SELECT count(*) FROM internal.feed_links"
+    partial = Warehouse(tmp_path / "warehouse.duckdb").sql(edges).tuples()
+    assert partial == Warehouse(whole).sql(edges).tuples() != [(0,)]

@@ -43,14 +43,14 @@ def _fingerprint() -> str:
 
 
 def _outdated_runs(connection: Connection, path: Path) -> list[int]:
-    """The complete runs that older rules linked. Refuses links from the future."""
+    """The runs that older rules linked. Refuses links from the future."""
     runs = connection.execute(
         "SELECT run_id, status, coalesce(link_version, 0) FROM internal.runs "
         f"WHERE link_version IS DISTINCT FROM {LINK_VERSION}"
     ).fetchall()
     if any(version > LINK_VERSION for _, _, version in runs):
         raise TfdbgSqlError(f"{path} holds runs that a newer release linked; upgrade tfdbg-sql")
-    return [run_id for run_id, status, _ in runs if status == "complete"]
+    return [run_id for run_id, status, version in runs if version or status == "complete"]
 
 
 def _public_relations() -> list[str]:

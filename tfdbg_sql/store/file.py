@@ -41,6 +41,10 @@ class FileStore(Store):
                     return
                 if not (write or _is_writable(path)):
                     path, is_ready = self._updated_copy(), True
+            if not (has_format or is_ready):
+                self.wait.notify(
+                    f"Bringing {path} to this release's format, which older ones refuse"
+                )
             if not is_ready:
                 self._update(path)
             with connect(
