@@ -159,6 +159,7 @@ def test_a_clean_run_that_is_being_extended_is_unknown(dumps, warehouse):
     assert finding["message"].startswith("Not judged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", FOUND, ids=scenarios.label)
 def test_each_tensor_of_the_path_is_upstream_of_its_end(warehouse_of, case):
     warehouse = warehouse_of(case["dump"])

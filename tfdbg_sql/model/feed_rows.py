@@ -37,7 +37,8 @@ class _FeedRows:
         self._dataflow = dataflow
         self._flow = dataflow.graph_flow
         self._feeds = Feeds(self._flow)
-        self._traced_slots = dict(sorted(self._flow.traced, key=_newest_first))
+        self._first_slots = dict(sorted(self._flow.traced, key=_newest_first))
+        self._last_slots = dict(sorted(self._flow.traced, key=_newest_first, reverse=True))
 
     def __iter__(self) -> Iterator[Row]:
         flow, feeds = self._flow, self._feeds
@@ -61,7 +62,7 @@ class _FeedRows:
 
     def _untraced_rows(self, op: Op, index: int) -> Iterator[Row]:
         """Of an op that keeps or looks at a value, and may leave no trace."""
-        if op.type in traits.WRITE and op not in self._traced_slots:
+        if op.type in traits.WRITE and op not in self._first_slots:
             found = self._feeds.of(op)
             for anchor in self._anchors(op, index, found):
                 yield from self._rows(op, "write", anchor, found)
@@ -72,7 +73,7 @@ class _FeedRows:
 
     def _anchors(self, write: Op, index: int, feeds: list[Feed]) -> list[_Anchor]:
         """A write runs next to the nearest traced op, unless a loop or a call lies between them."""
-        slots, ops = self._traced_slots, write.graph.ops
+        slots, ops = self._last_slots, write.graph.ops
         values = [f.source for f in feeds if f.source and f.choice and f.carries_values]
         after_values = [_Anchor(op, slots[op], 1) for op in values[-1:]]
         if is_unordered(write.graph):
@@ -82,7 +83,7 @@ class _FeedRows:
         if after_trace and not any(map(_follows_a_call, ops[(before or 0) + 1 : index + 1])):
             return after_trace
         if later := next((op for op in ops[index:] if op in slots), None):
-            return [_Anchor(later, slots[later], -1)]
+            return [_Anchor(later, self._first_slots[later], -1)]
         calls = [call for call, callee in self._flow.callees.items() if callee is write.graph]
         return [_Anchor(call, _NO_SLOT) for call in calls] or after_trace or after_values
 

@@ -106,7 +106,7 @@ def _growth(report: Explanation) -> list[Text]:
     rows = []
     for row in report.growth:
         name = _shortened(row["op_name"] or "")
-        leap = f"{row['leap']:.0e} times that of the step before" if row["leap"] else ""
+        leap = f"{row['leap']:.0e} times its own in the step before" if row["leap"] else ""
         rows.append((f"step {row['step']}", f"{name} is up to {row['magnitude']:.3g}", leap))
     first_leap = next((at for at, row in enumerate(rows) if row[2]), len(rows))
     return _table(rows[max(min(first_leap - 2, len(rows) - 5), 0) :])

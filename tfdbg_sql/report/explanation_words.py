@@ -191,7 +191,7 @@ def _reason(facts: Facts) -> tuple[str, str | None]:
     origin, place = facts["origin"], facts["places"]["origin"][0]
     op_type, kind = place["where"]["op_type"] or "", Bad(origin["kind"])
     if origin["fault"] == "made":
-        return _made(origin, op_type, facts["cause"], Health(*place["health"]).dtype), None
+        return _made(facts, op_type, Health(*place["health"]).dtype), None
     if origin["fault"] == "failed_on_infinity":
         return _failed_on_infinity(origin, op_type), None
     reason, advice = _FAULTS[origin["fault"]]
@@ -201,10 +201,12 @@ def _reason(facts: Facts) -> tuple[str, str | None]:
     ), advice
 
 
-def _made(origin: Origin, op_type: str, cause: str, dtype: str | None) -> str:
+def _made(facts: Facts, op_type: str, dtype: str | None) -> str:
     """Gives a reason only if no other is possible."""
+    origin, cause = facts["origin"], facts["cause"]
+    is_finite = all(Health(*p["health"]).has_nonfinite is False for p in facts["places"]["input"])
     made = f"{op_type} made {_value(Bad(origin['kind']))}"
-    made += "" if origin["unseen_inputs"] else " from finite input"
+    made += " from finite input" if is_finite and not origin["unseen_inputs"] else ""
     if len(origin["hazards"]) != 1:
         is_outside = origin["hazards"] and cause in ("domain", "division")
         why = ": an input lies outside the range in which it is finite" if is_outside else ""
@@ -231,7 +233,12 @@ def _failed_on_infinity(origin: Origin, op_type: str) -> str:
     kind, (held, first) = Bad(origin["kind"]), origin["infinity"]
     given = f"The {_noun(Bad(held))} from {first['name'] or 'before'}{_at_line(first)}"
     if op_type in traits.NORMALIZER and Bad(held) != Bad.PLUS:
-        return f"{given} is harmless while part of a row is finite. Here it covers a whole row."
+        if kind == Bad.PLUS:
+            return f"{given} masks a class, and here a label points at that class."
+        if op_type == "SoftmaxCrossEntropyWithLogits":
+            return f"{given} masks a class, but {op_type} multiplies each class by its label."
+        if kind == Bad.NAN or op_type == "Softmax":
+            return f"{given} is harmless while part of a row is finite. Here it covers a whole row."
     if kind == Bad.NAN and Bad(held) != Bad.NAN:
         rules = {"Mul": "0 * Inf", "RealDiv": "Inf / Inf"}
         rule = "Inf - Inf" if op_type in traits.CANCELLING else rules.get(op_type)

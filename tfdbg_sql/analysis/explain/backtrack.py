@@ -142,11 +142,14 @@ class Tracker:
         ]
         if len(bad) < 2 or not spreading:
             return spreading
-        new = [t for _, t in bad if t.type not in traits.CONSTANT and self._usual.new(t)]
-        likely = [tensor for tensor in spreading if tensor in new] or spreading
+        new = list(filter(self._is_new, (tensor for _, tensor in bad)))
+        likely = list(filter(self._is_new, spreading)) or spreading
         same_kind = [tensor for tensor in likely if tensor.bad & kind] or likely
         # Where a NaN meets an infinity, the NaN hides that the infinity was on its way to the harm.
-        return same_kind + [tensor for tensor in new if is_open and tensor not in same_kind]
+        return list(dict.fromkeys(same_kind + new if is_open else same_kind))
+
+    def _is_new(self, tensor: Tensor) -> bool:
+        return tensor.type not in traits.CONSTANT and bool(self._usual.new(tensor))
 
     def _into_pipeline(self, batch: Tensor, kind: Bad) -> Hop:
         """To the function that prepared the element, or to the eager ops that prepared the data."""
@@ -181,7 +184,8 @@ class Tracker:
         if write.type in traits.OVERWRITE:
             is_finite = all(v.tensor and v.tensor.health.has_nonfinite is False for v in values)
             return [Hop(birth="unobserved") if is_finite else Hop(write, "assigned")]
-        if not kind & Bad.NAN and self._usual.is_steady(read):
+        is_overflow = kind == Bad.PLUS and write.type in traits.INCREMENT and self._usual.new(read)
+        if not (kind & Bad.NAN or is_overflow) and self._usual.is_steady(read):
             return [Hop(birth="assigned")]  # It was infinite all along.
         return [Hop(write, "written")]
 

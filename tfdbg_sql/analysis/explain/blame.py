@@ -74,9 +74,7 @@ def _at_fault(trail: Trail, usual: UsualHealth) -> int:
     # A mask is not at fault for being infinite. The op that fails on it is.
     if _is_mask(trail):
         later = range(first_new, len(stops))
-        failing = (
-            at for at in later if _makes_nan(stops, at) or stops[at].tensor.type in traits.REDUCTION
-        )
+        failing = (at for at in later if _makes_nan(stops, at) or _lets_through(stops[at]))
         computing = (at for at in later if at and stops[at].tensor.type not in traits.COPY)
         return next(failing, None) or next(computing, first_new)
 
@@ -93,6 +91,12 @@ def _makes_nan(stops: list[Stop], at: int) -> bool:
     if stops[at].kind == Bad.UNTOLD:
         return stops[at].tensor.type in traits.NORMALIZER
     return at > 0 and stops[at].kind == Bad.NAN and stops[at - 1].kind != Bad.NAN
+
+
+def _lets_through(stop: Stop) -> bool:
+    """Whether an op that is there to absorb a mask gave out an infinity in its place."""
+    is_infinite_loss = stop.tensor.type in traits.NORMALIZER and stop.kind == Bad.PLUS
+    return is_infinite_loss or stop.tensor.type in traits.REDUCTION
 
 
 def _is_mask(trail: Trail) -> bool:

@@ -95,7 +95,7 @@ class Gaps:
         """The last untraced call between a write and a read that may have written too."""
         program = self._program
         writers = {a.call_op_id for a in program.accesses_of(variable, "write")}
-        known = {op_id for (op_id,) in program.rows("op_id", "call_links", "kind = 'python'")}
+        known = self._known_calls
         calls = [
             i for i, op in program.ops.items() if op.is_call and (i in writers or i not in known)
         ]
@@ -138,6 +138,10 @@ class Gaps:
     @cached_property
     def _result_sites(self) -> set[int]:
         return {site for op, sites in self._results.items() if op.role != "data" for site in sites}
+
+    @cached_property
+    def _known_calls(self) -> set[int]:
+        return {row[0] for row in self._program.rows("op_id", "call_links", "kind = 'python'")}
 
     @cached_property
     def _callers(self) -> set[str]:

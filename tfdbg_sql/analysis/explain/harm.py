@@ -19,6 +19,7 @@ class Harm(NamedTuple):
     keeper: Keeper
     op: Op | None = None  # The write or the check.
     execution_id: int | None = None  # Of an eager write.
+    is_of_weight: bool = False  # Rather than of a metric, or of the optimizer's state.
 
 
 _Candidate = tuple[int, Keeper, Op | None, int | None]  # A harm, with the id of its tensor.
@@ -30,8 +31,42 @@ def harms(
     """Oldest first."""
     found = [*_in_graphs(program, sites), *_in_eager_code(program, outputs)]
     tensors.load(candidate[0] for candidate in found)
-    harms = (Harm(tensors[one[0]], *one[1:]) for one in dict.fromkeys(found))
+    updates = _weight_updates(program, sites)
+    harms = [
+        Harm(tensors[tensor_id], keeper, op, call, op is not None and op.op_id in updates)
+        for tensor_id, keeper, op, call in dict.fromkeys(found)
+    ]
+    harms += _of_unrecorded_calls(program, tensors, sites)
     return sorted(harms, key=lambda harm: harm.tensor.moment)
+
+
+def _weight_updates(program: Program, sites: dict[int, BadSite]) -> set[int]:
+    """The ops behind the first bad gradient that use a variable which a function read before it."""
+    ops = (program.sites[site_id].op for site_id in sites)
+    first = min((op.op_id or 0 for op in ops if op.is_gradient), default=0)
+    accesses = [access for access in program.accesses if access.call_op_id is not None]
+    weights = {a.variable_id for a in accesses if a.access == "read" and a.op_id < first}
+    return {a.op_id for a in accesses if a.variable_id in weights and a.op_id > first}
+
+
+def _of_unrecorded_calls(
+    program: Program, tensors: Tensors, sites: dict[int, BadSite]
+) -> list[Harm]:
+    """What a function returned to Python, where an op filter or a kill hides the call's outputs."""
+    nested = {row[0] for row in program.rows("graph_id", "call_links", "kind = 'nested'")}
+    onsets = [
+        tensor_id
+        for op, sources in program.feeds("purpose = 'result'").items()
+        if op.role == "function" and op.graph_id not in nested and not op.is_gradient
+        for site in filter(None, map(sites.get, sources))
+        for tensor_id in site.onsets
+    ]
+    seen = f"FROM internal.outputs WHERE run_id = {program.run_id} AND has_nonfinite IS NOT NULL"
+    unrecorded = (
+        f"{among('tensor_id', onsets)} AND coalesce(execution_id, -1) NOT IN "
+        f"(SELECT execution_id {seen})"
+    )
+    return [Harm(tensor, "result") for tensor in tensors.traces(unrecorded, limit=len(onsets))]
 
 
 def _in_graphs(program: Program, sites: dict[int, BadSite]) -> Iterator[_Candidate]:

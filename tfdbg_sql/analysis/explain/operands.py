@@ -153,17 +153,16 @@ class _Window:
     """The operands of the non-finite tensors, and of the writes, between two wall times."""
 
     def __init__(self, program: Program, tensors: Tensors, first: float, last: float) -> None:
+        if math.isfinite(last - first):  # A call that reaches into it must be seen whole.
+            [(first, last)] = program.sql(
+                f"FROM internal.whole_passes({program.run_id}, {literal(first)}, {literal(last)})"
+            )
         self.first, self.last = first, last
         self._program = program
         self._within = f"wall_time BETWEEN {literal(first)} AND {literal(last)}"
-        self._since, self._until = first, last
-        if math.isfinite(last - first):  # A call that reaches into it must be seen whole.
-            [(self._since, self._until)] = program.sql(
-                f"FROM internal.whole_passes({program.run_id}, {literal(first)}, {literal(last)})"
-            )
         rows = program.sql(
             f"SELECT {', '.join(_Operand._fields)} FROM internal.operands({program.run_id}, "
-            f"{literal(self._since)}, {literal(self._until)}, 'nonfinite') WHERE {self._within} "
+            f"{literal(self.first)}, {literal(self.last)}, 'nonfinite') WHERE {self._within} "
             "AND carries_values AND kind <> 'variable' ORDER BY position, source_tensor_id, operand"
         )
         self.by_tensor: dict[int | None, list[_Operand]] = defaultdict(list)
@@ -179,15 +178,15 @@ class _Window:
 
     @cached_property
     def recent_writes(self) -> _LastWrites:
-        return self._last_writes(self._since)
+        return self._last_writes(self.first)
 
     @cached_property
     def all_writes(self) -> _LastWrites:
-        return self.recent_writes if self._since == -math.inf else self._last_writes(-math.inf)
+        return self.recent_writes if self.first == -math.inf else self._last_writes(-math.inf)
 
     def _last_writes(self, since: float) -> _LastWrites:
         rows = self._program.sql(
             f"SELECT tensor_id, variable_id, write FROM internal.last_writes({self._program.run_id}"
-            f", {literal(since)}, {literal(self._until)}) WHERE {self._within} ORDER BY ALL"
+            f", {literal(since)}, {literal(self.last)}) WHERE {self._within} ORDER BY ALL"
         )
         return {tensor_id: (variable, write) for tensor_id, variable, write in rows}

@@ -67,11 +67,12 @@ class Search:
 
     def _along_with(self, first: Harm, later: list[Harm], seen: set[Hashable]) -> Iterator[Blame]:
         """The first harm of each sort in the same step, and any that has a birth of its own."""
-        told = {first.keeper}
+        told = {(first.keeper, first.is_of_weight)}
         for harm in takewhile(lambda harm: _is_same_step(first.tensor, harm.tensor), later):
             is_kept = harm.keeper in ("result", "variable") and not self._is_log_of_zero(harm)
-            if is_kept and (found := self._judge(harm, seen if harm.keeper in told else set())):
-                told.add(harm.keeper)
+            sort = harm.keeper, harm.is_of_weight
+            if is_kept and (found := self._judge(harm, seen if sort in told else set())):
+                told.add(sort)
                 yield found
 
     def _judge(self, candidate: Harm, visited: set[Hashable]) -> Blame | None:
@@ -84,9 +85,16 @@ class Search:
             if best and best[0].origin.tensor.precedes(path.stop.tensor):
                 continue  # No fault comes before its birth.
             trail = path.trail()
-            if harm.keeper == "check" or not is_deliberate(trail, self._usual):
+            if self._excuses_nothing(harm) or not is_deliberate(trail, self._usual):
                 best = _earliest_first([*best, blame(harm, trail, self._usual)])[:1]
         return best[0] if best else None
+
+    def _excuses_nothing(self, harm: Harm) -> bool:
+        """Whether even a deliberate infinity harms: it fails a check, or newly enters an update."""
+        if harm.keeper != "variable":
+            return harm.keeper == "check"
+        write = harm.op or self.tensors.execution(harm.execution_id or 0).op
+        return write.type not in traits.OVERWRITE and not self._usual.is_steady(harm.tensor)
 
     def _confirmed(self, harm: Harm) -> Harm | None:
         """The harm as it happened. So far it is known only that a bad op feeds its keeper."""
@@ -94,7 +102,9 @@ class Search:
             hop = self.tracker.first_hop(harm.tensor)
             if hop.write:  # A first value harms nothing by being read.
                 return None if hop.write.op.op_id in self._program.initial_writes else harm
-            is_unseen_nan = hop.birth == "unobserved" and harm.tensor.bad & Bad.NAN
+            is_later = hop.tensor and hop.tensor.op.op_id not in self._program.initial_writes
+            is_unseen = hop.birth == "unobserved" or (hop.birth == "assigned" and is_later)
+            is_unseen_nan = is_unseen and harm.tensor.bad & Bad.NAN
             return harm if hop.birth == "written" or is_unseen_nan else None
         if harm.keeper != "variable" or harm.op is None:
             return harm
@@ -156,7 +166,12 @@ def _is_same_step(first: Tensor, other: Tensor) -> bool:
 
 
 def _earliest_first(found: list[Blame]) -> list[Blame]:
-    """Of the paths from one origin, the one to a result or the shorter is easier to read."""
-    found = sorted(found, key=lambda one: (one.harm.keeper != "result", len(one.stops)))
+    """Of the paths from one origin, that to a result comes first, then a sure one to a weight."""
+
+    def rank(one: Blame) -> tuple[bool, bool, bool, int]:
+        is_unsure = any(stop.doubt for stop in one.stops)
+        return one.harm.keeper != "result", is_unsure, not one.harm.is_of_weight, len(one.stops)
+
+    found = sorted(found, key=rank)
     first = reduce(lambda a, b: b if b.origin.tensor.precedes(a.origin.tensor) else a, found)
     return [first, *(one for one in found if one is not first)]

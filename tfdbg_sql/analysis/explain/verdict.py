@@ -100,8 +100,9 @@ class _Story:
             unseen_inputs=unseen,
         )
         if fault == "failed_on_infinity":
-            before = found.trail.stops[-len(found.stops) - 1]
-            origin["infinity"] = before.kind.value, _named(found.trail.stops[0].tensor.op)
+            before = found.trail.stops[: -len(found.stops)]
+            first = next(stop for stop in before if stop.kind & before[-1].kind)  # Signs may flip.
+            origin["infinity"] = before[-1].kind.value, _named(first.tensor.op)
             cause = "infinity"
         elif fault == "made":
             cause = _add_hazards(origin, tensor, kind, inputs)
