@@ -45,6 +45,10 @@ def filtered(x):
     return tf.reduce_sum(tf.square(x / 2))
 
 
+def complex_cast(x):
+    return tf.reduce_sum(tf.abs(tf.signal.fft(tf.cast(tf.math.log(x), tf.complex64))))
+
+
 def masked_label(x):
     logits = x + tf.constant([0.0, -np.inf])
     label = tf.cast(x[1] > 5, tf.int32)
@@ -63,6 +67,7 @@ def masked_overflow(x):
 INPUTS = {
     "second_output": [1, 2, -1, 3],
     "long_loop": [1],
+    "complex_cast": [1, 2, -1],
     "own_list": [1, 2, -1],
     "last_update": [1, 1e38, 1e38],
     "numpy_nan": [1, 2, np.nan],

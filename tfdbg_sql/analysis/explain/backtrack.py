@@ -195,6 +195,9 @@ class Tracker:
         An op is ready if it makes this value from ordinary finite input, as Log makes -Inf.
         """
         is_ready = readily_makes(tensor.type, kind, tensor.health, seen_health(inputs))
+        if not (inputs or is_ready or tensor.type in traits.COPY | traits.PYTHON_CALL):
+            # It seems to take only integers, so an untraced Cast made another type after all.
+            inputs = [Input(0, None, "missing")]
         unseen = [i for i in inputs if i.gap and not self._is_shown_finite(i, tensor)]
         if hop := self._across_gap(tensor, kind, inputs, unseen, is_ready):
             return hop
@@ -208,7 +211,8 @@ class Tracker:
                 return Hop(tensor.for_op(op), "unobserved")  # An op filter left it out.
         if unseen:
             return self._from_unseen(tensor, kind, unseen)
-        if tensor.type in traits.COPY:
+        may_overflow = any(op.type in traits.OVERFLOWING for found in inputs for op in found.via)
+        if tensor.type in traits.COPY or may_overflow:
             return Hop(birth="unobserved" if inputs else "given")
         return Hop(birth="given" if tensor.type in traits.PYTHON_CALL else "made")
 
