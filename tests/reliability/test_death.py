@@ -67,7 +67,7 @@ def test_a_full_disk(empty, large, earlier, expected):
 def test_a_kill_while_the_warehouse_is_made(warehouse, dump, whole):
     program = (
         "import os, sys, tfdbg_sql; from tfdbg_sql.store import schema;"
-        "schema._publish = lambda *_: os.kill(os.getpid(), 9);"
+        "schema.publish = lambda *_: os.kill(os.getpid(), 9);"
         "tfdbg_sql.Warehouse(sys.argv[1]).ingest(sys.argv[2])"
     )
     folder = warehouse.path.parent
