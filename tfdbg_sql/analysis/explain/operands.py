@@ -20,7 +20,7 @@ Gap = Literal[
     "dropped",  # Its op has traces, but this one is not in the dump.
 ]
 
-_TENSORS_EACH_WAY = 3000  # How far around a tensor the first window reaches.
+_TENSORS_EACH_WAY = 500  # How far around a tensor the first window reaches.
 
 
 class Input(NamedTuple):
