@@ -7,7 +7,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from tfdbg_sql.analysis.explain.nonfinite_counts import BadOutput
-from tfdbg_sql.analysis.explain.program import Op, Program
+from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.analysis.explain.tensors import EXECUTIONS, Tensor, Tensors, among, earlier_than
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.store.sql_text import literal
@@ -23,13 +23,16 @@ class Gaps:
 
     def from_pipeline(self, taker: Tensor, is_first: bool) -> Tensor | None:
         """A non-finite element that a function of a tf.data pipeline gave out before."""
-        results = [op for op in self._results if op.role == "data"]
+        results = [op for op in self._program.results if op.role == "data"]
         may_drop = any("_filter_" in (op.function_name or "") for op in results)
         if taker.op.role == "data":
             results = [op for op in results if (op.op_id or 0) < (taker.op.op_id or 0)]
         for graph_id in dict.fromkeys(op.graph_id for op in reversed(results)):
             sites = [
-                site for op in results if op.graph_id == graph_id for site in self._results[op]
+                site
+                for op in results
+                if op.graph_id == graph_id
+                for site in self._program.results[op]
             ]
             condition = f"{among('site_id', sites)} AND has_nonfinite AND {earlier_than(taker)}"
             for found in self._tensors.traces(condition, "DESC" * (may_drop or not is_first)):
@@ -80,7 +83,10 @@ class Gaps:
         op = tensor.op
         if op.op_id is not None and not self._program.takers[op.op_id]:
             # Under a Session, the results of a loop or a branch are not marked either.
-            return op.graph_id in self._callers or self._program.roles[op.root_graph_id] == "top"
+            return (
+                op.graph_id in self._program.nested_graphs
+                or self._program.roles[op.root_graph_id] == "top"
+            )
         return tensor.site_id in self._result_sites
 
     def arguments(self, taker: Tensor) -> list[Tensor]:
@@ -132,17 +138,14 @@ class Gaps:
         return [self._tensors[tensor_id] for tensor_id in ids]
 
     @cached_property
-    def _results(self) -> dict[Op, list[int]]:
-        return self._program.feeds("purpose = 'result'")
-
-    @cached_property
     def _result_sites(self) -> set[int]:
-        return {site for op, sites in self._results.items() if op.role != "data" for site in sites}
+        return {
+            site
+            for op, sites in self._program.results.items()
+            if op.role != "data"
+            for site in sites
+        }
 
     @cached_property
     def _known_calls(self) -> set[int]:
         return {row[0] for row in self._program.rows("op_id", "call_links", "kind = 'python'")}
-
-    @cached_property
-    def _callers(self) -> set[str]:
-        return {row[0] for row in self._program.rows("graph_id", "call_links", "kind = 'nested'")}

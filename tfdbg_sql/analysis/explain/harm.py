@@ -53,11 +53,10 @@ def _of_unrecorded_calls(
     program: Program, tensors: Tensors, sites: dict[int, BadSite]
 ) -> list[Harm]:
     """What a function returned to Python, where an op filter or a kill hides the call's outputs."""
-    nested = {row[0] for row in program.rows("graph_id", "call_links", "kind = 'nested'")}
     onsets = [
         tensor_id
-        for op, sources in program.feeds("purpose = 'result'").items()
-        if op.role == "function" and op.graph_id not in nested and not op.is_gradient
+        for op, sources in program.results.items()
+        if op.role == "function" and op.graph_id not in program.nested_graphs and not op.is_gradient
         for site in filter(None, map(sites.get, sources))
         for tensor_id in site.onsets
     ]

@@ -128,6 +128,16 @@ class Program:
         return dict(sorted(found.items()))
 
     @cached_property
+    def results(self) -> dict[Op, list[int]]:
+        """For each result of a function, the sites whose values it takes."""
+        return self.feeds("purpose = 'result'")
+
+    @cached_property
+    def nested_graphs(self) -> set[str]:
+        """Those of the functions that another function calls."""
+        return {row[0] for row in self.rows("graph_id", "call_links", "kind = 'nested'")}
+
+    @cached_property
     def _sites_of(self) -> dict[tuple[int | None, ...], list[int]]:
         found: dict[tuple[int | None, ...], list[int]] = defaultdict(list)
         for site_id, site in self.sites.items():
