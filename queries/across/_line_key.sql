@@ -1,5 +1,4 @@
 -- title: What a source line is known by in every run: its file's name and its text
--- kind: scalar
 -- param: path VARCHAR | The file, in any checkout.
 -- param: line INTEGER | Its number, which serves where the text was not recorded.
 -- param: code VARCHAR | Its text.

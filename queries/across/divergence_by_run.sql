@@ -1,7 +1,6 @@
 -- title: The first divergence of each run from a baseline
 -- use: To see which runs of a sweep, or which commits, changed what is computed, and where.
 -- like: first_divergence
--- param: baseline RUN | The run to compare the others with.
 -- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.

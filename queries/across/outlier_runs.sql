@@ -9,7 +9,7 @@
 -- column: reason | What is unusual there: nonfinite, magnitude or zeros.
 
 WITH profiles AS MATERIALIZED (
-    SELECT p.* FROM internal.op_profiles() AS p SEMI JOIN internal.tagged_runs($tag) USING (run_id)
+    SELECT p.* FROM internal.op_profiles AS p SEMI JOIN internal.tagged_runs($tag) USING (run_id)
 ), usual AS (
     SELECT op, median(decades) AS decades, mad(decades) AS decade_spread, median(is_bad) AS is_bad,
            median(zero_share) AS zero_share, mad(zero_share) AS zero_spread

@@ -3,14 +3,10 @@
 -- like: origins
 -- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: started_at | When recording began, in UTC.
--- column: mode | The tensor debug mode.
 -- column: tags | The run's labels.
 -- column: status | complete, or partial while an ingest of it has not finished.
 -- column: step_count | Steps of the function, or eager loop, that has the most.
--- column: tensor_count | Tensors seen, eager or in a graph.
 -- column: nonfinite_count | Those with a NaN or an infinity, harmful or not; NULL if none was checked.
--- column: first_nonfinite_step | The lowest step of any of them.
--- column: problem_count | Warnings and errors in ingest_problems.
 
 WITH counted AS (
     SELECT run_id, counter_id, max(step) AS last_step, count(*) AS n,

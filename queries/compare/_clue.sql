@@ -1,5 +1,4 @@
 -- title: One thing that a node may be known by
--- kind: scalar
 -- param: evidence VARCHAR | What sort of thing it is.
 -- param: weight INTEGER | How much it counts.
 -- param: fact ANY | The thing. Where it is NULL there is no clue.

@@ -1,6 +1,4 @@
 -- title: For each candidate, the share of either run's tensors whose node was compared
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_ids INTEGER[] | The runs compared with it.
 -- param: compared ANY | A list of {candidate_id, baseline_node, node_id}.
 
 WITH compared_nodes AS (

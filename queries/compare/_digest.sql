@@ -1,5 +1,4 @@
 -- title: What a tensor is known by, at one level of comparison
--- kind: scalar
 -- param: level VARCHAR | values, statistics, counts, finiteness or shapes.
 -- param: blob_id BIGINT | Its stored value.
 -- param: max_value DOUBLE | Its largest element.

@@ -1,8 +1,4 @@
 -- title: For each candidate, the verdict and the first tensor that differs from the baseline's
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_ids INTEGER[] | The runs to compare with it.
--- param: rtol DOUBLE | Relative tolerance.
--- param: atol DOUBLE | Absolute tolerance; NULL for the default.
 -- param: known BIGINT[] | The undecided tensors that differ, if the caller has compared their
 --   elements; NULL to compare them here.
 
@@ -33,12 +29,12 @@ WITH tallies AS MATERIALIZED (
     -- Elements are decoded only where that could move the first difference to an earlier tensor.
     SELECT s.* REPLACE (coalesce(s.difference, 'values') AS difference)
     FROM suspects AS s
-    LEFT JOIN internal.value_errors($baseline_id, (
+    LEFT JOIN internal.value_errors($baseline_id, $rtol, (
         SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
                      'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
         FROM suspects
         WHERE $known IS NULL AND difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
-    ), $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+    )) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
     WHERE s.difference IS NOT NULL OR e.differing_elements > 0
         OR s.tensor_id IN (SELECT unnest($known::BIGINT[]))
 ), earliest_episode AS (

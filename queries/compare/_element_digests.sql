@@ -1,5 +1,4 @@
 -- title: The tensors that each node of a tf.data pipeline made, in no order
--- param: run_ids INTEGER[] | The runs.
 
 SELECT DISTINCT hash(run_id, s.node_id, internal.digest(
     level, t.blob_id, t.max_value, t.pos_count, t.element_count, t.has_nonfinite)) AS digest

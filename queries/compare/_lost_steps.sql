@@ -1,6 +1,4 @@
 -- title: Whether TensorFlow's default buffer dropped the executions by which a run's steps are counted
--- kind: scalar
--- param: run_id INTEGER | The run.
 
 $run_id IN (
     SELECT r.run_id FROM internal.runs AS r

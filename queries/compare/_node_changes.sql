@@ -1,6 +1,4 @@
 -- title: The nodes that only one run has, and the matched ones whose dtype, shape or device changed
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_id INTEGER | The run to compare with it.
 
 WITH nodes AS MATERIALIZED (
     SELECT * FROM internal.nodes([$baseline_id, $candidate_id])

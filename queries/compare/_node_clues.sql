@@ -1,5 +1,4 @@
 -- title: What each node may be known by in another run, and how much each clue weighs
--- param: run_ids INTEGER[] | The runs.
 
 WITH firsts AS (
     SELECT run_id, node_id,

@@ -1,5 +1,4 @@
 -- title: The dataflow between the nodes of some runs
--- param: run_ids INTEGER[] | The runs.
 
 SELECT run_id, node_id AS consumer_id, input[1] AS producer_id, input[2] AS slot, input[3] AS port
 FROM (

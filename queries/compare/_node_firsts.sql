@@ -1,5 +1,4 @@
 -- title: The first tensor of each site of some runs, and every eager one, each with its node
--- param: run_ids INTEGER[] | The runs.
 
 SELECT s.node_id, s.slot, s.device_name, t.*
 FROM internal.node_sites($run_ids) AS s

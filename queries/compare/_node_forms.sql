@@ -1,5 +1,4 @@
 -- title: The dtype, shape and device of the first tensor of each output of each node
--- param: run_ids INTEGER[] | The runs.
 
 SELECT run_id, node_id, slot, step, dtype, rank, shape, element_count,
        -- Eager ops and graphs spell one device in different ways.

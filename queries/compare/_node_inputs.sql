@@ -1,5 +1,4 @@
 -- title: The ops that feed a node, whether each has a trace, and how many inputs no op made
--- param: run_id INTEGER | The run.
 -- param: node_id INTEGER | The node.
 
 SELECT p.node_id, p.op_type, p.op_name, p.line,

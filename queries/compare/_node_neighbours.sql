@@ -1,5 +1,4 @@
 -- title: How each node stands to the nodes next to it, which is a clue once those are matched
--- param: run_ids INTEGER[] | The runs.
 
 WITH edges AS MATERIALIZED (
     SELECT DISTINCT e.*, hash(e.slot, e.port, p.node_type, c.node_type) AS relation,

@@ -1,5 +1,4 @@
 -- title: The eager tensors of some runs, each with its node
--- param: run_ids INTEGER[] | The runs.
 
 WITH members AS MATERIALIZED (
     SELECT run_id, node_id, node_type, iteration, result_slot, call_ids, unnest(op_ids) AS op_id

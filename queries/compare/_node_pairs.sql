@@ -1,6 +1,4 @@
 -- title: Which node of the baseline each node of a candidate is
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_ids INTEGER[] | The runs to match with it, each for itself.
 
 -- A clue that only one unmatched node of each side has is a vote for that pair. Each round takes
 -- the pairs with the most votes, and their neighbours have new clues in the next.

@@ -1,5 +1,4 @@
 -- title: The sites of some runs, each with its node
--- param: run_ids INTEGER[] | The runs.
 
 SELECT run_id, s.site_id, m.node_id, s.output_slot AS slot, s.device_name, op_id, s.graph_id,
        m.node_type

@@ -1,5 +1,4 @@
 -- title: The tensors of some runs, each with its node and its turn among the node's in that step
--- param: run_ids INTEGER[] | The runs.
 -- param: step BIGINT | One step, or NULL for all.
 
 WITH used AS (

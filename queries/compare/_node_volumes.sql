@@ -1,5 +1,4 @@
 -- title: How many of a run's tensors each node made; constants and integers aside
--- param: run_ids INTEGER[] | The runs.
 
 WITH counted AS (
     SELECT run_id, s.node_id, s.node_type, t.dtype, t.n

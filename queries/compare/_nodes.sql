@@ -1,5 +1,4 @@
 -- title: The nodes of some runs, each with the name and place of its first op
--- param: run_ids INTEGER[] | The runs.
 
 SELECT n.*, o.op_id, o.op_type, o.op_name, o.is_gradient, o.graph_id,
        o.file_path, o.line, o.code

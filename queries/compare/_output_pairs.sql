@@ -1,6 +1,4 @@
 -- title: The outputs that are compared: those of matched nodes, and those that replace each other
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_ids INTEGER[] | The runs to compare with it.
 
 WITH pairs AS MATERIALIZED (
     SELECT * FROM internal.node_pairs($baseline_id, $candidate_ids)

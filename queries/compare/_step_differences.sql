@@ -1,8 +1,4 @@
 -- title: Some tensors of one step that differ, in the order of the dataflow, with their errors
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_id INTEGER | The run to compare with it.
--- param: rtol DOUBLE | Relative tolerance.
--- param: atol DOUBLE | Absolute tolerance; NULL for the default.
 -- param: step BIGINT | The step.
 -- param: top INTEGER | How many to take.
 -- param: origin_id BIGINT = NULL | A tensor to begin with. Those after it are then taken at even
@@ -34,10 +30,10 @@ SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.
        coalesce(e.max_rel_error, c.gap / nullif(c.magnitude, 0)) AS max_rel_error, e.cosine,
        c.node_id, c.baseline_node, c.compared_by
 FROM chosen AS c
-LEFT JOIN internal.value_errors($baseline_id, (
+LEFT JOIN internal.value_errors($baseline_id, $rtol, (
     SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
                  'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
     FROM chosen WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
-), $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+)) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
 WHERE NOT c.is_undecided OR e.differing_elements > 0
 ORDER BY c.position;

@@ -1,5 +1,4 @@
 -- title: The first and last step of the function, or the eager loop, that made most of a run's tensors
--- param: run_id INTEGER | The run.
 
 SELECT min(t.step) AS first_step, max(t.step) AS last_step
 FROM (

@@ -1,8 +1,4 @@
 -- title: Each tensor of a candidate against its like in the baseline, without decoding a value
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_ids INTEGER[] | The runs to compare with it.
--- param: rtol DOUBLE | Relative tolerance.
--- param: atol DOUBLE | Absolute tolerance; NULL for the default.
 -- param: step BIGINT | One step, or NULL for all.
 
 WITH paired AS (

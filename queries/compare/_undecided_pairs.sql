@@ -1,7 +1,4 @@
 -- title: The pairs that only their elements can decide, up to the first proven difference
--- param: baseline_id INTEGER | The baseline.
--- param: candidate_id INTEGER | The run to compare with it.
--- param: rtol DOUBLE | Relative tolerance.
 -- param: atol DOUBLE = NULL | Absolute tolerance; NULL for the default.
 
 SELECT tensor_id, blob_id, baseline_blob_id, dtype, element_count, atol, wall_time,

@@ -1,5 +1,4 @@
 -- title: The lines of the user's recorded source in some runs, blank ones aside
--- param: run_ids INTEGER[] | The runs.
 
 WITH files AS (
     SELECT DISTINCT run_id, f.file_path, f.text_id

@@ -1,7 +1,5 @@
 -- title: Stored values compared element by element
--- param: baseline_id INTEGER | The baseline.
 -- param: pairs ANY | A list of {candidate_id, blob_id, baseline_blob_id, dtype, atol}, of equal shapes.
--- param: rtol DOUBLE | Relative tolerance.
 
 WITH wanted AS MATERIALIZED (
     SELECT *, row_number() OVER () AS pair FROM (

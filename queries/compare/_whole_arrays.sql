@@ -1,5 +1,4 @@
 -- title: The arguments of tf.data functions from which rows are only gathered, as Keras cuts batches
--- param: run_ids INTEGER[] | The runs.
 
 SELECT a.run_id, a.node_id
 FROM internal.nodes($run_ids) AS a

@@ -1,8 +1,5 @@
 -- title: Whether two runs agree, and if not, the first tensor that differs
 -- use: To find where a change began to act. There is always one row.
--- like: tensors
--- param: baseline RUN | The run to compare with.
--- param: candidate RUN | The run in question.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 -- column: baseline | The run compared with.

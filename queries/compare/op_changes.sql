@@ -1,8 +1,6 @@
 -- title: The ops that were added or removed, or whose dtype, shape or device changed
 -- use: To see what an edit did to the program, whatever it did to names and lines.
 -- like: first_divergence
--- param: baseline RUN | The run to compare with.
--- param: candidate RUN | The run in question.
 -- column: change | added, removed, dtype, shape or device.
 -- column: op_id | The op: in the baseline if it was removed, else in the candidate.
 -- column: before | The dtype, shape or device of its first tensor in the baseline.

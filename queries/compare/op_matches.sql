@@ -1,8 +1,6 @@
 -- title: Which op of the baseline each op of the candidate is
 -- use: To join two runs. Names and lines shift under an innocent edit; this goes by structure.
 -- like: first_divergence
--- param: baseline RUN | The run to compare with.
--- param: candidate RUN | The run in question.
 -- column: op_id | The op in the candidate. An op of a retraced function has a row for each trace.
 -- column: iteration | Which execution of an eager op within a step; NULL in a graph.
 -- column: baseline_op_id | The same op in the baseline.

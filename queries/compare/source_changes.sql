@@ -1,7 +1,5 @@
 -- title: The lines of the user's source that only one of two runs has
 -- use: To see what was edited. A line that was only moved or indented is no change.
--- param: baseline RUN | The run to compare with.
--- param: candidate RUN | The run in question.
 -- column: change | removed (the place is in the baseline) or added.
 -- column: file_path | The file.
 -- column: line | The line's number, from 1.

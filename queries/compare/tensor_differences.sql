@@ -1,8 +1,6 @@
 -- title: The tensors that differ in one step, with the error of each
 -- use: To follow a divergence downstream. They come in the order in which their ops were built.
 -- like: first_divergence
--- param: baseline RUN | The run to compare with.
--- param: candidate RUN | The run in question.
 -- param: step BIGINT = 0 | The step.
 -- param: top INTEGER = 50 | Most tensors to look into.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.

@@ -1,5 +1,4 @@
 -- title: The run is empty or only partly ingested, holds no health, or ran no graph
--- param: run RUN | The run.
 
 WITH r AS (FROM internal.runs WHERE run_id = internal.run_named($run))
 SELECT 'empty' AS kind, 'error' AS severity,

@@ -1,5 +1,4 @@
 -- title: Records are damaged, or files and records are missing
--- param: run RUN | The run.
 
 WITH problems AS (
     SELECT p.*, if(p.severity = 'error', 'damaged', 'missing_files') AS finding

@@ -1,5 +1,4 @@
 -- title: The circular buffer dropped the beginning
--- param: run RUN | The run.
 
 WITH losses AS (
     SELECT format('{:,} graph tensors', kept)

@@ -1,5 +1,4 @@
 -- title: The program did not close its files
--- param: run RUN | The run.
 
 WITH signs AS (
     SELECT (SELECT count(*) FROM internal.problems AS p

@@ -1,5 +1,4 @@
 -- title: A row if the circular buffer dropped the first executions
--- param: run RUN | The run.
 
 -- A frame is written when it is first used, and is never dropped. So one that is older than the
 -- first execution, and belongs neither to that nor to a graph op, is left from a lost execution.

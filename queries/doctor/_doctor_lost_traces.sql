@@ -1,5 +1,4 @@
 -- title: A row if the circular buffer dropped the first traces
--- param: run RUN | The run.
 
 -- The buffer's size is recorded nowhere, and a whole run can have exactly 1,000 traces by chance.
 WITH calls AS MATERIALIZED (FROM internal.calls($run) WHERE function_name IS NOT NULL),

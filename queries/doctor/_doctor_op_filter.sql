@@ -1,5 +1,4 @@
 -- title: Only some ops were recorded
--- param: run RUN | The run.
 
 -- TensorFlow does not note its filter. Its sign is an op that gives floats and has no summary.
 WITH float_ops AS (

@@ -1,5 +1,4 @@
 -- title: What `tfdbg-sql record` says of its own work
--- param: run RUN | The run.
 
 SELECT said.kind, said.severity, replace(said.message, '{}', n.value) AS message, said.remedy
 FROM internal.recorder_notes($run) AS n

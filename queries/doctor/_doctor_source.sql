@@ -1,5 +1,4 @@
 -- title: The user's code was not recognised, or its text was not recorded
--- param: run RUN | The run.
 
 WITH files AS (
     SELECT f.file_path, bool_or(k.is_user_code) AS is_user_code, count(f.text_id) > 0 AS has_text

@@ -1,5 +1,4 @@
 -- title: Tensors that may have been given to the wrong call
--- param: run RUN | The run.
 
 SELECT p.kind, 'warning' AS severity,
        format('Steps and iterations are unsure: {}.', min(p.message)) AS message,

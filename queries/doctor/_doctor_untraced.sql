@@ -1,5 +1,4 @@
 -- title: Functions that were called and left no traces
--- param: run RUN | The run.
 
 WITH untraced AS (
     SELECT c.function_name, count(*) AS call_count, arg_min(c.file_path, c.execution_id) AS file_path,

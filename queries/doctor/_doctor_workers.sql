@@ -1,5 +1,4 @@
 -- title: Workers of a cluster that left no traces
--- param: run RUN | The run.
 
 WITH devices AS (
     SELECT s.device_name, true AS is_traced

@@ -1,5 +1,4 @@
 -- title: The dump ends on a function that was traced and never finished a call
--- param: run RUN | The run.
 
 WITH last_traced AS (
     SELECT k.function_name, o.wall_time, o.stack_id

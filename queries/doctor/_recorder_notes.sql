@@ -1,5 +1,4 @@
 -- title: What `tfdbg-sql record` last noted under each key. No rows for TensorFlow's own recorder
--- param: run RUN | The run.
 
 SELECT a.key, arg_max(a.value, a.event_id) AS value
 FROM internal.annotations AS a

@@ -1,6 +1,5 @@
 -- title: Which kinds of question a run can answer
 -- use: Before you trust an empty result, and to choose the mode of the next recording.
--- param: run RUN | The run to inspect.
 -- column: question | The kind of question.
 -- column: answer | yes; partly, where part of the run is missing or unseen (doctor says which); no.
 -- column: remedy | For a no, how to record so that it can be answered.

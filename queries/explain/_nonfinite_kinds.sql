@@ -1,5 +1,4 @@
 -- title: The kinds of non-finite value in a tensor, as the bits of explain's `Bad`
--- kind: scalar
 -- param: has_any BOOLEAN | Whether it has one at all.
 -- param: nans BIGINT | Elements that are NaN; NULL if the mode does not tell kinds apart.
 -- param: pluses BIGINT | Those that are +Inf.

@@ -1,5 +1,4 @@
 -- title: The non-finite eager tensors of a run, and what became of each
--- param: run_id INTEGER | The run.
 
 WITH ops AS MATERIALIZED (
     SELECT o.op_id, o.function_name IS NOT NULL AS is_call, NOT internal.is_observing_op(o.op_type) AS uses,

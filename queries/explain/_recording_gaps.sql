@@ -1,5 +1,4 @@
 -- title: The recorder's notes on a run, whether tensors are lost, and whether a function has traces
--- param: run_id INTEGER | The run.
 
 SELECT (SELECT coalesce(list(a.key), []) FROM internal.annotations AS a
         WHERE a.run_id = $run_id AND a.kind = 'recorder') AS notes,

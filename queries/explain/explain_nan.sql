@@ -1,7 +1,6 @@
 -- title: Where the run's harmful NaN or infinity was born, its path, and what was set aside
 -- use: First, when a loss or a weight has gone bad. `tfdbg-sql explain` prints the same.
 -- like: origins
--- param: run RUN | The run to inspect.
 -- column: role | origin, input (of the origin), path (from the origin to the harm) or harmless.
 --   The origin's row is always there, without a place if the verdict is clean or unknown.
 -- column: position | Which input it is, or how far along the path, from 0.

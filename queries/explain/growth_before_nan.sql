@@ -2,7 +2,6 @@
 -- use: After an overflow, to find the step and the op at which the values left their usual range.
 -- needs: max_value
 -- like: origins
--- param: run RUN | The run to inspect.
 -- param: steps INTEGER = 8 | How many steps to look back.
 -- column: op_name | Of the ops that grew at least a hundredfold over these steps, the first that
 --   leapt, or else the one with the largest value. In the origin's step, only those before it count.

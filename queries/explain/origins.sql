@@ -1,6 +1,4 @@
 -- title: A run's verdict, and where its harmful NaN or infinity was born
--- kind: view
--- like: tensors
 -- column: verdict | found, suspected, clean or unknown.
 -- column: cause | domain, division, overflow, infinity (an op failed on a mask), input, variable,
 --   unobserved, or other where the records leave it open. NULL without an origin.

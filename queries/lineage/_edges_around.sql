@@ -1,5 +1,4 @@
 -- title: The edges in the steps near a tensor's own, each once in either direction
--- param: run RUN | The run.
 -- param: start BIGINT | The tensor.
 -- param: back INTEGER | How many steps back to look.
 -- param: ahead INTEGER | How many ahead.

@@ -1,5 +1,4 @@
 -- title: The tensors that a tensor leads to, or comes from, each by a shortest way
--- param: run RUN | The run.
 -- param: start BIGINT | The tensor.
 -- param: direction INTEGER | 1 is downstream, and -1 upstream.
 -- param: depth INTEGER | Most edges to follow.

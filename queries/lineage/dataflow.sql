@@ -1,6 +1,4 @@
 -- title: One hop of a value from op to op, eager or in a graph
--- kind: view
--- column: run_id | The run.
 -- column: op_id | The op that takes the value, as in tensors.
 -- column: position | Which of its inputs it is, from 0; NULL where the value crosses into or out of
 --   a function, a loop, a branch or a pipeline.

@@ -1,8 +1,6 @@
 -- title: The ops that take an op's outputs
 -- use: To see where a value goes, also into calls, loops and branches. It needs no traces.
 -- like: op_inputs
--- param: run RUN | The run to inspect.
--- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type.
 -- param: line INTEGER = NULL | Only the op made at this line.
 -- column: op_type | The type of the op that takes the value.
 -- column: file_path | Its file.

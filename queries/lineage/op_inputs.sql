@@ -1,8 +1,6 @@
 -- title: The ops that feed an op
 -- use: To see what an op takes, also across calls, loops and branches. It needs no traces.
 -- like: dataflow
--- param: run RUN | The run to inspect.
--- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type.
 -- param: line INTEGER = NULL | Only the op made at this line.
 -- column: op_name | The op that takes the value.
 -- column: line | Its line; for a gradient op, that of its forward op.

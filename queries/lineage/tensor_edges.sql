@@ -1,7 +1,6 @@
 -- title: The edges into the tensors of one step
 -- use: To write lineage queries of your own: join both ends to `tensors`.
 -- like: upstream
--- param: run RUN | The run to inspect.
 -- param: step BIGINT | The step.
 -- param: steps INTEGER = 2 | How many steps back to look for the last write of a variable.
 -- column: tensor_id | The tensor that was computed.

@@ -1,7 +1,5 @@
 -- title: Ops whose result no other op takes
 -- use: When a line seems to do nothing, as when the result of a clip or a mask is never assigned.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: everything BOOLEAN = false | Also constants, arguments, results of calls and gradients.
 -- column: status | ran, never ran, or not observable (the mode does not trace the op).
 -- column: caveat | How the result may be used all the same; NULL if it cannot be.

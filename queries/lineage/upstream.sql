@@ -1,8 +1,5 @@
 -- title: The tensors that a tensor was computed from
 -- use: To trace a value back through ops, calls, loops and variables, in its own step and iteration.
--- like: tensors
--- param: run RUN | The run to inspect.
--- param: tensor_id BIGINT | The tensor, from `tensors` or from any query.
 -- param: depth INTEGER = 10 | Most edges to follow.
 -- param: steps INTEGER = 2 | How many steps back to look, as for the last write of a variable.
 -- column: depth | Edges from the tensor, which itself has 0.
@@ -12,6 +9,5 @@
 -- column: position | Which input the edge is, of the op that takes it.
 -- column: via_tensor_id | The tensor one edge nearer to the start.
 -- column: line | The user's line; for a gradient op, that of its forward op.
--- column: inf_count | Elements that are infinite.
 
 FROM internal.walk($run, $tensor_id, -1, $depth, $steps);

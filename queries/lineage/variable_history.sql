@@ -1,7 +1,5 @@
 -- title: A variable's reads and writes over the steps
 -- use: To see what a weight held, and what was added to it or assigned to it.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: line INTEGER = NULL | Only the variables made at this line.
 -- param: name VARCHAR = NULL | Only the variable of this name, with or without its scopes.
 -- param: variable_id BIGINT = NULL | Only this one, from `variables`.
@@ -11,7 +9,6 @@
 -- column: access | read or write.
 -- column: op_type | The op that reads or writes, such as AssignSubVariableOp.
 -- column: tensor_id | The tensor that was read, or that the write took; NULL if it is not recorded.
--- column: inf_count | Elements that are infinite.
 
 WITH chosen AS (
     SELECT v.* FROM main.variables($run) AS v

@@ -1,6 +1,4 @@
 -- title: An op that makes, reads or writes a variable
--- kind: view
--- column: run_id | The run.
 -- column: variable_id | TensorFlow's id of the variable's handle. It is negative for a variable of
 --   a Session, and for one that a nested function uses and the dump does not identify.
 -- column: op_id | The op, as in tensors.

@@ -1,7 +1,6 @@
 -- title: The variables of a run, by the line that made each
 -- use: To find a variable for variable_history, or one that is never written.
 -- like: variable_ops
--- param: run RUN | The run to inspect.
 -- column: name | Its name, if `tfdbg-sql record` or a Session recorded one.
 -- column: file_path | The user's file that made it; NULL if that was before the recording.
 -- column: line | The line in it.

@@ -1,7 +1,4 @@
 -- title: The edges between the tensors of a stretch of a run
--- param: run RUN | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 
 SELECT DISTINCT * FROM (
     SELECT tensor_id, position, source_tensor_id, kind, basis

@@ -1,5 +1,4 @@
 -- title: The edges from the functions of a tf.data pipeline to what follows them, in a whole run
--- param: run_id INTEGER | The run.
 
 -- No record says which elements went where. Unless they were shuffled or dropped, a batch holds the
 -- next so many, as its size tells.

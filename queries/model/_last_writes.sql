@@ -1,7 +1,4 @@
 -- title: For each read of a variable in a stretch of a run, the last write before it
--- param: run_id INTEGER | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 
 WITH accesses AS (
     SELECT variable_id, access, op_id, moment, anchor_id, execution_id, wall_time,

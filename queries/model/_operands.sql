@@ -1,7 +1,4 @@
 -- title: The tensor behind each operand of each op, each time that it ran in a stretch of a run
--- param: run_id INTEGER | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 -- param: only VARCHAR | `nonfinite` keeps such tensors and all writes, `variables` the reads and
 --   writes, and `all` everything.
 

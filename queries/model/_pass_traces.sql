@@ -1,7 +1,4 @@
 -- title: The traces of a stretch of a run, each with its pass and its turn
--- param: run_id INTEGER | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 
 -- A pass is one call, or where there is none, one step. A turn counts an op's traces within it.
 SELECT t.tensor_id, t.wall_time, t.execution_id, t.step, t.has_nonfinite, s.op_id, s.output_slot,

@@ -1,5 +1,4 @@
 -- title: The wall times between which some steps of a run lie, whatever counts them
--- param: run RUN | The run.
 -- param: first_step BIGINT | The first of the steps.
 -- param: last_step BIGINT | The last.
 

@@ -1,7 +1,4 @@
 -- title: The reads and writes of variables in a stretch of a run, each with its tensor
--- param: run_id INTEGER | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 
 -- A write mostly has no tensor of its own. Those that it takes stand for it, in a row each.
 WITH events AS (

@@ -1,7 +1,4 @@
 -- title: A stretch of a run, widened to hold the whole of each call or Session step that it cuts
--- param: run_id INTEGER | The run.
--- param: since DOUBLE | The earliest wall time.
--- param: until DOUBLE | The latest.
 
 WITH moments AS NOT MATERIALIZED (
     SELECT coalesce(t.execution_id, -2 - t.step, -1) AS pass, t.wall_time

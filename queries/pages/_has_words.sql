@@ -1,5 +1,4 @@
 -- title: Whether a text holds every word of a search, in any case. Any does, if there is no search
--- kind: scalar
 -- param: text VARCHAR | The text.
 -- param: search VARCHAR | Words between spaces, or NULL.
 

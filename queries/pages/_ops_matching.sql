@@ -1,5 +1,4 @@
 -- title: The ops whose name, type, place or source text holds every word of a search
--- param: run RUN | The run.
 -- param: search VARCHAR | Words, or NULL.
 
 SELECT o.*

@@ -1,8 +1,6 @@
 -- title: The health of one function's ops in each span of steps
 -- use: To see where non-finite values begin, and how they spread.
 -- needs: has_nonfinite
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: function VARCHAR = NULL | The outermost function. Default: the code outside any.
 -- param: first_step BIGINT = 0 | The step at which the first span begins.
 -- param: last_step BIGINT = NULL | The last step to look at.
@@ -13,10 +11,6 @@
 --   rest as they first ran. At most three come before explain's origin. 0 is all ops together.
 -- column: file_path | The user's file that made the op; for a gradient, its forward op.
 -- column: step | The first step of the span.
--- column: tensor_count | The op's tensors in the span.
--- column: checked_count | Those of which it is known whether they are finite.
--- column: nonfinite_count | Those that hold a NaN or an infinity.
--- column: nan_tensor_count | Those that hold a NaN; NULL in a mode that does not tell them apart.
 -- column: magnitude | The largest finite absolute value in them.
 -- column: tensor_id | The first non-finite one of them, or else the first; NULL at position 0.
 -- column: op_count | Ops on all pages together.

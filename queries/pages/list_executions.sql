@@ -1,7 +1,6 @@
 -- title: A page of a run's eager ops and calls, in the order in which they ran
 -- use: To follow what the program did from Python, and to pick a call.
 -- like: executions
--- param: run RUN | The run to inspect.
 -- param: search VARCHAR = NULL | Words that the op's type, file:line or source text must all hold.
 -- param: step BIGINT = NULL | Only this step.
 -- param: nonfinite BOOLEAN = false | Only those with a tensor that holds a NaN or an infinity.
@@ -9,10 +8,6 @@
 -- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: seconds | Since the run's first execution.
 -- column: tensor_count | Its outputs, and for a call also the tensors traced during it.
--- column: checked_count | Those of which it is known whether they are finite.
--- column: nonfinite_count | Those that hold a NaN or an infinity.
--- column: nan_tensor_count | Those that hold a NaN; NULL in a mode that does not tell them apart.
--- column: match_count | Rows on all pages together.
 
 WITH ran AS (
     SELECT e.*, e.wall_time - min(e.wall_time) OVER () AS seconds

@@ -5,13 +5,11 @@
 -- param: verdict VARCHAR = NULL | Only runs of which explain says this.
 -- param: top INTEGER = 50 | Most rows to return.
 -- param: skip BIGINT = 0 | Rows to leave out before them.
--- column: run | The run's name.
 -- column: verdict | What explain says: found, suspected, clean or unknown.
 -- column: op_type | Type of the op at which the harm began.
 -- column: file_path | The user's file that made that op.
 -- column: line | The line in it.
 -- column: step | The step in which the harm began.
--- column: match_count | Rows on all pages together.
 
 SELECT r.name AS run, o.verdict, o.op_type, o.file_path, o.line, o.step, r.mode, r.trace_count,
        r.execution_count, r.tags, r.started_at, r.status, count(*) OVER () AS match_count

@@ -1,7 +1,5 @@
 -- title: A page of a run's tensors, in the order in which they were made
 -- use: To search the tensors, or to read through them.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: search VARCHAR = NULL | Words that the op's name, type, file:line or source text must
 --   all hold.
 -- param: step BIGINT = NULL | Only this step.
@@ -11,7 +9,6 @@
 -- param: top INTEGER = 100 | Most rows to return.
 -- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: file_path | The user's file that made the op; for a gradient, its forward op.
--- column: match_count | Rows on all pages together.
 
 -- Only two columns are sorted, so that the last page costs little more than the first.
 WITH matching AS MATERIALIZED (

@@ -1,11 +1,8 @@
 -- title: The ops of each source line, with the health of what they made
 -- use: To read a file with its ops in the margin.
 -- like: heat_map
--- param: run RUN | The run to inspect.
 -- param: file VARCHAR = NULL | Only this file: its path, or the last parts of it.
 -- column: tensor_count | The op's recorded tensors. An op without any may still have run.
--- column: nonfinite_count | Those that hold a NaN or an infinity, harmful or not.
--- column: first_nonfinite_step | The lowest step of a non-finite one.
 -- column: tensor_id | The first non-finite one, or else the first.
 
 WITH made AS (

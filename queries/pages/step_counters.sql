@@ -1,11 +1,5 @@
 -- title: What counts steps in a run: each outermost function, and the code outside them
 -- use: To see which steps were recorded, and to choose the function of a heat_map.
--- like: tensors
--- param: run RUN | The run to inspect.
--- column: first_step | The lowest step of any of its tensors.
--- column: last_step | The highest.
--- column: tensor_count | Its tensors.
--- column: nonfinite_count | Those that hold a NaN or an infinity.
 
 SELECT t.function_name, min(t.step) AS first_step, max(t.step) AS last_step,
        count(*) AS tensor_count, count(*) FILTER (t.has_nonfinite) AS nonfinite_count

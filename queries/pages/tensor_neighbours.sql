@@ -1,8 +1,6 @@
 -- title: Every edge within two of a tensor, in both directions
 -- use: To draw a tensor's surroundings. upstream and downstream go further.
 -- like: upstream
--- param: run RUN | The run to inspect.
--- param: tensor_id BIGINT | The tensor.
 -- param: steps INTEGER = 2 | How many steps away to look, as for the last write of a variable.
 -- column: depth | Edges from the tensor: negative towards its sources, positive towards its uses.
 -- column: file_path | The user's file; for a gradient op, that of its forward op.

@@ -1,5 +1,4 @@
 -- title: The outputs of executions, with the columns of `tensors` but for the run's name
--- kind: view
 
 SELECT o.run_id, o.tensor_id, 'eager' AS kind, e.wall_time, e.step, e.iteration, e.step_source,
        o.execution_id, e.function_name, e.op_id, e.op_type, e.op_type AS op_name,

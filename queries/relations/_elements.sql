@@ -1,6 +1,4 @@
 -- title: The elements of a stored value, as doubles
--- kind: scalar
--- param: dtype VARCHAR | TensorFlow's Python name of the type.
 -- param: content BLOB | The stored bytes.
 
 CASE replace($dtype, '_ref', '')

@@ -1,5 +1,4 @@
 -- title: The tensors of graphs, with the columns of `tensors` but for the run's name
--- kind: view
 
 SELECT t.run_id, t.tensor_id, 'graph' AS kind, t.wall_time, t.step, t.iteration, c.step_source,
        t.execution_id, c.function_name, s.op_id, s.op_type, s.op_name, s.output_slot, s.graph_id,

@@ -1,5 +1,4 @@
 -- title: The name of a tensor debug mode
--- kind: scalar
 -- param: mode INTEGER | The mode's number.
 
 CASE

@@ -1,5 +1,4 @@
 -- title: The value of an integer, or of a small float
--- kind: scalar
 -- param: word HUGEINT | Its bits.
 -- param: format INTEGER[] | Its layout, from number_format.
 

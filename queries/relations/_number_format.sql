@@ -1,6 +1,4 @@
 -- title: How the bits of a dtype are laid out
--- kind: scalar
--- param: dtype VARCHAR | TensorFlow's Python name of the type.
 
 -- [bits, 0 unsigned or 1 signed] for integers. [bits, specials, fraction bits, exponent bias] for
 -- floats, whose specials are 2: as in IEEE 754; 3: all ones is NaN; 4: minus zero is NaN; 5: none.

@@ -1,5 +1,4 @@
 -- title: The value of a float of 16 bits or fewer
--- kind: scalar
 -- param: negative BOOLEAN | Its sign bit.
 -- param: rest INTEGER | Its other bits.
 -- param: format INTEGER[] | Its layout, from number_format.

@@ -1,5 +1,4 @@
 -- title: A blob cut into little-endian words, each as big-endian hex digits
--- kind: scalar
 -- param: content BLOB | The bytes.
 -- param: width INTEGER | Bytes in a word: 1, 2, 4 or 8.
 

@@ -1,5 +1,4 @@
 -- title: Something that `tfdbg-sql record` noted about a run
--- like: file_sets
 -- column: kind | tag, variable (the name of a variable) or recorder (a setting or a notice).
 -- column: key | What is annotated; for a variable, TensorFlow's tensor id of its handle.
 -- column: value | What is said of it.

@@ -1,5 +1,4 @@
 -- title: A device that held an eager tensor
--- like: file_sets
 -- column: device_id | Its number within the file set.
 -- column: device_name | Its full name.
 

@@ -1,5 +1,4 @@
 -- title: A file that has been read: the ledger
--- column: run_id | The run.
 -- column: file | Where the file was last seen.
 -- column: kind | Its suffix, such as graph_execution_traces.
 -- column: size | Its size in bytes when it was last seen.

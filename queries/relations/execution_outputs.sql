@@ -1,8 +1,6 @@
 -- title: An output of an execution
--- like: tensors
 -- column: execution_id | The execution that made it.
 -- column: position | Which output it is, from 0.
--- column: tf_tensor_id | TensorFlow's id of the eager tensor.
 -- column: device_id | The device that holds it, in devices.
 
 SELECT run_id, execution_id, position, tf_tensor_id, tensor_id, device_id,

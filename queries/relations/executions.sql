@@ -1,13 +1,10 @@
 -- title: An eager op, or a call of a function from Python
--- like: tensors
 -- column: execution_id | The execution.
 -- column: op_type | The op's type, or the function's compiled name.
 -- column: graph_id | The graph of the function called.
 -- column: function_name | The function called; NULL for an eager op.
 -- column: op_id | The first execution of this type from this stack.
 -- column: num_outputs | Number of outputs.
--- column: mode | The tensor debug mode.
--- column: event_step | The event's own step field; 0 also where none was written.
 
 SELECT e.run_id, e.execution_id, e.wall_time, e.op_type, e.graph_id, c.function_name, k.step,
        k.iteration, c.step_source, k.op_id, e.stack_id, o.file_path, o.line, o.code, o.is_gradient,

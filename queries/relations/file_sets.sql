@@ -1,8 +1,5 @@
 -- title: The metadata record with which one process began its files
--- column: run_id | The run.
 -- column: file | The metadata file.
--- column: wall_time | When the event was written, in seconds since 1970.
--- column: event_step | The event's own step field; 0 also where none was written.
 -- column: tensorflow_version | The version that wrote the files.
 -- column: file_version | The version of their format.
 -- column: tfdbg_run_id | TensorFlow's id of the run.

@@ -1,5 +1,4 @@
 -- title: A bare graph_id event, which TensorFlow declares and never writes
--- like: file_sets
 -- column: graph_id | The graph named.
 
 SELECT run_id, wall_time, graph_id, event_step

@@ -1,5 +1,4 @@
 -- title: An op that was added to a graph
--- like: tensors
 -- column: op_id | The op.
 -- column: graph_name | Name of the graph.
 -- column: op_name | The op's name; not always unique in its graph.
@@ -8,7 +7,6 @@
 -- column: num_outputs | Number of outputs.
 -- column: output_tensor_ids | TensorFlow's ids of the symbolic outputs.
 -- column: forward_op_id | The op that a gradient op differentiates.
--- column: event_step | The event's own step field; 0 also where none was written.
 
 SELECT o.run_id, o.op_id, o.graph_id, o.graph_name, o.op_name, o.op_type, o.device_name,
        o.input_names, o.num_outputs, o.output_tensor_ids, o.stack_id, k.file_path, k.line, k.code,

@@ -1,5 +1,4 @@
 -- title: A graph: a trace of a function, a loop body, a branch, or the graph around them all
--- like: file_sets
 -- column: graph_id | TensorFlow's id of the graph.
 -- column: graph_name | Name of the function, loop body or branch.
 -- column: outer_graph_id | The graph that was being built when this one was.

@@ -1,5 +1,4 @@
 -- title: Something wrong with a dump
--- column: run_id | The run.
 -- column: file | The file in which it stands.
 -- column: byte_offset | Where in that file.
 -- column: kind | What sort of problem it is, such as torn_tail, bad_payload or missing_op.

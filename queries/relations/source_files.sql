@@ -1,5 +1,4 @@
 -- title: A source file that some stack passes through
--- like: file_sets
 -- column: host_name | The machine that ran the program.
 -- column: file_path | The path on that machine.
 -- column: lines | The text, a line an element from lines[1]; NULL if it was not recorded.

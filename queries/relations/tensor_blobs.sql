@@ -1,5 +1,4 @@
 -- title: A stored tensor value; equal values of a run are stored once
--- column: run_id | The run.
 -- column: blob_id | Digest of the content.
 -- column: content | The elements, little-endian and row-major. Strings: the varint lengths, then the bytes.
 

@@ -1,5 +1,4 @@
 -- title: A tensor whose value is stored
--- like: tensors
 -- column: elements | The elements, row-major; NULL for strings and complex numbers.
 
 SELECT t.*, internal.elements(t.dtype, b.content) AS elements

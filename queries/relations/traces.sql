@@ -1,10 +1,7 @@
 -- title: An output of a graph op, each time that it ran
--- like: tensors
 -- column: op_id | The op, in graph_op_creations; NULL until its record arrives.
 -- column: op_name | The op's name.
 -- column: tf_tensor_id | TensorFlow's id of the symbolic tensor, which summaries hold.
--- column: mode | The tensor debug mode.
--- column: event_step | The event's own step field; 0 also where none was written.
 
 SELECT t.run_id, t.tensor_id, t.wall_time, k.op_id, s.graph_id, s.op_name, s.output_slot,
        s.device_name, t.execution_id, t.step, t.iteration, s.tf_tensor_id,

@@ -1,5 +1,4 @@
 -- title: An intact record that holds no event of a known kind
--- like: file_sets
 -- column: payload | The record's bytes.
 
 SELECT run_id, payload, wall_time, event_step

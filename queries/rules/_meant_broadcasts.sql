@@ -1,5 +1,4 @@
 -- title: The suspects of `check_broadcast` whose [n, n] the program asks for, or uses as a matrix
--- param: run RUN | The run.
 -- param: operands ANY | The suspects' rows of `_square_operands`, as a list.
 
 WITH RECURSIVE operands AS MATERIALIZED (SELECT unnest(entry) FROM (SELECT unnest($operands) AS entry)),

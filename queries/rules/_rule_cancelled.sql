@@ -1,5 +1,4 @@
 -- title: Gradients whose terms cancel, as for a bias before a softmax or a batch norm
--- param: run RUN | The run.
 
 -- The loss does not depend on such a variable, so nothing is lost when it does not learn.
 WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient),

@@ -1,5 +1,4 @@
 -- title: The dataflow of a run, with the types of both ends
--- param: run RUN | The run.
 
 WITH ops AS MATERIALIZED (FROM internal.ops_of($run))
 SELECT d.op_id, d.position, d.output_slot, d.kind, o.op_type, o.is_gradient, d.source_op_id, d.source_slot,

@@ -1,5 +1,4 @@
 -- title: The gradients that reach a variable: the last recorded tensors of a backward pass
--- param: run RUN | The run.
 
 WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run)),
 recorded AS MATERIALIZED (

@@ -1,5 +1,4 @@
 -- title: The forward ops whose result goes on into a layer, unlike those of a loss
--- param: run RUN | The run.
 
 WITH RECURSIVE forward AS MATERIALIZED (
     SELECT e.op_id, e.op_type, e.source_op_id

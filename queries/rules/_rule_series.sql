@@ -1,5 +1,4 @@
 -- title: Each float output of each op, over the whole run
--- param: run RUN | The run.
 
 SELECT op_id, output_slot, lane, min(tensor_id) AS tensor_id, max(element_count) AS element_count,
        min(step) AS first_step, max(step) AS last_step,

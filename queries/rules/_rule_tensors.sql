@@ -1,5 +1,4 @@
 -- title: The tensors of a run, with no more than the rules compute on
--- param: run RUN | The run.
 
 -- A loop over layers runs one eager op for each of them in a step: `lane` keeps them apart.
 WITH seen AS (

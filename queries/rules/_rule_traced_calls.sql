@@ -1,5 +1,4 @@
 -- title: Each trace of a function that a line called, with its calls
--- param: run RUN | The run.
 
 WITH executions AS MATERIALIZED (
     SELECT e.*, count(*) FILTER (e.op_type = 'VarHandleOp') OVER (ORDER BY e.execution_id) AS variables

@@ -1,5 +1,4 @@
 -- title: The float variables that a forward pass reads, and how they are written
--- param: run RUN | The run.
 
 WITH ops AS MATERIALIZED (FROM internal.ops_of($run)),
 accesses AS MATERIALIZED (

@@ -1,5 +1,4 @@
 -- title: For each elementwise op that gives [n, n], whether its operands are [n, 1], [n], [n, n] or unseen
--- param: run RUN | The run.
 
 WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run) WHERE is_gradient IS NOT true),
 sizes AS MATERIALIZED (FROM internal.rule_sizes($run)),

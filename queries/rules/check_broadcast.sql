@@ -1,8 +1,6 @@
 -- title: A column [n, 1] against a vector [n], which silently gives [n, n]
 -- use: A rule of `check`. An axis added on purpose, and a result used as a matrix, are spared.
 -- needs: rank
--- like: check_dead_units
--- param: run RUN | The run to judge.
 
 WITH RECURSIVE operands AS MATERIALIZED (FROM internal.square_operands($run)),
 -- One operand is a column and the other a vector, as far as they were seen.

@@ -1,12 +1,8 @@
 -- title: A ReLU whose units go to zero and stay there
 -- use: A rule of `check`. The ReLU of a hinge loss or a penalty is meant to be zero, and is spared.
 -- needs: zero_count
--- like: tensors
--- param: run RUN | The run to judge.
 -- param: min_share DOUBLE = 0.99 | The share of its elements that must be zero.
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
--- column: severity | error, warning or info.
--- column: message | What was found, and what to do about it.
 
 WITH edges AS MATERIALIZED (FROM internal.rule_edges($run)),
 layer_outputs AS (

@@ -1,8 +1,5 @@
 -- title: A run that does not compute what its baseline did
 -- use: A rule of `check --baseline`: the verdict of `diff`. Seed both runs alike.
--- like: check_dead_units
--- param: run RUN | The run to judge.
--- param: baseline RUN | The run to compare with.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 

@@ -1,8 +1,6 @@
 -- title: Weights, layers or a loss that grow by one order of magnitude after another
 -- use: A rule of `check`. Running totals, and masks that come and go, are spared.
 -- needs: max_value
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: min_growth DOUBLE = 1000 | From its first size, or from 1 if that is more, to its last.
 
 WITH watched AS (

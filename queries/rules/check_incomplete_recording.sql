@@ -1,7 +1,5 @@
 -- title: A dump that is empty, cut, damaged or evicted
 -- use: A rule of `check`, so that a broken recording cannot pass for a healthy run.
--- like: check_dead_units
--- param: run RUN | The run to judge.
 
 SELECT file_path, line, severity, message || ' ' || remedy AS message
 FROM main.doctor($run)

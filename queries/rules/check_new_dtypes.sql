@@ -1,9 +1,6 @@
 -- title: Ops whose dtype is not what it was in the baseline
 -- use: A rule of `check --baseline`, for a slip into float64 or float16.
 -- needs: dtype
--- like: check_dead_units
--- param: run RUN | The run to judge.
--- param: baseline RUN | The run to compare with.
 
 SELECT op_type, op_name, file_path, line, code, 'warning' AS severity,
        format('It gives {}, where {} gave {} ({:,} such in all). Cast the input that brings the new '

@@ -1,8 +1,5 @@
 -- title: Lines with ops that the baseline does not have
 -- use: A rule of `check --baseline`. Moved and renamed ops are not new.
--- like: check_dead_units
--- param: run RUN | The run to judge.
--- param: baseline RUN | The run to compare with.
 
 -- Gradients and constants come with the ops that need them.
 SELECT op_type, arg_min(op_name, op_id) AS op_name, file_path, line, any_value(code) AS code,

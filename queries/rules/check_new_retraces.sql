@@ -1,8 +1,5 @@
 -- title: A function that is traced more often than in the baseline
 -- use: A rule of `check --baseline`, for retracing that is too rare for the rule of that name.
--- like: check_dead_units
--- param: run RUN | The run to judge.
--- param: baseline RUN | The run to compare with.
 
 WITH before AS (
     SELECT function_name, count(DISTINCT compiled_name) AS trace_count

@@ -1,8 +1,6 @@
 -- title: A NaN or an infinity that does harm
 -- use: A rule of `check`: the verdict of `explain`. Masks and guarded divisions are spared.
 -- needs: has_nonfinite
--- like: check_dead_units
--- param: run RUN | The run to judge.
 
 WITH signs AS (
     SELECT EXISTS (FROM internal.traces WHERE run_id = internal.run_named($run) AND has_nonfinite)

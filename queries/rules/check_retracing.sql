@@ -1,7 +1,5 @@
 -- title: A function that is traced again and again
 -- use: A rule of `check`. A few shapes that recur, and new models, are traced anew with good cause.
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: min_traces INTEGER = 5 | How often one line must have had the function traced.
 
 WITH traces AS MATERIALIZED (

@@ -1,8 +1,6 @@
 -- title: A sigmoid or tanh that is stuck at its limits
 -- use: A rule of `check`. An output that saturates as the model grows confident is spared.
 -- needs: max_value
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: max_slope DOUBLE = 0.03 | Its mean slope, as a share of its steepest, must be below this.
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
 

@@ -1,8 +1,6 @@
 -- title: A weight that is updated, and yet stays the same
 -- use: A rule of `check`. One that is never written, as in a frozen layer, gives an info.
 -- needs: zero_count
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: min_steps INTEGER = 3 | The steps in which it must have been read.
 
 WITH RECURSIVE weights AS MATERIALIZED (FROM internal.rule_weights($run)),

@@ -1,8 +1,6 @@
 -- title: A gradient that fades, layer by layer, on its way back to a variable
 -- use: A rule of `check`. Gradients that are all small, or small after a single layer, are spared.
 -- needs: max_value
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: max_ratio DOUBLE = 0.0001 | Its size over that of the largest gradient must be below this.
 -- param: min_steps INTEGER = 3 | The steps that the run must have. The later half of them count.
 

@@ -2,8 +2,6 @@
 -- use: A rule of `check`, placed where the gradient is cut off. Terms that cancel are spared, and a
 --   loss that has fallen to zero gives an info.
 -- needs: zero_count
--- like: check_dead_units
--- param: run RUN | The run to judge.
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
 
 WITH RECURSIVE ops AS MATERIALIZED (FROM internal.ops_of($run)),

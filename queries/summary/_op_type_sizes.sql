@@ -1,5 +1,4 @@
 -- title: The bytes of the dump by line and op type, and those that an op_regex could leave out
--- param: run RUN | The run.
 
 WITH eager_values AS (
     SELECT o.execution_id, sum(octet_length(b.content)) AS bytes

@@ -1,7 +1,5 @@
 -- title: The lines that make most of the dump, with an op_regex that would shrink it
 -- use: Before recording a long run. An op that is left out can no longer be named as a cause.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: top INTEGER = 10 | Most rows to return.
 -- column: bytes | What the line's traces and executions take in the dump.
 -- column: share | Their part of all traces and executions, from 0 to 1.

@@ -1,8 +1,6 @@
 -- title: The op outputs with the most elements, each at its largest
 -- use: To find what fills the memory, or a broadcast that nobody meant.
 -- needs: element_count
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: top INTEGER = 20 | Most rows to return.
 
 WITH largest AS (

@@ -1,9 +1,7 @@
 -- title: Op types that produced NaN
 -- use: To see how far NaNs spread, once you know where they began.
 -- needs: nan_count
--- param: run RUN | The run to inspect.
 -- param: top INTEGER = 20 | Most rows to return.
--- column: op_type | TensorFlow op type, such as Log.
 -- column: tensor_count | Outputs that hold at least one NaN.
 
 SELECT t.op_type, count(*) AS tensor_count

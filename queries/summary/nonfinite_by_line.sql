@@ -2,7 +2,6 @@
 -- use: To see which of your lines the damage touches. A gradient counts at its forward line.
 -- needs: has_nonfinite
 -- like: nonfinite_by_op
--- param: run RUN | The run to inspect.
 -- column: op_types | The types of the ops that made them.
 
 SELECT t.file_path, t.line, min(t.step) AS first_step, max(t.step) AS last_step,

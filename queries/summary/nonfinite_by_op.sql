@@ -1,8 +1,6 @@
 -- title: Ops that made non-finite tensors, in the order in which they first did
 -- use: To follow the spread. The first may be a harmless mask: explain names the cause.
 -- needs: has_nonfinite
--- like: nonfinite_by_step
--- param: run RUN | The run to inspect.
 -- param: top INTEGER = 50 | Most rows to return.
 -- column: first_step | The first step with such a tensor.
 -- column: last_step | The last.

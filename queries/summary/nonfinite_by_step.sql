@@ -1,11 +1,6 @@
 -- title: Non-finite tensors in each step that has any
 -- use: To tell a mask, which is there in every step, from damage that begins and spreads.
 -- needs: has_nonfinite
--- like: tensors
--- param: run RUN | The run to inspect.
--- column: nonfinite_count | Tensors that hold a NaN or an infinity.
--- column: nan_tensor_count | Those that hold a NaN; NULL in a mode that does not tell them apart.
--- column: checked_count | Tensors of which it is known whether they are finite.
 -- column: first_op_name | The op of the step's earliest such tensor, which may be harmless.
 -- column: first_tensor_id | That tensor.
 

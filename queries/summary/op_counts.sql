@@ -1,6 +1,5 @@
 -- title: How often each type of op was built and run
 -- use: To see what the program spends its ops on, and what grows when it is traced again.
--- param: run RUN | The run to inspect.
 -- column: op_type | The op's type, or the compiled name of a function.
 -- column: graph_op_count | Ops of this type added to graphs.
 -- column: trace_count | Their outputs that were traced.

@@ -1,19 +1,11 @@
 -- title: What a run holds, in one row
 -- use: As the first look at a dump.
 -- like: runs
--- param: run RUN | The run to inspect.
--- column: run | The run's name.
 -- column: seconds | From the first tensor to the last.
--- column: first_step | The lowest step of any tensor. Each function counts for itself.
--- column: last_step | The highest.
 -- column: graph_count | Graphs built.
 -- column: graph_op_count | Ops added to them.
--- column: tensor_count | Tensors seen, eager or in a graph.
--- column: checked_count | Those of which it is known whether they are finite.
--- column: nonfinite_count | Those that hold a NaN or an infinity, harmful or not.
 -- column: first_nonfinite_step | The step of the earliest of them.
 -- column: stored_count | Tensors whose whole value is stored.
--- column: problem_count | Warnings and errors in ingest_problems.
 
 WITH seen AS (
     SELECT max(t.wall_time) - min(t.wall_time) AS seconds, min(t.step) AS first_step,

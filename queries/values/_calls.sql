@@ -1,5 +1,4 @@
 -- title: The calls of functions from Python, each with a count of its traces
--- param: run RUN | The run.
 
 WITH traced AS (
     SELECT t.execution_id, count(*) AS trace_count,

@@ -1,5 +1,4 @@
 -- title: Whether a path is, or ends in, the one asked for. Any is, if none was asked for
--- kind: scalar
 -- param: path VARCHAR | A recorded path, of any system.
 -- param: wanted VARCHAR | Its last parts, or NULL.
 

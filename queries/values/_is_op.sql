@@ -1,5 +1,4 @@
 -- title: Whether an op's name is the one asked for, but for its scopes. Any is, if none was asked for
--- kind: scalar
 -- param: op_name VARCHAR | A recorded name.
 -- param: wanted VARCHAR | A name, the name of a function that was called, or NULL.
 

@@ -1,5 +1,4 @@
 -- title: The id of a run. A wrong name is an error, since no rows would read as good news
--- kind: scalar
 -- param: run VARCHAR | The run's name.
 
 -- The columns are renamed so that they cannot capture a caller's argument.

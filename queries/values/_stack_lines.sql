@@ -1,5 +1,4 @@
 -- title: The frames of a run's stacks with their text. A lost frame keeps its place, as NULLs
--- param: run RUN | The run.
 -- param: libraries BOOLEAN | Also the frames of library code.
 
 SELECT DISTINCT s.stack_id, s.depth, f.file_path, f.line, f.func, f.code, f.is_user_code

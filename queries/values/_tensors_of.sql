@@ -1,4 +1,3 @@
 -- title: The tensors of one run
--- param: run RUN | The run.
 
 SELECT t.* FROM main.tensors AS t WHERE t.run_id = internal.run_named($run);

@@ -1,5 +1,4 @@
 -- title: A row-major position as an index along each dimension
--- kind: scalar
 -- param: position BIGINT | From 0.
 -- param: shape BIGINT[] | The dimensions.
 

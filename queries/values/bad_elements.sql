@@ -1,8 +1,6 @@
 -- title: The indices of the NaN and infinite elements of tensors, earliest first
 -- use: To find the example, feature or unit that went bad.
 -- needs: blob_id
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: tensor_id BIGINT = NULL | Only this tensor.
 -- param: op VARCHAR = NULL | Only outputs of this op.
 -- param: step BIGINT = NULL | Only this step.

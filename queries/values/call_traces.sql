@@ -1,7 +1,5 @@
 -- title: The tensors traced during one call of a function, in the order in which they ran
 -- use: To read one step from its start to its end.
--- like: tensors_at_line
--- param: run RUN | The run to inspect.
 -- param: execution_id BIGINT | The call, from function_calls.
 
 SELECT t.op_name, t.output_slot, t.iteration, t.op_type, t.dtype, t.shape, t.value, t.min_value,

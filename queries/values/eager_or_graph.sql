@@ -1,10 +1,7 @@
 -- title: Which lines ran eagerly, and which in a graph
 -- use: To learn why a tensor has no numpy(), or which code a tf.function has not captured.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- column: ran_as | eager, graph, or call (the eager results of a call of a function).
 -- column: op_count | Distinct ops with a recorded output.
--- column: tensor_count | Tensors that they made.
 
 SELECT t.file_path, t.line,
        if(t.kind = 'eager' AND t.function_name IS NOT NULL, 'call', t.kind) AS ran_as,

@@ -1,7 +1,6 @@
 -- title: The calls of functions from Python, with a count of their traces
 -- use: To pick a call for call_traces. A change of graph_id from call to call is a retrace.
 -- like: executions
--- param: run RUN | The run to inspect.
 -- param: function VARCHAR = NULL | The function's name. Default: all.
 -- column: trace_count | Its traces in the dump; none if the circular buffer dropped them.
 -- column: nonfinite_count | Those of them that hold a NaN or an infinity.

@@ -1,7 +1,6 @@
 -- title: The graphs of a run, each under the one in which it was built
 -- use: To see the functions, loop bodies and branches that tracing made of the program.
 -- like: graphs
--- param: run RUN | The run to inspect.
 -- column: depth | How many graphs are recorded as lying around it.
 -- column: path | Their names and its own, outermost first.
 -- column: op_count | Ops recorded in this graph itself.

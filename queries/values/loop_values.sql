@@ -1,8 +1,6 @@
 -- title: The values at each iteration of a loop
 -- use: To look inside a while_loop, a scan, or a Python loop within an eager step.
 -- needs: blob_id or mean
--- like: op_history
--- param: run RUN | The run to inspect.
 -- param: op VARCHAR = NULL | The op's name. Default: every op of a loop, but for constants.
 -- param: line INTEGER = NULL | Only ops made at this line.
 -- param: file VARCHAR = NULL | Only ops made in this file.

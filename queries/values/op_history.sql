@@ -1,7 +1,5 @@
 -- title: One op's outputs over the steps
 -- use: To see when a loss, an activation or a gradient began to go wrong.
--- like: tensors_at_line
--- param: run RUN | The run to inspect.
 -- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type, and
 --   the results of a call by the function's name.
 -- param: line INTEGER = NULL | Only the op made at this line.

@@ -1,8 +1,6 @@
 -- title: The Python stack that made an op, with its source text
 -- use: To find the code behind an op that an error message names, also one that never ran.
 -- like: tensor_stack
--- param: run RUN | The run to inspect.
--- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type.
 -- param: libraries BOOLEAN = false | Also the frames of TensorFlow and other libraries.
 -- column: op_id | The op. Several may go by one name.
 -- column: op_name | Its full name.

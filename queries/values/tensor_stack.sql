@@ -1,8 +1,6 @@
 -- title: The Python stack that made a tensor, with its source text
 -- use: To see through which calls the program came to the op.
 -- like: stack_frames
--- param: run RUN | The run to inspect.
--- param: tensor_id BIGINT | The tensor.
 -- param: libraries BOOLEAN = false | Also the frames of TensorFlow and other libraries.
 -- column: depth | 0 for the outermost frame.
 

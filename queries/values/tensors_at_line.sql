@@ -1,12 +1,9 @@
 -- title: The tensors made at a source line
 -- use: In place of a print, which inside a tf.function shows only a symbolic tensor.
--- like: tensors
--- param: run RUN | The run to inspect.
 -- param: line INTEGER | The line, which must be the deepest of your own code on the op's stack.
 -- param: file VARCHAR = NULL | The file's name, or the end of its path. Default: any of yours.
 -- param: step BIGINT = NULL | Only this step.
 -- param: gradients BOOLEAN = false | Also the gradients of the line's ops.
--- column: inf_count | Elements that are +Inf or -Inf.
 
 SELECT t.step, t.iteration, t.op_name, t.output_slot, t.dtype, t.shape, t.value, t.min_value,
        t.max_value, t.mean, t.has_nonfinite, t.nan_count,

@@ -27,22 +27,22 @@ def installing(connection, monkeypatch):
 
 def test_files_are_installed_after_what_they_use(connection, installing):
     installing(
-        a="-- kind: view\nSELECT internal.twice(n) AS n FROM b(3)",
+        a="SELECT internal.twice(n) AS n FROM b(3)",
         b="-- param: n INTEGER | N.\n-- param: plus DOUBLE = -0.5 | P.\n"
         "SELECT $n + $plus + n AS n FROM c",
-        c="-- kind: view\nWITH a AS (SELECT 10 AS n) SELECT n FROM a",
-        _twice="-- kind: scalar\n-- param: x DOUBLE | X.\n2 * $x;",
+        c="WITH a AS (SELECT 10 AS n) SELECT n FROM a",
+        _twice="-- param: x DOUBLE | X.\n2 * $x;",
     )
     assert connection.execute("FROM a").fetchall() == [(25,)]
     assert connection.execute("FROM b(1, p_plus := 2)").fetchall() == [(13,)]
 
 
 def test_a_new_library_drops_the_old_and_keeps_the_users_objects(connection, installing):
-    installing(old_view="-- kind: view\nSELECT 1", old_macro="SELECT 1", kept="SELECT 1")
+    installing(old_view="SELECT 1", old_macro="SELECT $run", kept="SELECT 1")
     connection.execute("CREATE VIEW mine AS SELECT 7; CREATE MACRO my_macro() AS 8")
     installing(kept="SELECT 2")
-    assert connection.execute("SELECT *, my_macro() FROM kept(), mine").fetchall() == [(2, 7, 8)]
-    for gone in "old_view", "old_macro()":
+    assert connection.execute("SELECT *, my_macro() FROM kept, mine").fetchall() == [(2, 7, 8)]
+    for gone in "old_view", "old_macro(1)":
         with pytest.raises(duckdb.CatalogException):
             connection.execute(f"FROM {gone}")
 
@@ -50,13 +50,13 @@ def test_a_new_library_drops_the_old_and_keeps_the_users_objects(connection, ins
 def test_a_users_object_is_never_replaced(connection, installing):
     connection.execute("CREATE VIEW mine AS SELECT 7")
     with pytest.raises(TfdbgSqlError, match=r"main\.mine, which is taken"):
-        installing(mine="-- kind: view\nSELECT 1")
+        installing(mine="SELECT 1")
     assert connection.execute("FROM mine").fetchall() == [(7,)]
 
 
-@pytest.mark.parametrize("text", ["SELEC 1", "-- kind: view\nFROM nowhere", "SELECT 'open"])
+@pytest.mark.parametrize("text", ["SELEC 1", "FROM nowhere", "SELECT 'open"])
 def test_a_broken_file_is_named_and_changes_nothing(connection, installing, text):
     installing(good="SELECT 1")
     with pytest.raises(TfdbgSqlError, match=r"topic/broken\.sql"):
         installing(good="SELECT 2", broken=text)
-    assert connection.execute("FROM good()").fetchall() == [(1,)]
+    assert connection.execute("FROM good").fetchall() == [(1,)]

@@ -45,6 +45,18 @@ def test_header():
     assert query.sql.endswith("\nSELECT $run AS n")
 
 
+def test_a_built_in_file_takes_from_the_glossary_what_it_does_not_declare():
+    text = "-- param: atol DOUBLE = 0.5 | Its own.\nSELECT $atol, $candidate, $baseline"
+    params = [(p.name, p.type, p.default) for p in parse_query(text, PATH).params]
+    assert params == [
+        ("baseline", "RUN", None),
+        ("candidate", "RUN", None),
+        ("atol", "DOUBLE", 0.5),
+    ]
+    [of_a_user] = parse_query("SELECT $since", PATH, builtin=False).params
+    assert of_a_user.type == "VARCHAR"
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("mark", "encoding"),
@@ -78,7 +90,6 @@ def test_only_code_is_substituted():
         ("SELECT $x", r"\$x has no"),
         ("-- param: x\nSELECT 1", "NAME TYPE"),
         ("-- param: x INTEGER = many | Text.\nSELECT 1", "whole number"),
-        ("-- kind: index\nSELECT 1", "kind must be"),
     ],
 )
 def test_bad_headers(text, complaint):

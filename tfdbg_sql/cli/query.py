@@ -76,7 +76,7 @@ def _print_description(query: SavedQuery) -> None:
         if entries:
             lines += ["", heading, *aligned(entries.items(), "  ")]
     if query.like:
-        lines += ["", f"Its other columns are as in {query.like}."]
+        lines += ["", f"Any other columns are as in {query.like}."]
     if query.builtin and query.kind == "table":
         arguments = [p.name.upper() for p in query.params if p.required]
         arguments += [f"p_{p.name} := ..." for p in query.params if not p.required]

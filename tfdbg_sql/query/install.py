@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 import duckdb
 
@@ -107,20 +108,8 @@ def _comments(connection: Connection, query: SavedQuery) -> Iterator[str]:
 
 def _in_dependency_order(queries: list[SavedQuery]) -> list[SavedQuery]:
     by_name = {query.qualified_name: query for query in queries}
-    ordered: dict[str, SavedQuery] = {}
-    seen: set[str] = set()
-
-    def visit(name: str) -> None:
-        if name in by_name and name not in seen:
-            seen.add(name)
-            for reference in _references(by_name[name].sql):
-                visit(reference)
-            ordered[name] = by_name[name]
-
-    # Relations first, so that even a reference that goes unnoticed finds them.
-    for query in sorted(queries, key=lambda query: query.topic != "relations"):
-        visit(query.qualified_name)
-    return list(ordered.values())
+    uses = {name: sorted(by_name.keys() & _references(q.sql)) for name, q in by_name.items()}
+    return [by_name[name] for name in TopologicalSorter(uses).static_order()]
 
 
 def _references(sql: str) -> Iterator[str]:

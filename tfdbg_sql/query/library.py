@@ -10,7 +10,7 @@ from pathlib import Path
 from tfdbg_sql.bundled import bundled
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.model import op_traits
-from tfdbg_sql.query.saved import Param, SavedQuery, read_query
+from tfdbg_sql.query.saved import GLOSSARY, Param, SavedQuery, glossary, read_query
 from tfdbg_sql.store.sql_text import quote
 
 
@@ -18,7 +18,7 @@ from tfdbg_sql.store.sql_text import quote
 def fingerprint() -> str:
     """A digest that changes whenever a bundled file or an op trait does."""
     digest = hashlib.sha256()
-    for path in (*_bundled_files().values(), Path(op_traits.__file__)):
+    for path in (*_bundled_files().values(), GLOSSARY, Path(op_traits.__file__)):
         digest.update(f"{path.parent.name}/{path.name}\0".encode() + path.read_bytes())
     return digest.hexdigest()[:32]
 
@@ -76,7 +76,7 @@ class Library:
         return [query for name in self.names() if (query := self[name]).kind == "table"]
 
     def descriptions(self, query: SavedQuery) -> dict[str, str]:
-        """What each column means: from the header, then from the queries that it is `like`."""
+        """What each column means: from the header, the queries that it is `like`, the glossary."""
         described, seen = dict(query.columns), {query.name}
         while query.like and query.like not in seen:
             seen.add(query.like)
@@ -85,7 +85,7 @@ class Library:
             except TfdbgSqlError as error:
                 raise TfdbgSqlError(f"{query.path}: like: {error}") from None
             described = query.columns | described
-        return described
+        return glossary()[1] | described
 
     def _own_files(self) -> dict[str, Path]:
         for folder in self._folders:
@@ -99,7 +99,7 @@ class Library:
 
 @cache
 def _bundled_files() -> dict[str, Path]:
-    return _by_stem(_sql_files(bundled("queries")))
+    return _by_stem(sorted(bundled("queries").glob("*/*.sql")))
 
 
 def _sql_files(folder: Path) -> list[Path]:

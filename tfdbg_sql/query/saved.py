@@ -1,16 +1,20 @@
 """A saved query: one SQL file, and what its header says of it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
+from tfdbg_sql.bundled import bundled
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.text import placeholders, without_terminator
 from tfdbg_sql.text_files import read_text
 
 Value = str | int | float | bool | None
 
-KINDS = ("table", "view", "scalar")
+GLOSSARY = bundled("queries") / "glossary.sql"
+_QUERY = re.compile(r"(\s|--.*\n)*(SELECT|WITH|FROM)\b")
 _ENTRY = re.compile(r"--\s?([a-z][a-z_-]*):(?:\s+(.*))?")
 _CONTINUATION = re.compile(r"--(?:\s{2,}|\t)(\S.*)")
 _PARAM = re.compile(
@@ -18,11 +22,11 @@ _PARAM = re.compile(
     r"(?:\s*=\s*(?P<default>'(?:[^']|'')*'|[^|]*?))?\s*(?:\|\s*(?P<description>.*))?"
 )
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_EXPECTED = {
-    "INTEGER": "a whole number",
-    "BIGINT": "a whole number",
-    "DOUBLE": "a number",
-    "BOOLEAN": "true or false",
+# How each type is read from text, and what the text must be.
+_READERS: dict[str, tuple[Callable[[str], Value], str]] = {
+    **dict.fromkeys(("INTEGER", "BIGINT"), (int, "a whole number")),
+    "DOUBLE": (float, "a number"),
+    "BOOLEAN": (lambda text: _BOOLEANS[text.lower()], "true or false"),
 }
 
 
@@ -36,22 +40,11 @@ class Param:
 
     def convert(self, value: object) -> Value:
         """A value of this type, from itself or from its text."""
-        if value is None:
-            return None
-        text = str(value)
+        read, expected = _READERS.get(self.type, (str, "text"))
         try:
-            match self.type:
-                case "INTEGER" | "BIGINT":
-                    return int(text)
-                case "DOUBLE":
-                    return float(text)
-                case "BOOLEAN":
-                    return _BOOLEANS[text.lower()]
+            return None if value is None else read(str(value))
         except (ValueError, KeyError):
-            raise TfdbgSqlError(
-                f"{self.name} must be {_EXPECTED[self.type]}, not {text!r}"
-            ) from None
-        return text
+            raise TfdbgSqlError(f"{self.name} must be {expected}, not {str(value)!r}") from None
 
 
 @dataclass(frozen=True)
@@ -89,6 +82,13 @@ def read_query(path: Path, *, builtin: bool = True) -> SavedQuery:
         raise TfdbgSqlError(f"{path}: {error}") from None
 
 
+@cache
+def glossary() -> tuple[list[Param], dict[str, str]]:
+    """The parameters and the columns that the built-in files share."""
+    header, _ = _split(GLOSSARY.read_text(encoding="utf-8"))
+    return list(map(_param, header["param"])), _columns(header["column"])
+
+
 def parse_query(text: str, path: Path, *, builtin: bool = True) -> SavedQuery:
     """Parse a query. A user's needs no header, and its undeclared `$name` is a parameter too."""
     header, body = _split(text)
@@ -96,33 +96,36 @@ def parse_query(text: str, path: Path, *, builtin: bool = True) -> SavedQuery:
     if not sql:
         raise TfdbgSqlError("the file holds no SQL")
     params = [_param(line) for line in header.pop("param", [])]
-    declared = {param.name for param in params}
-    for name in placeholders(sql):
-        if name not in declared:
-            if builtin:
-                raise TfdbgSqlError(f"${name} has no `-- param:` line")
-            params.append(Param(name, "RUN" if name == "run" else "VARCHAR"))
-    is_relation = builtin and path.parent.name == "relations"
-    kind = header.pop("kind", ["view" if is_relation else "table"])[-1]
-    if builtin and kind not in KINDS:
-        raise TfdbgSqlError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    columns = (line.partition("|") for line in header.pop("column", []))
+    undeclared = [name for name in placeholders(sql) if all(p.name != name for p in params)]
+    kind, like = "table", None
+    if builtin:
+        params[:0] = (param for param in glossary()[0] if param.name in undeclared)
+        for name in set(undeclared) - {param.name for param in params}:
+            raise TfdbgSqlError(f"${name} has no `-- param:` line")
+        kind = "scalar" if not _QUERY.match(sql) else "table" if params else "view"
+        like = None if path.stem == "tensors" else "tensors"
+    else:
+        params += [Param(name, "RUN" if name == "run" else "VARCHAR") for name in undeclared]
     private = builtin and path.stem.startswith("_")
     return SavedQuery(
         name=path.stem[1:] if private else path.stem,
         path=path,
         sql=sql,
-        kind=kind if builtin else "table",
+        kind=kind,
         private=private,
         builtin=builtin,
         title=" ".join(header.pop("title", [])),
         use=" ".join(header.pop("use", [])),
-        like=header.pop("like", [""])[-1] or None,
+        like=header.pop("like", [""])[-1] or like,
         needs=_needs(" ".join(header.pop("needs", []))),
         params=tuple(params),
-        columns={name.strip(): description.strip() for name, _, description in columns},
+        columns=_columns(header.pop("column", [])),
         extra={key: "\n".join(lines) for key, lines in header.items()},
     )
+
+
+def _columns(lines: list[str]) -> dict[str, str]:
+    return {name.strip(): text.strip() for name, _, text in (line.partition("|") for line in lines)}
 
 
 def _split(text: str) -> tuple[dict[str, list[str]], str]:

@@ -1,0 +1,34 @@
+-- What a name means in the built-in files that do not declare it. These parameters come before a
+-- file's own, in this order.
+-- param: run RUN | The run.
+-- param: run_id INTEGER | The run.
+-- param: run_ids INTEGER[] | The runs.
+-- param: baseline RUN | The run to compare with.
+-- param: candidate RUN | The run in question.
+-- param: baseline_id INTEGER | The run to compare with.
+-- param: candidate_id INTEGER | The run in question.
+-- param: candidate_ids INTEGER[] | The runs in question, each for itself.
+-- param: rtol DOUBLE | Relative tolerance.
+-- param: atol DOUBLE | Absolute tolerance; NULL for the default.
+-- param: since DOUBLE | The earliest wall time.
+-- param: until DOUBLE | The latest.
+-- param: event_id BIGINT | A position in a dump; see tfdbg_sql/store/positions.py.
+-- param: tensor_id BIGINT | The tensor, from `tensors` or from any query.
+-- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type.
+-- param: dtype VARCHAR | TensorFlow's Python name of the type.
+-- column: mode | The tensor debug mode.
+-- column: event_step | The event's own step field; 0 also where none was written.
+-- column: position | Which input it is, from 0.
+-- column: tf_tensor_id | TensorFlow's id of the eager tensor.
+-- column: inf_count | Elements that are +Inf or -Inf.
+-- column: first_step | The lowest step of any of the row's tensors. Each function counts for itself.
+-- column: last_step | The highest step of any of them.
+-- column: tensor_count | The tensors that the row sums up.
+-- column: checked_count | Tensors of which it is known whether they are finite.
+-- column: nonfinite_count | Tensors that hold a NaN or an infinity, harmful or not.
+-- column: nan_tensor_count | Tensors that hold a NaN; NULL in a mode that does not tell them apart.
+-- column: first_nonfinite_step | The lowest step of any non-finite tensor.
+-- column: problem_count | Warnings and errors in ingest_problems.
+-- column: match_count | Rows on all pages together.
+-- column: severity | error, warning or info.
+-- column: message | What was found, and what to do about it.
