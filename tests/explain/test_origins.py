@@ -186,7 +186,7 @@ def test_new_sentences_need_no_new_search(dumps, warehouse, tmp_path, monkeypatc
     for module in (verdicts, upkeep):
         monkeypatch.setattr(module, "wording", lambda: "newer")
     monkeypatch.delattr(verdict, "find_verdict")
-    monkeypatch.delattr(linker, "link_run")
+    monkeypatch.delattr(linker, "RunLinker")
     reason = "The input holds 2 zeros: zero has no logarithm."
     origin = dataclasses.replace(before.origin, note=reason)
     assert warehouse.explain() == dataclasses.replace(before, reason=reason, origin=origin)

@@ -1,6 +1,6 @@
 import pytest
 
-from tfdbg_sql.model.user_code import CodeOwnership
+from tfdbg_sql.model.user_code import is_user_code
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from tfdbg_sql.model.user_code import CodeOwnership
     ],
 )
 def test_the_users_own_code(path):
-    assert CodeOwnership().is_user_code(path)
+    assert is_user_code(path)
 
 
 @pytest.mark.parametrize(
@@ -33,15 +33,14 @@ def test_the_users_own_code(path):
     ],
 )
 def test_library_code(path):
-    assert not CodeOwnership().is_user_code(path)
+    assert not is_user_code(path)
 
 
 @pytest.mark.parametrize("pattern", ["my_model", "site-packages/my_model/", "*/my_model/*.py"])
 def test_an_installed_model_can_be_claimed(pattern):
-    ownership = CodeOwnership(user_code=[pattern])
-    assert ownership.is_user_code(r"C:\env\Lib\site-packages\my_model\layers.py")
-    assert not ownership.is_user_code("/env/site-packages/not_my_model/layers.py")
+    assert is_user_code(r"C:\env\Lib\site-packages\my_model\layers.py", [pattern])
+    assert not is_user_code("/env/site-packages/not_my_model/layers.py", [pattern])
 
 
 def test_a_helper_of_ones_own_can_be_disowned():
-    assert not CodeOwnership(library_code=["utils.py"]).is_user_code("/home/me/utils.py")
+    assert not is_user_code("/home/me/utils.py", library_code=["utils.py"])

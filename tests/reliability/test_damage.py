@@ -88,10 +88,10 @@ def test_a_lost_source_record_moves_no_frame(empty, warehouse_of, dumps, tmp_pat
 def test_a_bug_on_one_dump_does_not_stop_the_others(empty, dump, dumps, whole, monkeypatch):
     describe = registry.update_run_row
 
-    def fail_on_threads(connection, run_id, path, status):
+    def fail_on_threads(run, path, status):
         if path.endswith("threads"):
             raise ZeroDivisionError("by zero")
-        describe(connection, run_id, path, status)
+        describe(run, path, status)
 
     monkeypatch.setattr(registry, "update_run_row", fail_on_threads)
     with pytest.raises(IngestError, match=r"threads \(ZeroDivisionError") as caught:

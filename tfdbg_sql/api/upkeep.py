@@ -32,9 +32,10 @@ def bring_up_to_date(connection: Connection, path: Path) -> None:
 
 def relink(connection: Connection, run_id: int) -> None:
     """Rebuild the links and the verdict of a run. Call it within a transaction."""
-    from tfdbg_sql.model.linker import link_run
+    from tfdbg_sql.model.linker import RunLinker
+    from tfdbg_sql.store.rows import RunTables
 
-    link_run(connection, run_id)
+    RunLinker(RunTables(connection, run_id)).finish()
     store_verdict(connection, run_id)
 
 

@@ -18,12 +18,13 @@ def wording() -> str:
 
 def store_verdict(connection: Connection, run_id: int) -> None:
     """Explain a run that has just been linked. Call it within the same transaction."""
+    from tfdbg_sql.analysis.explain.program import Program
     from tfdbg_sql.analysis.explain.verdict import find_verdict
-    from tfdbg_sql.store.rows import insert_dicts
 
-    facts, bridges = find_verdict(connection, run_id)
-    insert_dicts(connection, "bridge_links", run_id, bridges)
-    insert_dicts(connection, "origin_links", run_id, [{"facts": json.dumps(facts)}])
+    program = Program(connection, run_id)
+    facts, bridges = find_verdict(program)
+    program.insert("bridge_links", bridges)
+    program.insert("origin_links", [{"facts": json.dumps(facts)}])
     _store_words(connection, {run_id: facts}, str(run_id))
 
 
@@ -51,7 +52,7 @@ def _outdated() -> str:
 
 def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -> None:
     from tfdbg_sql.report.explanation_words import place_row, verdict_row
-    from tfdbg_sql.store.rows import insert_dicts
+    from tfdbg_sql.store.rows import insert
 
     verdicts = [{"run_id": run_id, **verdict_row(facts)} for run_id, facts in runs.items()]
     places = [
@@ -60,8 +61,8 @@ def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -
         for role, of_role in facts.get("places", {}).items()
         for place in of_role
     ]
-    insert_dicts(connection, "verdict_links", None, verdicts)
-    insert_dicts(connection, "place_links", None, places)
+    insert(connection, "verdict_links", verdicts)
+    insert(connection, "place_links", places)
     connection.execute(
         f"UPDATE internal.runs SET wording = '{wording()}' WHERE run_id IN ({run_ids})"
     )

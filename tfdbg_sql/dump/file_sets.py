@@ -9,7 +9,8 @@ from tfdbg_sql.dump.decoding import decode
 from tfdbg_sql.dump.framing import begins_with_record, read_chunks
 from tfdbg_sql.dump.messages import text
 
-# In the order in which to read them: each refers only to those before it.
+# In the order in which to read them: each refers only to those before it. The order is part of
+# every stored id, so it is fixed for good.
 KINDS = (
     "metadata",
     "source_files",

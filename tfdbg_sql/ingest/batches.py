@@ -12,9 +12,10 @@ from tfdbg_sql.dump.decoding import Event, Traces, decode
 from tfdbg_sql.dump.framing import Chunk
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.dump.tensor_batch import Blob, Tensors
-from tfdbg_sql.ingest.event_rows import Row, table_and_row
+from tfdbg_sql.ingest.event_rows import table_and_row
 from tfdbg_sql.ingest.execution_rows import execution_rows, output_rows
 from tfdbg_sql.store.positions import position
+from tfdbg_sql.store.rows import Row
 
 
 @dataclass

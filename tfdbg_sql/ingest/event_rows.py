@@ -3,8 +3,7 @@
 from typing import Any
 
 from tfdbg_sql.dump.messages import text
-
-Row = dict[str, Any]
+from tfdbg_sql.store.rows import Row
 
 
 def optional_text(field: bytes) -> str | None:

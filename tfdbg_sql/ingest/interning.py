@@ -10,10 +10,9 @@ from tfdbg_sql.arrow import column
 from tfdbg_sql.dump.arrays import Bytes, Flags, Indices
 from tfdbg_sql.dump.messages import CodeLocation, text
 from tfdbg_sql.ingest.batches import Batch
-from tfdbg_sql.ingest.event_rows import Row, optional_text
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.ingest.event_rows import optional_text
 from tfdbg_sql.store.memory import batches_of_size
-from tfdbg_sql.store.rows import insert, insert_dicts, with_filler_rows
+from tfdbg_sql.store.rows import Row, RunTables, insert, with_filler_rows
 
 _BLOB_BATCH_BYTES = 16 << 20
 
@@ -38,33 +37,29 @@ class IdSet:
 
 
 class Interner:
-    def __init__(self, connection: Connection, run_id: int) -> None:
-        self._connection = connection
-        self._run_id = run_id
+    def __init__(self, run: RunTables) -> None:
+        self._run = run
         self._seen: dict[str, IdSet] = {}  # By table, read when it is first needed.
 
     def write(self, batch: Batch) -> None:
-        connection, run_id = self._connection, self._run_id
-        if stacks := self._unseen("stacks", "stack_id", batch.stacks):
-            insert_dicts(connection, "stacks", run_id, [_stack_row(*stack) for stack in stacks])
-        if texts := self._unseen("source_texts", "text_id", batch.texts, all_runs=True):
-            insert(connection, "source_texts", None, _text_rows(texts))
+        stacks = self._unseen("stacks", "stack_id", batch.stacks)
+        self._run.insert("stacks", (_stack_row(*stack) for stack in stacks))
+        if texts := self._unseen("source_texts", "text_id", batch.texts):
+            insert(self._run.connection, "source_texts", _text_rows(texts))
         blobs = (
             (blob_id, np.frombuffer(blob(), np.uint8) if callable(blob) else blob)
             for blob_id, blob in self._unseen("blobs", "blob_id", batch.blobs)
         )
         for some in batches_of_size(blobs, lambda blob: len(blob[1]), _BLOB_BATCH_BYTES):
-            insert(connection, "blobs", run_id, _blob_table(dict(some)))
+            self._run.insert("blobs", _blob_table(dict(some)))
 
-    def _unseen(
-        self, table: str, key: str, by_id: dict[int, Any], *, all_runs: bool = False
-    ) -> list[tuple[int, Any]]:
+    def _unseen(self, table: str, key: str, by_id: dict[int, Any]) -> list[tuple[int, Any]]:
         """The items that the table does not hold yet. From now on they count as held."""
         if not by_id:
             return []
         if table not in self._seen:
-            where = "" if all_runs else f"WHERE run_id = {self._run_id}"
-            stored = self._connection.execute(f"SELECT {key} FROM internal.{table} {where}")
+            where = "" if table == "source_texts" else f"WHERE run_id = {self._run.run_id}"
+            stored = self._run.connection.execute(f"SELECT {key} FROM internal.{table} {where}")
             self._seen[table] = IdSet(np.asarray(stored.fetchnumpy()[key], np.int64))
         new = self._seen[table].add(np.fromiter(by_id, np.int64, len(by_id)))
         return [item for item, is_new in zip(by_id.items(), new, strict=True) if is_new]

@@ -13,6 +13,7 @@ from tfdbg_sql.ingest.report import IngestedRun, IngestOptions, IngestReport, Ou
 from tfdbg_sql.ingest.run import RunIngest
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection, dicts, transaction
+from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import change_tags, name_runs
 
 
@@ -82,13 +83,14 @@ def ingest_run(
 ) -> Outcome:
     """Carry out the plan of one run. Call it within a transaction."""
     run_id = plan.run_id or registry.add_run(connection, options.name or plan.default_name)
-    registry.absorb_runs(connection, run_id, plan.absorbed)
+    run = RunTables(connection, run_id)
+    registry.absorb_runs(run, plan.absorbed)
     if options.tags:
         change_tags(connection, run_id, options.tags)
-    relink = registry.set_code_patterns(connection, run_id, options.code_patterns)
+    relink = registry.set_code_patterns(run, options.code_patterns)
     if not (plan.reads or relink):
         return run_id, "unchanged", 0
-    reading = RunIngest(connection, run_id, plan, advance)
+    reading = RunIngest(run, plan, advance)
     reading.run()
     options.release.after_link(connection, run_id)
     if plan.run_id is None:

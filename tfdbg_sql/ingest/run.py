@@ -12,11 +12,10 @@ from tfdbg_sql.ingest.interning import Interner
 from tfdbg_sql.ingest.pipeline import batches_of
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.trace_rows import TraceWriter
-from tfdbg_sql.model.linker import RunLinker, link_run
+from tfdbg_sql.model.linker import RunLinker
 from tfdbg_sql.store import ledger, positions
-from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.ledger import Entry, SetLedger
-from tfdbg_sql.store.rows import insert, insert_dicts
+from tfdbg_sql.store.rows import Row, RunTables
 
 COMMIT_BYTES = 256 << 20  # The most that an interrupted ingest must read again.
 _TRACES = "graph_execution_traces"
@@ -25,22 +24,18 @@ _TRACES = "graph_execution_traces"
 class RunIngest:
     """Reads one run, in the caller's transaction, which it commits and begins anew as it goes."""
 
-    def __init__(
-        self, connection: Connection, run_id: int, plan: RunPlan, advance: Callable[[int], None]
-    ) -> None:
+    def __init__(self, run: RunTables, plan: RunPlan, advance: Callable[[int], None]) -> None:
         self.new_records = 0
-        self._connection = connection
-        self._run_id = run_id
+        self._run = run
         self._plan = plan
         self._advance = advance
-        self._interner = Interner(connection, run_id)
+        self._interner = Interner(run)
         self._linker: RunLinker | None = None
-        self._links_are_stale = False
         self._uncommitted_bytes = 0
-        self._problems: list[dict[str, object]] = []
+        self._problems: list[Row] = []
 
     def run(self) -> None:
-        registry.number_sets(self._connection, self._run_id, self._plan.sets)
+        registry.number_sets(self._run, self._plan.sets)
         for known, found in self._plan.reads.items():
             self._note_paths(known, found)
         # Traces come last, so that each gets its links as it is written, without an update.
@@ -48,14 +43,11 @@ class RunIngest:
             for kind in KINDS[:-1]:
                 self._read(known, kind, found.files.get(kind))
         self._write_problems()
-        self._linker = RunLinker(self._connection, self._run_id, is_new=self._plan.run_id is None)
+        self._linker = RunLinker(self._run, is_new=self._plan.run_id is None)
         for known, found in self._plan.reads.items():
             self._read(known, _TRACES, found.files.get(_TRACES))
         self._save("complete")
-        if self._links_are_stale:
-            link_run(self._connection, self._run_id)
-        else:
-            self._linker.finish()
+        self._linker.finish()
 
     def _note_paths(self, known: SetLedger, found: FileSet) -> None:
         known.folder, known.prefix = found.folder, found.prefix
@@ -88,7 +80,7 @@ class RunIngest:
 
     def _consume(self, source: DumpFile, file_id: int, entry: Entry) -> None:
         size = min(source.size, positions.MAX_FILE_BYTES)
-        traces = TraceWriter(self._connection, self._run_id, file_id)
+        traces = TraceWriter(self._run, file_id)
         with closing(batches_of(source, file_id, entry.bytes_consumed, size)) as batches:
             for batch in batches:
                 self._write(batch)
@@ -108,54 +100,44 @@ class RunIngest:
         entry.records_consumed += batch.record_count
 
     def _write(self, batch: Batch) -> None:
-        connection, run_id = self._connection, self._run_id
         self._interner.write(batch)
         for table, rows in batch.tables.items():
-            insert(connection, table, run_id, rows)
+            self._run.insert(table, rows)
         if self._linker and batch.tables:  # Other events among the traces: legal, if never seen.
-            self._links_are_stale = True
+            self._linker.is_stale = True
         if "annotations" in batch.tables:
             notes = batch.tables["annotations"].to_pylist()
             tags = {note["key"]: note["value"] for note in notes if note["kind"] == "tag"}
-            registry.adopt_recorded_tags(connection, run_id, tags)
-        raw = [
-            {"tensor_id": id_, "tensor_proto": proto} for id_, proto in batch.raw_tensors.items()
-        ]
-        insert_dicts(connection, "raw_tensors", run_id, raw)
+            registry.adopt_recorded_tags(self._run, tags)
+        raw = batch.raw_tensors.items()
+        self._run.insert("raw_tensors", ({"tensor_id": id_, "tensor_proto": p} for id_, p in raw))
         for problem in batch.problems:
             self._note(batch.file_id, problem)
 
     def _note(self, file_id: int, problem: Problem) -> None:
-        offset, kind, severity, message = problem
-        event_id = positions.position(file_id, offset)
-        self._problems.append(
-            {"event_id": event_id, "kind": kind, "severity": severity, "message": message}
-        )
+        self._problems.append(problem.row(positions.position(file_id, problem.offset)))
         if len(self._problems) >= 10_000:
             self._write_problems()
 
     def _write_problems(self) -> None:
-        insert_dicts(self._connection, "problems", self._run_id, self._problems)
+        self._run.insert("problems", self._problems)
         self._problems = []
 
     def _forget_tail_problems(self, file_id: int, entry: Entry) -> None:
         """Delete the problems of the unread bytes. Reading them finds those that still hold."""
         if self._plan.run_id is not None:
-            self._connection.execute(
-                f"DELETE FROM internal.problems WHERE run_id = {self._run_id} "
-                f"AND internal.file_of(event_id) = {file_id} "
-                f"AND internal.offset_of(event_id) >= {entry.bytes_consumed}"
-            )
+            unread = f"internal.offset_of(event_id) >= {entry.bytes_consumed}"
+            self._run.delete("problems", f"internal.file_of(event_id) = {file_id} AND {unread}")
 
     def _save(self, status: str) -> None:
         self._write_problems()
-        ledger.save(self._connection, self._run_id, self._plan.sets)
-        registry.update_run_row(self._connection, self._run_id, self._plan.sets[0].folder, status)
+        ledger.save(self._run, self._plan.sets)
+        registry.update_run_row(self._run, self._plan.sets[0].folder, status)
 
     def _commit(self) -> None:
         self._save("partial")
-        self._connection.commit()
-        self._connection.begin()
+        self._run.connection.commit()
+        self._run.connection.begin()
         self._uncommitted_bytes = 0
 
 

@@ -1,5 +1,6 @@
 """Writes traces, with what repeats among them interned as sites."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,30 +12,26 @@ from tfdbg_sql.dump.decoding import Traces
 from tfdbg_sql.model.linker import RunLinker
 from tfdbg_sql.model.sites import Site, load_sites
 from tfdbg_sql.store import positions
-from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert, insert_dicts
+from tfdbg_sql.store.rows import RunTables
 
 _NO_ID = -1  # Also what an eager summary writes.
 
 
+@dataclass
 class TraceWriter:
     """Writes the traces of one file."""
 
-    def __init__(self, connection: Connection, run_id: int, file_id: int) -> None:
-        self._connection = connection
-        self._run_id = run_id
-        self._file_id = file_id
+    run: RunTables
+    file_id: int
 
     @cached_property
     def _site_ids(self) -> dict[Site, int]:
-        stored = load_sites(self._connection, self._run_id)
-        return {
-            site: id_ for id_, site in stored.items() if positions.file_of(id_) == self._file_id
-        }
+        stored = load_sites(self.run).items()
+        return {site: id_ for id_, site in stored if positions.file_of(id_) == self.file_id}
 
     def write(self, traces: Traces, linker: RunLinker | None) -> None:
         """Append traces. Without a linker, their links stay NULL until the run is linked."""
-        tensor_ids = positions.position(self._file_id, traces.offsets)
+        tensor_ids = positions.position(self.file_id, traces.offsets)
         health = dict(traces.tensors.health)
         site_ids, new_sites = self._intern(traces, tensor_ids, health.pop("tf_tensor_id", None))
         event_steps = np.array([head.event_step for head in traces.heads])[traces.head_codes]
@@ -46,11 +43,11 @@ class TraceWriter:
             **health,
         }
         site_rows = [{"site_id": site_id, **site._asdict()} for site_id, site in new_sites.items()]
-        insert_dicts(self._connection, "sites", self._run_id, site_rows)
+        self.run.insert("sites", site_rows)
         if linker:
             linker.add_sites(new_sites)
-            columns |= linker.link_traces(site_ids, traces.wall_times, event_steps)
-        insert(self._connection, "traces", self._run_id, pa.table(columns))
+            columns |= linker.link_traces(site_ids, traces.wall_times, event_steps).columns()
+        self.run.insert("traces", pa.table(columns))
 
     def _intern(
         self, traces: Traces, tensor_ids: Indices, summary_ids: pa.Array | None

@@ -1,21 +1,18 @@
 """The Python code of a run: its source files, stack frames and stacks."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from tfdbg_sql.model.infer.frame_files import FrameRecord, SourceRecord, files_of_frames
 from tfdbg_sql.model.source_lines import source_lines
-from tfdbg_sql.model.user_code import CodeOwnership
+from tfdbg_sql.model.user_code import is_user_code
 from tfdbg_sql.store import positions
-from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert_dicts
-from tfdbg_sql.store.runs import run_rows
+from tfdbg_sql.store.rows import RunTables
 
 _DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
 _DISPATCHER = "_gradient_function"
-_IN_ORDER = "ORDER BY event_id"
 
 
 class Frame(NamedTuple):
@@ -97,22 +94,13 @@ NO_STACK = Stack()
 class Code:
     """The stacks of a run, with each frame's file and text, and whether it is the user's."""
 
-    def __init__(self, connection: Connection, run_id: int) -> None:
-        self._connection = connection
-        self._run_id = run_id
-        self._rows = partial(run_rows, connection, run_id)
-        [patterns] = self._rows("user_code, library_code", "runs")
-        ownership = CodeOwnership(*patterns)
-        self._sources = [
-            SourceRecord(*row)
-            for row in self._rows(", ".join(SourceRecord._fields), "source_files", _IN_ORDER)
-        ]
-        self._is_mine = {s.file_path: ownership.is_user_code(s.file_path) for s in self._sources}
-        self._records = [
-            FrameRecord(*row)
-            for row in self._rows(", ".join(FrameRecord._fields), "frames", _IN_ORDER)
-        ]
-        stacks = dict(self._rows("stack_id, frame_ids", "stacks", "ORDER BY stack_id"))
+    def __init__(self, run: RunTables) -> None:
+        self._run = run
+        [patterns] = run.rows("user_code, library_code", "runs")
+        self._sources = run.records(SourceRecord, "source_files", by="event_id")
+        self._is_mine = {s.file_path: is_user_code(s.file_path, *patterns) for s in self._sources}
+        self._records = run.records(FrameRecord, "frames", by="event_id")
+        stacks = dict(run.rows("stack_id, frame_ids", "stacks", by="stack_id"))
         files = files_of_frames(self._records, self._sources, stacks.values(), self._losses())
         texts = self._lines_of_frames(files)
         self._frames = {
@@ -142,11 +130,8 @@ class Code:
         """The lines of each of the user's files whose text was recorded."""
         mine = {s.file_path: s.text_id for s in self._sources if self._is_mine[s.file_path]}
         ids = ", ".join(str(text_id) for text_id in mine.values() if text_id is not None) or "NULL"
-        texts = dict(
-            self._connection.execute(
-                f"SELECT text_id, lines FROM internal.source_texts WHERE text_id IN ({ids})"
-            ).fetchall()
-        )
+        query = f"SELECT text_id, lines FROM internal.source_texts WHERE text_id IN ({ids})"
+        texts = dict(self._run.sql(query))
         return {path: texts[text_id] for path, text_id in mine.items() if text_id in texts}
 
     def write_links(self) -> None:
@@ -163,13 +148,13 @@ class Code:
             }
             for event_id, frame in self._frames.items()
         ]
-        insert_dicts(self._connection, "source_links", self._run_id, sources)
-        insert_dicts(self._connection, "frame_links", self._run_id, frames)
+        self._run.insert("source_links", sources)
+        self._run.insert("frame_links", frames)
 
     def _losses(self) -> list[int]:
         """Where source records are damaged."""
         kind = positions.FILE_KINDS.index("source_files")
-        errors = self._rows("event_id", "problems", "AND severity = 'error'")
+        errors = self._run.rows("event_id", "problems", "severity = 'error'")
         return [id_ for (id_,) in errors if positions.file_of(id_) - positions.set_of(id_) == kind]
 
     def _lines_of_frames(self, files: dict[int, SourceRecord]) -> dict[int, str]:
@@ -178,5 +163,5 @@ class Code:
             for record in self._records
             if (source := files.get(record.event_id)) and source.text_id and record.line
         }
-        texts = source_lines(self._connection, set(wanted.values()))
+        texts = source_lines(self._run.connection, set(wanted.values()))
         return {event_id: texts[place] for event_id, place in wanted.items() if place in texts}

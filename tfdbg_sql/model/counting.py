@@ -1,6 +1,6 @@
 """Counts repetitions in sequences that arrive a batch at a time."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,10 @@ def order_by(keys: Numbers) -> Numbers:
     return np.argsort(keys.astype(np.uint16) if narrow else keys, kind="stable")
 
 
-def grown(values: NDArray[Any], size: int, fill: int) -> NDArray[Any]:
-    missing = size - len(values)
-    return np.append(values, np.full(missing, fill, values.dtype)) if missing > 0 else values
+def numbered(things: Iterable[Hashable]) -> Numbers:
+    """Gives equal things equal numbers, from 0 in the order in which they first come."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(thing, len(numbers)) for thing in things], np.int64)
 
 
 class RepeatCounter:
@@ -31,8 +32,8 @@ class RepeatCounter:
     def count(self, keys: Numbers, periods: Numbers) -> Numbers:
         if not len(keys):
             return keys
-        self._counts = grown(self._counts, keys.max() + 1, 0)
-        self._periods = grown(self._periods, len(self._counts), 0)
+        missing = 0, max(keys.max() + 1 - len(self._counts), 0)
+        self._counts, self._periods = np.pad(self._counts, missing), np.pad(self._periods, missing)
         order = order_by(keys)
         keys, periods = keys[order], periods[order]
         first_of_key = np.append(True, keys[1:] != keys[:-1])

@@ -12,7 +12,6 @@ from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.model.infer.graph_flow import GraphFlow
 from tfdbg_sql.model.infer.pipelines import Pipelines
-from tfdbg_sql.model.op_rows import Row
 from tfdbg_sql.model.variables import accesses
 
 
@@ -22,7 +21,7 @@ class OpEdge(NamedTuple):
     op: Op | EagerOp
     position: int | None
     output_slot: int | None
-    source: Op | EagerOp
+    source_op: Op | EagerOp
     source_slot: int
     kind: Kind
     basis: str
@@ -42,46 +41,6 @@ class Dataflow:
     @cached_property
     def edges(self) -> list[OpEdge]:
         return list(dict.fromkeys([*self._graph_edges(), *self._eager_edges()]))
-
-    def edge_rows(self) -> list[Row]:
-        return [
-            {
-                "op_id": edge.op.op_id,
-                "position": edge.position,
-                "output_slot": edge.output_slot,
-                "source_op_id": edge.source.op_id,
-                "source_slot": edge.source_slot,
-                "kind": edge.kind,
-                "basis": edge.basis,
-            }
-            for edge in self.edges
-        ]
-
-    def call_rows(self) -> list[Row]:
-        return [
-            {
-                "op_id": call.op and call.op.op_id,
-                "graph_id": call.graph and call.graph.graph_id,
-                "callee_graph_id": call.callee and call.callee.graph_id,
-                "kind": call.kind,
-                "basis": call.basis,
-                "last_op_id": call.last_op_id,
-            }
-            for call in self.graph_flow.calls
-        ]
-
-    def variable_rows(self) -> list[Row]:
-        return [
-            {
-                "variable_id": found.variable_id,
-                "op_id": found.op.op_id,
-                "access": found.access,
-                "call_op_id": found.call and found.call.op_id,
-                "argument": found.argument,
-                "is_initial": found.is_initial,
-            }
-            for found in self.accesses
-        ]
 
     def _graph_edges(self) -> Iterator[OpEdge]:
         flow = self.graph_flow

@@ -3,17 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.executions import Executions
-from tfdbg_sql.store.connection import Connection
-
-
-def fetch_numbers(connection: Connection, sql: str) -> list[Numbers]:
-    """The columns of a query, which must be integers without NULL."""
-    columns = connection.execute(sql).fetchnumpy()
-    return [np.asarray(values, np.int64) for values in columns.values()]
+from tfdbg_sql.store.rows import RunTables
 
 
 def distinct_rows(*columns: Numbers) -> Numbers:
@@ -27,24 +20,15 @@ def distinct_rows(*columns: Numbers) -> Numbers:
 class EagerFlow:
     """A row is an index into the executions. Inputs and outputs are in the order of their rows."""
 
-    def __init__(self, connection: Connection, run_id: int, executions: Executions) -> None:
+    def __init__(self, run: RunTables, executions: Executions) -> None:
         self.executions = executions
-        ids, self.in_positions, self.in_tf_ids = fetch_numbers(
-            connection,
-            f"""
-            SELECT execution_id, position, tf_tensor_id FROM main.execution_inputs
-            WHERE run_id = {run_id} ORDER BY execution_id, position
-            """,
+        inputs = "unnest(range(len(input_tensor_ids))), unnest(input_tensor_ids)"
+        ids, self.in_positions, self.in_tf_ids = run.arrays(
+            f"execution_id, {inputs}", "executions", by="1, 2"
         )
         self.in_rows = executions.ids.searchsorted(ids)
-        ids, self.out_slots, self.out_tf_ids = fetch_numbers(
-            connection,
-            f"""
-            SELECT execution_id, coalesce(position, -1) AS slot,
-                   coalesce(tf_tensor_id, -1) AS tf_id
-            FROM internal.outputs WHERE run_id = {run_id} ORDER BY tensor_id
-            """,
-        )
+        outputs = "execution_id, coalesce(position, -1)::BIGINT, coalesce(tf_tensor_id, -1)"
+        ids, self.out_slots, self.out_tf_ids = run.arrays(outputs, "outputs", by="tensor_id")
         self.out_rows = executions.ids.searchsorted(ids)
 
     @cached_property
@@ -58,9 +42,10 @@ class EagerFlow:
         is_made = self.out_tf_ids[sources] == self.in_tf_ids
         return np.where(is_made & (self.out_rows[sources] < self.in_rows), sources, -1)
 
+    def distinct_inputs(self, at: Numbers) -> Numbers:
+        """Of these inputs, the first in which each op took each tensor in each position."""
+        ops = self.executions.op_codes[self.in_rows[at]]
+        return at[distinct_rows(ops, self.in_positions[at], self.in_tf_ids[at])]
+
     def inputs_of(self, row: int) -> range:
         return range(*self.in_rows.searchsorted([row, row + 1]).tolist())
-
-    def per_input(self, of_op: list[bool] | list[int]) -> NDArray[np.int64]:
-        """For each input, what the list says of the op that takes it."""
-        return np.array(of_op, np.int64)[self.executions.op_codes[self.in_rows]]

@@ -38,6 +38,6 @@ class Call(NamedTuple):
     kind: Literal["python", "nested", "control flow"]
     op: Op | EagerOp | None  # A nested call has no record.
     graph: Graph | None  # The caller.
-    callee: Graph | None  # None if it is not known.
+    callee_graph: Graph | None  # None if it is not known.
     basis: str
     last_op_id: int | None = None  # Only ops made before this one can be a nested call's arguments.

@@ -1,15 +1,17 @@
 """A run's executions as arrays, and the eager ops that they are executions of."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.graphs import Graph, Graphs
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.rows import RunTables
 
 _CALL = re.compile(r"__(?:inference|forward|backward)_(.*)_\d+", re.DOTALL)
 
@@ -46,31 +48,27 @@ class EagerOp:
 class Executions:
     """The executions of a run, in the order of their ids: set by set, and as written."""
 
-    def __init__(self, connection: Connection, run_id: int, code: Code, graphs: Graphs) -> None:
-        columns = connection.execute(
-            f"""
-            SELECT execution_id, wall_time, event_step, hash(op_type, graph_id, stack_id) AS op
-            FROM internal.executions WHERE run_id = {run_id} ORDER BY execution_id
-            """
-        ).fetchnumpy()
-        firsts = connection.execute(
-            f"""
-            SELECT min(execution_id) AS op_id, op_type, graph_id, stack_id
-            FROM internal.executions WHERE run_id = {run_id} GROUP BY ALL ORDER BY op_id
-            """
-        ).fetchall()
-        self.ids = np.asarray(columns["execution_id"], np.int64)
-        self.wall_times = np.asarray(columns["wall_time"], np.float64)
-        self.event_steps = np.asarray(columns["event_step"], np.int64)
+    def __init__(self, run: RunTables, code: Code, graphs: Graphs) -> None:
+        alike = "op_type, graph_id, stack_id"
+        self.ids, self.wall_times, self.event_steps, keys = run.arrays(
+            f"execution_id, wall_time, event_step, hash({alike})", "executions", by="execution_id"
+        )
+        firsts = run.rows(f"min(execution_id), {alike}", "executions", "true GROUP BY ALL", by="1")
         self.ops = [
             EagerOp(op_id, op_type, graphs[graph] if graph else None, stack, code.stack(stack))
             for op_id, op_type, graph, stack in firsts
         ]
-        keys = np.asarray(columns["op"], np.uint64)
         op_keys = keys[self.ids.searchsorted([op.op_id for op in self.ops])]
         order = np.argsort(op_keys)
         # For each execution, its index in `ops`.
-        self.op_codes = order[op_keys[order].searchsorted(keys)].astype(np.int64)
+        self.op_codes: Numbers = order[op_keys[order].searchsorted(keys)].astype(np.int64)
+
+    def op_at(self, row: int) -> EagerOp:
+        return self.ops[int(self.op_codes[row])]
+
+    def whose_op(self, holds: Callable[[EagerOp], bool]) -> NDArray[np.bool_]:
+        """For each execution, whether this holds of its op."""
+        return np.array([holds(op) for op in self.ops], bool)[self.op_codes]
 
     def split_by(self, forward_codes: Numbers) -> None:
         """Tell apart the executions of an op that have different forward ops; -1 is none."""
@@ -79,7 +77,7 @@ class Executions:
         order = np.argsort(firsts)
         ops = []
         for row in firsts[order].tolist():
-            op, forward = self.ops[self.op_codes[row]], forward_codes[row]
+            op, forward = self.op_at(row), forward_codes[row]
             if op.is_gradient:
                 forward_op = self.ops[forward] if forward >= 0 else None
                 op = replace(op, op_id=int(self.ids[row]), forward=forward_op)

@@ -12,7 +12,7 @@ from tfdbg_sql.model.edges import BY_PIPELINE, BY_POSITION, RECORDED, Kind
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.feeds import Feed, Feeds, is_unordered
 from tfdbg_sql.model.graphs import Op
-from tfdbg_sql.model.op_rows import Row
+from tfdbg_sql.store.rows import Row
 
 _NO_SLOT = -1  # An execution itself, rather than one of its outputs.
 _OF_GRAPHS = ("lag", "is_unordered", "is_copy", "turn_op_id", "argument", "argument_graph_id")
@@ -28,11 +28,7 @@ class _Anchor(NamedTuple):
     side: int = 0  # 1 if the op runs just after its anchor, and -1 if just before.
 
 
-def feed_rows(dataflow: Dataflow) -> list[Row]:
-    return list(_FeedRows(dataflow))
-
-
-class _FeedRows:
+class FeedRows:
     def __init__(self, dataflow: Dataflow) -> None:
         self._dataflow = dataflow
         self._flow = dataflow.graph_flow
@@ -131,7 +127,7 @@ class _FeedRows:
         np.maximum.at(counts, eager.executions.op_codes[eager.in_rows], eager.in_positions + 1)
         handles = defaultdict(set)
         for access in self._dataflow.accesses:
-            handles[access.call or access.op].add(access.argument)
+            handles[access.call_op or access.op].add(access.argument)
         for op, count in zip(ops, counts.tolist(), strict=True):
             purpose: Purpose = "untraced call" if op.called else "tensor"
             anchor = _Anchor(op)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from tfdbg_sql.model.code import Code, Stack
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.rows import RunTables
 
 Role = Literal["top", "function", "loop", "branch", "data"]
 
@@ -129,28 +129,23 @@ class Graph:
 class Graphs:
     """Every graph that a record names, whether or not its own record is there."""
 
-    def __init__(self, connection: Connection, run_id: int, code: Code) -> None:
+    def __init__(self, run: RunTables, code: Code) -> None:
         self.by_id: dict[str, Graph] = {}
         self.too_deep: list[int] = []  # Records whose outer graph was ignored.
-        for event_id, graph_id, name, outer_id in connection.execute(
-            "SELECT event_id, graph_id, graph_name, outer_graph_id FROM internal.graphs "
-            f"WHERE run_id = {run_id} ORDER BY event_id"
-        ).fetchall():
+        columns = "event_id, graph_id, graph_name, outer_graph_id"
+        for event_id, graph_id, name, outer_id in run.rows(columns, "graphs", by="event_id"):
             graph = self[graph_id]
             if not graph.is_recorded:
                 graph.name, graph.is_recorded = name, True
                 if outer_id and not self._nest(graph, self[outer_id]):
                     self.too_deep.append(event_id)
         self.ops: list[Op] = []
-        for op_id, graph_id, graph_name, *fields, stack_id, wall_time in connection.execute(
-            "SELECT op_id, graph_id, graph_name, op_name, op_type, input_names, output_tensor_ids, "
-            f"stack_id, wall_time FROM internal.ops WHERE run_id = {run_id} ORDER BY op_id"
-        ).fetchall():
+        columns = "op_name, op_type, input_names, output_tensor_ids, stack_id, wall_time"
+        rows = run.rows(f"op_id, graph_id, graph_name, {columns}", "ops", by="op_id")
+        for op_id, graph_id, graph_name, name, op_type, inputs, outputs, stack, time in rows:
             graph = self[graph_id]
             graph.name = graph.name or graph_name
-            name, op_type, inputs, outputs = fields
-            stack = code.stack(stack_id)
-            op = Op(op_id, graph, name, op_type, inputs, outputs, stack_id, stack, wall_time)
+            op = Op(op_id, graph, name, op_type, inputs, outputs, stack, code.stack(stack), time)
             graph.ops.append(op)
             self.ops.append(op)
 

@@ -1,14 +1,26 @@
 """The link rows of graphs and ops."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from tfdbg_sql.model.code import LOST_FRAME
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.control_flow import control_parts
+from tfdbg_sql.store.rows import Row
 
-Row = dict[str, Any]
+
+def as_table(records: Sequence[NamedTuple]) -> pa.Table:
+    """A column for each field. A field that ends in `op` or `graph` is stored as that one's id."""
+    columns = {}
+    for at, name in enumerate(records[0]._fields if records else ()):
+        values, kind = [record[at] for record in records], name.rpartition("_")[2]
+        if kind in ("op", "graph"):
+            name, values = f"{name}_id", [one and getattr(one, f"{kind}_id") for one in values]
+        columns[name] = values
+    return pa.table(columns)
 
 
 def graph_row(graph: Graph) -> Row:

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from tfdbg_sql.model.graphs import Graphs, Op
-from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.runs import run_rows
+from tfdbg_sql.store.rows import RunTables
 
 
 class Site(NamedTuple):
@@ -16,10 +15,9 @@ class Site(NamedTuple):
     tf_tensor_id: int | None
 
 
-def load_sites(connection: Connection, run_id: int) -> dict[int, Site]:
+def load_sites(run: RunTables) -> dict[int, Site]:
     """The stored sites of a run, by id."""
-    columns = ", ".join(["site_id", *Site._fields])
-    rows = run_rows(connection, run_id, columns, "sites", "ORDER BY site_id")
+    rows = run.rows(", ".join(["site_id", *Site._fields]), "sites", by="site_id")
     return {site_id: Site(*fields) for site_id, *fields in rows}
 
 

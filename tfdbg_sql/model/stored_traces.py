@@ -8,43 +8,27 @@ import pyarrow as pa
 from tfdbg_sql.arrow import column
 from tfdbg_sql.model.counting import NONE, Numbers, Times
 from tfdbg_sql.model.infer.trace_steps import TraceLinks
-from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.positions import FILE_BITS
-from tfdbg_sql.store.rows import staged
+from tfdbg_sql.store.rows import RunTables, staged
 
 _PAGE_SHIFT = 26 + FILE_BITS  # The traces of 64 MiB of a file.
 
 
-def as_columns(links: TraceLinks) -> dict[str, pa.Array]:
-    return {name: column(values, values != NONE) for name, values in links._asdict().items()}
-
-
 def relink_stored_traces(
-    connection: Connection, run_id: int, link: Callable[[Numbers, Times, Numbers], TraceLinks]
+    run: RunTables, link: Callable[[Numbers, Times, Numbers], TraceLinks]
 ) -> None:
     """Put the stored traces through `link` in order, by pages, and write the rows that differ."""
-    pages = connection.execute(
-        f"""
-        SELECT min(tensor_id), max(tensor_id) FROM internal.traces WHERE run_id = {run_id}
-        GROUP BY tensor_id >> {_PAGE_SHIFT} ORDER BY 1
-        """
-    ).fetchall()
-    links = ", ".join(f"coalesce({name}, {NONE + 1} - 1) AS {name}" for name in TraceLinks._fields)
-    for first, last in pages:
-        page = f"t.run_id = {run_id} AND t.tensor_id BETWEEN {first} AND {last}"
-        stored = connection.execute(
-            f"SELECT tensor_id, site_id, wall_time, event_step, {links} "
-            f"FROM internal.traces AS t WHERE {page} ORDER BY tensor_id"
-        ).fetchnumpy()
-        old = {name: np.asarray(values) for name, values in stored.items()}
-        new = link(old["site_id"], old["wall_time"], old["event_step"])
-        differs = np.logical_or.reduce([old[name] != now for name, now in new._asdict().items()])
+    by_page = f"true GROUP BY tensor_id >> {_PAGE_SHIFT}"
+    links = ", ".join(f"coalesce({name}, {NONE + 1} - 1)" for name in TraceLinks._fields)
+    assignments = ", ".join(f"{name} = staged.{name}" for name in TraceLinks._fields)
+    for first, last in run.rows("min(tensor_id), max(tensor_id)", "traces", by_page, by="1"):
+        page = f"tensor_id BETWEEN {first} AND {last}"
+        ids, site_ids, times, steps, *old = run.arrays(
+            f"tensor_id, site_id, wall_time, event_step, {links}", "traces", page, by="tensor_id"
+        )
+        new = link(site_ids, times, steps)
+        differs = np.logical_or.reduce([was != now for was, now in zip(old, new, strict=True)])
         if differs.any():
-            changes = as_columns(TraceLinks(*(values[differs] for values in new)))
-            changes["tensor_id"] = column(old["tensor_id"][differs])
-            assignments = ", ".join(f"{name} = staged.{name}" for name in TraceLinks._fields)
-            with staged(connection, pa.table(changes)):
-                connection.execute(
-                    f"UPDATE internal.traces AS t SET {assignments} FROM staged "
-                    f"WHERE {page} AND t.tensor_id = staged.tensor_id"
-                )
+            changes = TraceLinks(*(values[differs] for values in new)).columns()
+            with staged(run.connection, pa.table({**changes, "id": column(ids[differs])})):
+                run.update("traces", f"{assignments} FROM staged", f"{page} AND tensor_id = id")

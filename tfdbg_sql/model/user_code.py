@@ -19,18 +19,12 @@ _LIBRARY = re.compile(
 )
 
 
-class CodeOwnership:
+def is_user_code(
+    path: str, user_code: Sequence[str] = (), library_code: Sequence[str] = ()
+) -> bool:
     """Patterns are globs, or else parts of a path. Those for the user's code come first."""
-
-    def __init__(self, user_code: Sequence[str] = (), library_code: Sequence[str] = ()) -> None:
-        self._user_code = user_code
-        self._library_code = library_code
-
-    def is_user_code(self, path: str) -> bool:
-        path = path.replace("\\", "/")
-        if _matches(path, self._user_code):
-            return True
-        return not (_matches(path, self._library_code) or _LIBRARY.search(path))
+    path = path.replace("\\", "/")
+    return _matches(path, user_code) or not (_matches(path, library_code) or _LIBRARY.search(path))
 
 
 def _matches(path: str, patterns: Sequence[str]) -> bool:

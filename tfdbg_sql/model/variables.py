@@ -1,12 +1,13 @@
 """Which variable each read and write concerns."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
@@ -18,28 +19,32 @@ class Access(NamedTuple):
     variable_id: int
     op: Op | EagerOp
     access: Literal["create", "read", "write"]
-    call: EagerOp | None = None  # For an op in a function, the call that gives it the variable,
+    call_op: EagerOp | None = None  # For an op in a function, the call that gives it the variable,
     argument: int | None = None  # and in which input. For an eager op, its own input.
     is_initial: bool = False  # Whether it writes the variable's first value.
 
 
 def accesses(ops: list[Op], flow: GraphFlow, eager: EagerFlow) -> list[Access]:
     """Every op that makes, reads or writes a variable, once for each variable."""
-    handles = _call_inputs(flow, eager)
     found = list(_eager_accesses(eager))
+    of_calls = np.flatnonzero(eager.executions.whose_op(flow.callees.__contains__)[eager.in_rows])
+    passed = cache(partial(_passed, flow, eager, eager.distinct_inputs(of_calls)))
     for op in ops:
         if op.type in traits.CREATE:
             found.append(Access(-op.op_id, op, "create"))
         for source in filter(None, op.inputs[: traits.variables_used(op.type)]):
-            handle = _handle(source[0], source[1], flow)
-            access: Literal["read", "write"] = "write" if op.type in traits.WRITE else "read"
+            handle, access = _handle(*source, flow), _access(op)
             argument = flow.argument(handle)
-            given = handles.get((handle.graph, argument), [])
+            given = [] if argument is None else passed(handle.graph, argument)
             found += [Access(tf_id, op, access, call, argument) for call, tf_id in given]
             if not given and (handle.type in traits.CREATE or flow.has_run(op.graph)):
                 is_initial = op.name == f"{handle.name}/Assign"
                 found.append(Access(-handle.op_id, op, access, is_initial=is_initial))
     return found
+
+
+def _access(op: Op | EagerOp) -> Literal["read", "write"]:
+    return "write" if op.type in traits.WRITE else "read"
 
 
 def _handle(op: Op, slot: int, flow: GraphFlow) -> Op:
@@ -54,46 +59,25 @@ def _handle(op: Op, slot: int, flow: GraphFlow) -> Op:
     return op
 
 
-def _call_inputs(
-    flow: GraphFlow, eager: EagerFlow
-) -> dict[tuple[Graph, int | None], list[tuple[EagerOp, int]]]:
-    """The ids that calls have passed in each input which is used as a variable."""
-    ops, codes = eager.executions.ops, eager.executions.op_codes[eager.in_rows]
-    found = defaultdict(list)
-    for code, call in enumerate(ops):
-        if graph := flow.callees.get(call):
-            positions = _handle_positions(graph, flow)
-            at = np.flatnonzero(codes == code)
-            at = at[np.isin(eager.in_positions[at], positions)]
-            for index in at[distinct_rows(eager.in_tf_ids[at], eager.in_positions[at])].tolist():
-                key: tuple[Graph, int | None] = graph, int(eager.in_positions[index])
-                found[key].append((call, int(eager.in_tf_ids[index])))
-    return found
-
-
-def _handle_positions(graph: Graph, flow: GraphFlow) -> list[int]:
-    positions = flow.signature(graph).positions
-    handles = (
-        _handle(*source, flow)
-        for inner in graph.tree()
-        for op in inner.ops
-        for source in op.inputs[: traits.variables_used(op.type)]
-        if source
-    )
-    return [positions[handle] for handle in handles if handle in positions]
+def _passed(
+    flow: GraphFlow, eager: EagerFlow, inputs: Numbers, graph: Graph, position: int
+) -> list[tuple[EagerOp, int]]:
+    """Of these inputs of calls, those that went to one argument of a function, with the call."""
+    at = inputs[eager.in_positions[inputs] == position]
+    at = at[eager.executions.whose_op(lambda op: flow.callees.get(op) is graph)[eager.in_rows[at]]]
+    return [(eager.executions.op_at(eager.in_rows[i]), int(eager.in_tf_ids[i])) for i in at]
 
 
 def _eager_accesses(eager: EagerFlow) -> Iterator[Access]:
-    ops, codes = eager.executions.ops, eager.executions.op_codes
-    creates = np.array([op.type in traits.CREATE for op in ops], bool)[codes[eager.out_rows]]
+    executions, op_at = eager.executions, eager.executions.op_at
+    creates = executions.whose_op(lambda op: op.type in traits.CREATE)[eager.out_rows]
     for index in np.flatnonzero(creates & (eager.out_tf_ids >= 0)).tolist():
-        yield Access(int(eager.out_tf_ids[index]), ops[codes[eager.out_rows[index]]], "create")
-    handle_counts = [traits.variables_used(op.type) for op in ops]
-    at = np.flatnonzero(eager.in_positions < eager.per_input(handle_counts))
+        yield Access(int(eager.out_tf_ids[index]), op_at(eager.out_rows[index]), "create")
+    handle_counts = np.array([traits.variables_used(op.type) for op in executions.ops], np.int64)
+    is_handle = eager.in_positions < handle_counts[executions.op_codes[eager.in_rows]]
     first_uses = set(distinct_rows(eager.in_tf_ids).tolist())
-    for index in at[distinct_rows(eager.in_tf_ids[at], codes[eager.in_rows[at]])].tolist():
-        op = ops[codes[eager.in_rows[index]]]
-        access: Literal["read", "write"] = "read" if op.type in traits.READ else "write"
-        handle, position = int(eager.in_tf_ids[index]), int(eager.in_positions[index])
+    for index in eager.distinct_inputs(np.flatnonzero(is_handle)).tolist():
+        op, position = op_at(eager.in_rows[index]), int(eager.in_positions[index])
         is_new = index in first_uses and bool(eager.in_sources[index] >= 0)
-        yield Access(handle, op, access, None, position, is_new and op.type in traits.OVERWRITE)
+        is_initial = is_new and op.type in traits.OVERWRITE
+        yield Access(int(eager.in_tf_ids[index]), op, _access(op), None, position, is_initial)

@@ -12,7 +12,7 @@ from tfdbg_sql.dump.file_sets import DumpFile, Identity
 from tfdbg_sql.dump.framing import begins_with_record
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import insert_dicts
+from tfdbg_sql.store.rows import RunTables
 
 _HEAD_BYTES = 24  # Enough to take in the first record's wall time.
 _END_BYTES = 4096
@@ -101,7 +101,7 @@ def load(connection: Connection) -> dict[int, list[SetLedger]]:
     return by_run
 
 
-def save(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:
+def save(run: RunTables, sets: list[SetLedger]) -> None:
     set_rows = [
         {
             "set_id": known.set_id,
@@ -118,5 +118,5 @@ def save(connection: Connection, run_id: int, sets: list[SetLedger]) -> None:
         for kind, entry in known.entries.items()
     ]
     for table, rows in (("file_sets", set_rows), ("ledger", entry_rows)):
-        connection.execute(f"DELETE FROM internal.{table} WHERE run_id = {run_id}")
-        insert_dicts(connection, table, run_id, rows)
+        run.delete(table)
+        run.insert(table, rows)

@@ -9,33 +9,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdbg_sql.dump.file_sets import KINDS
+
 FILE_BITS = 3
 OFFSET_BITS = 40
 SET_SHIFT = FILE_BITS + OFFSET_BITS
-SET_SPAN = 1 << SET_SHIFT
 MAX_FILE_BYTES = 1 << OFFSET_BITS
 MAX_FILE_SETS = 1 << (53 - SET_SHIFT)
 
-# A file's number in this list is part of every id, so the order is fixed for good.
-FILE_KINDS = (
-    "graph_execution_traces",
-    "execution",
-    "graphs",
-    "stack_frames",
-    "source_files",
-    "metadata",
-)
-
+FILE_KINDS = KINDS[::-1]
 # In every table, the columns of these names hold positions.
-POSITION_COLUMNS = (
-    "set_id",
-    "file_id",
-    "event_id",
-    "op_id",
-    "execution_id",
-    "tensor_id",
-    "site_id",
-)
+POSITION_COLUMNS = "set_id file_id event_id op_id execution_id tensor_id site_id"
 
 Position = TypeVar("Position", int, NDArray[np.int64])
 

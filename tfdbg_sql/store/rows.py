@@ -1,8 +1,9 @@
-"""Moves Arrow tables into the warehouse."""
+"""Reads and writes the rows of a run. They go in as Arrow tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import duckdb
 import numpy as np
@@ -13,7 +14,50 @@ from tfdbg_sql.arrow import column
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.memory import make_room
 
+Row = dict[str, Any]
+Record = TypeVar("Record", bound=NamedTuple)
+
 _BYTES_A_ROW = 32 << 10
+
+
+@dataclass
+class RunTables:
+    """The tables of the schema `internal`, narrowed to one run."""
+
+    connection: Connection
+    run_id: int
+
+    def sql(self, sql: str) -> list[tuple[Any, ...]]:
+        """The rows of any statement. It must narrow to the run itself."""
+        return self.connection.execute(sql).fetchall()
+
+    def rows(self, columns: str, table: str, where: str = "true", by: str = "") -> list[Any]:
+        return self.sql(self._select(columns, table, where, by))
+
+    def records(self, kind: type[Record], table: str, by: str = "") -> list[Record]:
+        """The rows, with the columns that the fields of a named tuple name."""
+        return list(map(kind._make, self.rows(", ".join(kind._fields), table, by=by)))
+
+    def arrays(self, columns: str, table: str, where: str = "true", by: str = "") -> list[Any]:
+        """A numpy array for each column. They must be without NULL."""
+        found = self.connection.execute(self._select(columns, table, where, by)).fetchnumpy()
+        return list(map(np.asarray, found.values()))
+
+    def insert(self, table: str, rows: pa.Table | Iterable[Row]) -> None:
+        insert(self.connection, table, rows, f"{self.run_id} AS run_id, *")
+
+    def update(self, table: str, assignments: str, where: str = "true") -> None:
+        self.sql(f"UPDATE internal.{table} SET {assignments} {self._narrowed(where)}")
+
+    def delete(self, table: str, where: str = "true") -> None:
+        self.sql(f"DELETE FROM internal.{table} {self._narrowed(where)}")
+
+    def _select(self, columns: str, table: str, where: str, by: str) -> str:
+        order = f"ORDER BY {by}" if by else ""
+        return f"SELECT {columns} FROM internal.{table} {self._narrowed(where)} {order}"
+
+    def _narrowed(self, where: str) -> str:
+        return f"WHERE run_id = {self.run_id} AND {where}"
 
 
 @contextmanager
@@ -25,29 +69,23 @@ def staged(connection: Connection, rows: pa.Table) -> Iterator[None]:
     connection.unregister("staged")
 
 
-def insert(connection: Connection, table: str, run_id: int | None, rows: pa.Table) -> None:
-    """Append to a table of the schema `internal`. Columns left out are NULL."""
-    if not rows.num_rows:
-        return
-    make_room(connection, rows.nbytes)
-    run = "" if run_id is None else f"{run_id} AS run_id, "
+def insert(
+    connection: Connection, table: str, rows: pa.Table | Iterable[Row], columns: str = "*"
+) -> None:
+    """Append to a table of the schema `internal`. Columns that the first row lacks are NULL."""
     # DuckDB finds the local variable by its name, in half the time that registering it takes.
-    tfdbg_sql_new_rows = rows  # noqa: F841
+    tfdbg_sql_new_rows = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows))
+    if not tfdbg_sql_new_rows.num_rows:
+        return
+    make_room(connection, tfdbg_sql_new_rows.nbytes)
     try:
         connection.execute(
-            f"INSERT INTO internal.{table} BY NAME SELECT {run}* FROM tfdbg_sql_new_rows"
+            f"INSERT INTO internal.{table} BY NAME SELECT {columns} FROM tfdbg_sql_new_rows"
         )
     except duckdb.CatalogException as error:
         if "name tfdbg_sql_new_rows does not exist" in str(error):
             raise KeyboardInterrupt from None  # DuckDB swallows a Ctrl-C while it looks.
         raise
-
-
-def insert_dicts(
-    connection: Connection, table: str, run_id: int | None, rows: Sequence[Mapping[str, Any]]
-) -> None:
-    """Like `insert`, for rows that all have the keys of the first."""
-    insert(connection, table, run_id, pa.Table.from_pylist(rows))
 
 
 def make_writable(connection: Connection, table: str) -> None:

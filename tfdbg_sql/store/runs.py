@@ -4,7 +4,7 @@ import difflib
 import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import CATALOG, Connection
@@ -95,14 +95,6 @@ def change_tags(
             [list(tags), list(tags.values())],
         )
     return tags
-
-
-def run_rows(
-    connection: Connection, run_id: int, columns: str, table: str, rest: str = ""
-) -> list[tuple[Any, ...]]:
-    """A run's rows of a table of the schema `internal`. `rest` is SQL after the run's filter."""
-    sql = f"SELECT {columns} FROM internal.{table} WHERE run_id = {run_id} {rest}"
-    return connection.execute(sql).fetchall()
 
 
 def table_columns(connection: Connection) -> dict[str, dict[str, str]]:

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfdbg_sql.model.edges import RECORDED
-from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.runs import run_rows
+from tfdbg_sql.store.rows import RunTables
 
 
 class Op(NamedTuple):
@@ -55,19 +54,8 @@ class Access(NamedTuple):
     is_initial: bool
 
 
-class Program:
+class Program(RunTables):
     """The ops, sites, edges and variables of a run. Each is read when first asked for."""
-
-    def __init__(self, connection: Connection, run_id: int) -> None:
-        self.connection = connection
-        self.run_id = run_id
-
-    def sql(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
-
-    def rows(self, columns: str, table: str, where: str = "true") -> list[tuple[Any, ...]]:
-        """This run's rows of a table of the schema `internal`."""
-        return run_rows(self.connection, self.run_id, columns, table, f"AND {where}")
 
     @cached_property
     def roles(self) -> dict[str | None, str]:
@@ -98,7 +86,7 @@ class Program:
 
     @cached_property
     def accesses(self) -> list[Access]:
-        return [Access(*row) for row in self.rows(", ".join(Access._fields), "variable_links")]
+        return self.records(Access, "variable_links")
 
     def accesses_of(self, variable: int | None, access: str) -> list[Access]:
         return [a for a in self.accesses if (a.variable_id, a.access) == (variable, access)]

@@ -18,7 +18,6 @@ from tfdbg_sql.analysis.explain.search import Search
 from tfdbg_sql.analysis.explain.tensors import Tensor
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.edges import BY_VALUES
-from tfdbg_sql.store.connection import Connection
 
 _PATH_ENDS = 100  # Of a longer path, so many places are kept at either end.
 _MAX_HARMLESS = 50
@@ -37,11 +36,11 @@ class Verdict(NamedTuple):
     bridges: list[dict[str, Any]]  # The rows of `bridge_links`.
 
 
-def find_verdict(connection: Connection, run_id: int) -> Verdict:
+def find_verdict(program: Program) -> Verdict:
     """Search a linked run. A fault in the rules costs the run its verdict, and not its rows."""
-    connection.execute(_SURVIVE_BAD_SQL)
+    program.sql(_SURVIVE_BAD_SQL)
     try:
-        return _find_verdict(Program(connection, run_id))
+        return _find_verdict(program)
     except Exception as error:
         if isinstance(error, duckdb.Error) and not isinstance(error, duckdb.ProgrammingError):
             raise  # Such as a full disk. It has ended the transaction, so nothing can be stored.

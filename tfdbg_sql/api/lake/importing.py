@@ -16,6 +16,7 @@ from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.loading import load_run, row_group_size
 from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.memory import limit_memory
+from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import change_tags, name_runs, remove_run, run_row
 
 
@@ -89,7 +90,7 @@ def _import_run(
             change, tags = "updated", own.tags | tags
             patterns = patterns if any(patterns) else own.code_patterns
     change_tags(connection, run_id, tags)
-    if registry.set_code_patterns(connection, run_id, patterns):
+    if registry.set_code_patterns(RunTables(connection, run_id), patterns):
         lake.release.relink(connection, run_id)
         change = "new" if change == "new" else "updated"
     return run_id, change

@@ -14,7 +14,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from tfdbg_sql.model.code import Code, Stack
-from tfdbg_sql.model.counting import Numbers, order_by
+from tfdbg_sql.model.counting import Numbers, numbered, order_by
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.op_traits import CREATE
 
@@ -27,9 +27,8 @@ SourceLoops = dict[str | None, list[tuple[range, bool]]]  # By file: lines, and 
 def loop_turns(ops: list[EagerOp], codes: Numbers, code: Code) -> Numbers:
     """The turn of each execution. `codes` gives its op; set-up counts to turn 0."""
     source: SourceLoops = {path: _source_loops(lines) for path, lines in code.user_texts.items()}
-    loops: dict[Hashable, int] = {}
-    of_op = [loops.setdefault(_outermost_loop(op.stack, source), len(loops)) for op in ops]
-    loop_codes = np.array(of_op, np.int64)[codes]
+    of_op = [_outermost_loop(op.stack, source) for op in ops]
+    loops, loop_codes = list(dict.fromkeys(of_op)), numbered(of_op)[codes]
     own = np.flatnonzero(~np.array([isinstance(loop, str) for loop in loops], bool)[loop_codes])
     main = (
         [own[beats] for beats in _beats(ops, codes[own])]
@@ -39,7 +38,7 @@ def loop_turns(ops: list[EagerOp], codes: Numbers, code: Code) -> Numbers:
     turns = _turns(ops, codes, main)
     training = {loop for beats in main for loop in loop_codes[beats].tolist()}
     makes_variable = np.array([op.type in CREATE for op in ops], bool)
-    for loop, number in loops.items():
+    for number, loop in enumerate(loops):
         rows = np.flatnonzero(loop_codes == number)
         if isinstance(loop, str):
             turns[rows] = _turns(ops, codes[rows], _beats(ops, codes[rows]))
@@ -92,16 +91,10 @@ def _turns(ops: list[EagerOp], codes: Numbers, loops: list[Numbers]) -> Numbers:
 
 def _gradient_beats(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
     """For each place that asks for a gradient, where each of its backward passes ends."""
-    places: dict[Hashable, int] = {}
-    of_op = [
-        -1
-        if op.stack.gradient_depth is None
-        else places.setdefault(op.stack.frames[: op.stack.gradient_depth], len(places))
-        for op in ops
-    ]
-    sequence = np.array(of_op, np.int64)[codes]
-    ends = np.flatnonzero(sequence != np.append(sequence[1:], -1))
-    return [ends[sequence[ends] == place] for place in range(len(places))]
+    places = (op.is_gradient and op.stack.frames[: op.stack.gradient_depth] for op in ops)
+    sequence = numbered([False, *places])[1:][codes]  # 0 is no gradient.
+    ends = np.flatnonzero(sequence != np.append(sequence[1:], 0))
+    return [ends[sequence[ends] == place] for place in range(1, sequence.max(initial=0) + 1)]
 
 
 def _call_beats(ops: list[EagerOp], times: list[Numbers]) -> list[Numbers]:

@@ -1,7 +1,6 @@
 """Numbers the step of each execution, by the calls of its function or the turns of its loop."""
 
 import re
-from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
 from tfdbg_sql.model.code import Code
-from tfdbg_sql.model.counting import Numbers, RepeatCounter
+from tfdbg_sql.model.counting import Numbers, RepeatCounter, numbered
 from tfdbg_sql.model.executions import EagerOp, Executions
 from tfdbg_sql.model.infer.eager_loop import loop_turns
 
@@ -61,16 +60,10 @@ class ExecutionSteps:
         ops, codes = executions.ops, executions.op_codes
         self.executions = executions
         self.function_names = [_function_name(op) for op in ops]
-        self.is_call = np.array([op.called is not None for op in ops], bool)[codes]
+        self.is_call = executions.whose_op(lambda op: op.called is not None)
 
-        functions: dict[Hashable, int] = {}
-        function_codes = np.array(
-            [
-                functions.setdefault((name, _definition(op, code)), len(functions))
-                for op, name in zip(ops, self.function_names, strict=True)
-            ],
-            np.int64,
-        )[codes]
+        known_by = zip(self.function_names, (_definition(op, code) for op in ops), strict=True)
+        function_codes = numbered(known_by)[codes]
         earlier_calls = RepeatCounter().count(function_codes, np.zeros_like(codes))
         turns = earlier_calls if is_recorded.all() else loop_turns(ops, codes, code)
         inferred = np.where(self.is_call, earlier_calls, turns)

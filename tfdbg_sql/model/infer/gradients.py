@@ -62,7 +62,7 @@ def link_eager_gradients(eager: EagerFlow) -> None:
     """Splits each eager gradient op by its forward op."""
     executions = eager.executions
     codes = executions.op_codes
-    is_gradient = np.array([op.is_gradient for op in executions.ops], bool)[codes]
+    is_gradient = executions.whose_op(lambda op: op.is_gradient)
     if not is_gradient.any():
         return
     bounds = [0, *(np.flatnonzero(is_gradient & ~np.append(is_gradient[1:], False)) + 1).tolist()]
@@ -102,7 +102,7 @@ def _eager_nodes(eager: EagerFlow, start: int, end: int) -> list[Node]:
         [ids[first:last].tolist() for first, last in pairwise(of_rows.searchsorted(rows).tolist())]
         for ids, of_rows in ((eager.in_tf_ids, eager.in_rows), (eager.out_tf_ids, eager.out_rows))
     )
-    ops = [eager.executions.ops[code] for code in eager.executions.op_codes[start:end].tolist()]
+    ops = map(eager.executions.op_at, range(start, end))
     return [
         Node(op.type, "", op.stack, *ids) for op, *ids in zip(ops, inputs, outputs, strict=True)
     ]

@@ -18,13 +18,13 @@ class Pipelines:
         self._functions = [g for g in graphs.by_id.values() if g.role == "data" and flow.has_run(g)]
         self._flow = flow
         self._eager = eager
-        self._ops, self._codes = eager.executions.ops, eager.executions.op_codes
+        self._op_at = eager.executions.op_at
 
     def elements(self) -> Iterator[Element]:
         if not self._functions:
             return
-        for row in distinct_rows(self._codes).tolist():
-            op = self._ops[self._codes[row]]
+        for row in distinct_rows(self._eager.executions.op_codes).tolist():
+            op = self._op_at(row)
             if op.type in traits.MAP and (function := self._function_of(row)):
                 takers = self._flow.signature(function).inputs
                 for taker, result in zip(takers, self._results(self._source(row)), strict=False):
@@ -46,14 +46,14 @@ class Pipelines:
             return
         uses = eager.in_tf_ids == eager.in_tf_ids[eager.inputs_of(row)[position]]
         for use in eager.in_rows[np.flatnonzero(uses)[:2]].tolist():
-            if self._ops[self._codes[use]].type == "MakeIterator":
+            if self._op_at(use).type == "MakeIterator":
                 results = self._results(self._source(use))
                 yield from ((op, slot, result) for slot, result in enumerate(results))
 
     def _results(self, row: int | None) -> list[Op]:
         """Of the last function that the elements of this execution's dataset passed through."""
         while row is not None:
-            op_type = self._ops[self._codes[row]].type
+            op_type = self._op_at(row).type
             if op_type in traits.MAP:
                 function = self._function_of(row)
                 return self._flow.signature(function).results if function else []

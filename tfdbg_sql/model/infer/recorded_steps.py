@@ -8,24 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfdbg_sql.model.executions import Executions
-from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.positions import set_of
+from tfdbg_sql.store.rows import RunTables
 
 
 def has_recorded_step(
-    connection: Connection, run_id: int, executions: Executions, stepped_sets: set[int]
+    run: RunTables, executions: Executions, stepped_sets: set[int]
 ) -> NDArray[np.bool_]:
     """Whether each execution has a real step. The traces of `stepped_sets` carry steps."""
-    notes = connection.execute(
-        f"""
-        SELECT internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'),
-               min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker')
-        FROM internal.annotations
-        WHERE run_id = {run_id} AND kind = 'recorder'
-            AND key IN ('steps', 'executions_before_marker')
-        GROUP BY ALL
-        """
-    ).fetchall()
+    notes = run.rows(
+        "internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'), "
+        "min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker')",
+        "annotations",
+        "kind = 'recorder' AND key IN ('steps', 'executions_before_marker') GROUP BY ALL",
+    )
     sets, steps = set_of(executions.ids), executions.event_steps
     # Another writer does not say where its steps begin, so its zeros are steps too.
     is_recorded = np.isin(sets, [*stepped_sets, *np.unique(sets[steps != 0])])
@@ -45,8 +41,7 @@ def has_recorded_step(
 
 def _is_in_fit(executions: Executions) -> NDArray[np.bool_]:
     """Whether each execution ran within `fit`. One of another thread goes with the one before."""
-    stacks, codes = [op.stack for op in executions.ops], executions.op_codes
-    in_fit = np.array([stack.keras_loop == "fit" for stack in stacks], bool)
-    fitting = {stack.frames[0].func for stack in stacks if stack.keras_loop == "fit"}
-    tells = np.array([bool(s.frames) and s.frames[0].func in fitting for s in stacks], bool)[codes]
-    return np.asarray(in_fit[codes[np.maximum.accumulate(np.arange(len(codes)) * tells)]])
+    in_fit = executions.whose_op(lambda op: op.stack.keras_loop == "fit")
+    fitting = {op.stack.frames[0].func for op in executions.ops if op.stack.keras_loop == "fit"}
+    tells = executions.whose_op(lambda op: any(f.func in fitting for f in op.stack.frames[:1]))
+    return in_fit[np.maximum.accumulate(np.arange(len(executions)) * tells)]

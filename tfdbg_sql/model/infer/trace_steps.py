@@ -8,15 +8,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from tfdbg_sql.model.counting import (
-    NONE,
-    ElementCounter,
-    Numbers,
-    RepeatCounter,
-    RoundCounter,
-    Times,
-)
+from tfdbg_sql.arrow import column
+from tfdbg_sql.model import counting
+from tfdbg_sql.model.counting import NONE, Numbers, Times
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import Counters, periods
 from tfdbg_sql.model.infer.step_markers import Markers
@@ -29,6 +25,9 @@ class TraceLinks(NamedTuple):
     step: Numbers
     iteration: Numbers
 
+    def columns(self) -> dict[str, pa.Array]:
+        return {name: column(values, values != NONE) for name, values in self._asdict().items()}
+
 
 class TraceSteps:
     """Links the traces of one file set, which it must be given in the order of their ids."""
@@ -39,33 +38,30 @@ class TraceSteps:
         self.has_own_steps = has_own_steps
         self._markers = Markers()
         self._follower = CallFollower(calls)
-        self._site_ids = np.empty(0, np.int64)
-        self._root_codes = np.empty(0, np.int64)
-        self._is_marker = np.empty(0, bool)
+        self._site_ids: list[int] = []
+        self._root_codes: list[int] = []
+        self._is_marker: list[bool] = []
         self._roots: dict[Graph, int] = {}
-        self._rounds: dict[Graph, RoundCounter] = defaultdict(RoundCounter)
-        self._elements: dict[Graph, ElementCounter] = defaultdict(ElementCounter)
-        self._iterations = RepeatCounter()
+        self._rounds: dict[Graph, counting.RoundCounter] = defaultdict(counting.RoundCounter)
+        self._elements: dict[Graph, counting.ElementCounter] = defaultdict(counting.ElementCounter)
+        self._iterations = counting.RepeatCounter()
 
-    def add_sites(self, sites: list[tuple[int, Graph, Op | None, int]]) -> None:
-        """Takes new sites, each as its id, graph, op and output. Ids must grow."""
-        codes = [self._roots.setdefault(graph.root, len(self._roots)) for _, graph, *_ in sites]
-        markers = [self._markers.includes(graph, op) for _, graph, op, _ in sites]
-        self._site_ids = np.append(self._site_ids, [site_id for site_id, *_ in sites])
-        self._root_codes = np.append(self._root_codes, codes)
-        self._is_marker = np.append(self._is_marker, markers)
+    def add_site(self, site_id: int, graph: Graph, op: Op | None, slot: int) -> None:
+        """Takes the next site. Ids must grow."""
+        self._site_ids.append(site_id)
+        self._root_codes.append(self._roots.setdefault(graph.root, len(self._roots)))
+        self._is_marker.append(self._markers.includes(graph, op))
         if self._calls.tick:
-            for _, graph, op, slot in sites:
-                self._follower.add_site(graph, op, slot, self._markers.once_graphs(graph.root))
+            self._follower.add_site(graph, op, slot, self._markers.once_graphs(graph.root))
 
     def unsure_sites(self) -> list[int]:
         """The ids of sites of which a trace may have the wrong call, and so the wrong step."""
-        return [int(self._site_ids[site]) for site in sorted(self._follower.unsure_sites())]
+        return [self._site_ids[site] for site in sorted(self._follower.unsure_sites())]
 
     def link(self, site_ids: Numbers, times: Times, event_steps: Numbers) -> TraceLinks:
         calls = self._calls
-        sites = np.asarray(self._site_ids.searchsorted(site_ids), np.int64)
-        codes, roots = self._root_codes[sites], list(self._roots)
+        sites = np.searchsorted(self._site_ids, site_ids)
+        codes, roots = np.take(self._root_codes, sites), list(self._roots)
         rows_of = {roots[c]: np.flatnonzero(codes == c) for c in np.flatnonzero(np.bincount(codes))}
         is_called = np.array([_is_called(root) for root in roots])[codes]
         which = np.full(len(sites), len(calls))
@@ -93,7 +89,7 @@ class TraceSteps:
 
     def _count(self, root: Graph, sites: Numbers) -> tuple[int, Numbers]:
         """The counter and the steps of traces that lie in no recorded call."""
-        is_marker = self._is_marker[sites]
+        is_marker = np.take(self._is_marker, sites)
         if root.role == "data":
             elements = self._elements[root].count(sites, is_marker)
             return self._counters.id_of(root.name, "element"), elements

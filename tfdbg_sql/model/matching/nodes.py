@@ -15,7 +15,7 @@ from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
-from tfdbg_sql.model.op_rows import Row
+from tfdbg_sql.store.rows import Row
 
 # An eager op that runs more often than this in a step is one node from there on.
 _LAST_ITERATION = 500
@@ -108,7 +108,7 @@ class _Nodes:
     def add_crossings(self) -> None:
         """The model's edges between graphs. The digests stay within one, where all is recorded."""
         for edge in self._dataflow.edges:
-            taker, source = self._by_op.get(edge.op), self._by_op.get(edge.source)
+            taker, source = self._by_op.get(edge.op), self._by_op.get(edge.source_op)
             if taker and source and edge.kind != "input":
                 port = CROSSING_PORT - (edge.output_slot or 0)
                 port = port if edge.position is None else edge.position

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, batches_of_size, make_room
-from tfdbg_sql.store.rows import insert, with_filler_rows
+from tfdbg_sql.store.rows import RunTables, with_filler_rows
 
 _ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
 _FETCHED_ROWS = 16
@@ -39,7 +39,7 @@ def load_blobs(connection: Connection, file: BinaryIO, run_id: int) -> None:
         rows = parquet.read_row_group(number)
         sizes = np.asarray(pc.binary_length(rows["content"]).fill_null(0), np.int64)
         make_room(connection, int(sizes.sum()))
-        insert(connection, "blobs", run_id, with_filler_rows(rows, sizes))
+        RunTables(connection, run_id).insert("blobs", with_filler_rows(rows, sizes))
 
 
 def are_large(file: BinaryIO) -> bool:
