@@ -1,5 +1,5 @@
--- What a name means in the built-in files that do not declare it. These parameters come before a
--- file's own, in this order.
+-- What a name means in the built-in files that do not declare it. The parameters come in this
+-- order: before a file's own, or with a default after them.
 -- param: run RUN | The run.
 -- param: run_id INTEGER | The run.
 -- param: run_ids INTEGER[] | The runs.
@@ -8,14 +8,16 @@
 -- param: baseline_id INTEGER | The run to compare with.
 -- param: candidate_id INTEGER | The run in question.
 -- param: candidate_ids INTEGER[] | The runs in question, each for itself.
--- param: rtol DOUBLE | Relative tolerance.
--- param: atol DOUBLE | Absolute tolerance; NULL for the default.
 -- param: since DOUBLE | The earliest wall time.
 -- param: until DOUBLE | The latest.
 -- param: event_id BIGINT | A position in a dump; see tfdbg_sql/store/positions.py.
 -- param: tensor_id BIGINT | The tensor, from `tensors` or from any query.
 -- param: op VARCHAR | The op's name, with or without its scopes. An eager op goes by its type.
 -- param: dtype VARCHAR | TensorFlow's Python name of the type.
+-- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
+-- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
+-- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
+-- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: mode | The tensor debug mode.
 -- column: event_step | The event's own step field; 0 also where none was written.
 -- column: position | Which input it is, from 0.

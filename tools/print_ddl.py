@@ -8,7 +8,7 @@ import sys
 from sqlalchemy import Table
 
 from tfdbg_sql.store.sql_text import quote
-from tfdbg_sql.store.tables import METADATA
+from tfdbg_sql.store.tables.metadata import METADATA
 
 
 def ddl(table: Table) -> str:

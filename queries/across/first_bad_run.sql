@@ -1,7 +1,6 @@
 -- title: The first run in which each line went bad, and the edit that came before it
 -- use: To find the commit that broke training. Runs are taken in the order of their start.
 -- like: origins
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: run | The first run whose harmful NaN or infinity began at this line.
 -- column: tags | Its labels, such as the commit.
 -- column: previous_run | The run before it; NULL if there is none.

@@ -3,7 +3,6 @@
 -- like: op_across_runs
 -- param: line VARCHAR | The line's number, or a part of its text.
 -- param: file VARCHAR = NULL | The end of the file's path.
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 
 SELECT * FROM internal.op_totals(
     $tag, NULL, $file, try_cast(regexp_extract($line::VARCHAR, '^\d+$') AS INTEGER),

@@ -1,6 +1,5 @@
 -- title: One op through the runs
 -- use: To compare the loss, or any op, over a sweep. Where edits renumber ops, see line_across_runs.
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: file_path | The user's file; for a gradient op, that of its forward op.
 -- column: nonfinite_count | Those with a NaN or an infinity; NULL if none was checked.
 -- column: min_value | The smallest finite element of any of its tensors.

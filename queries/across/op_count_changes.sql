@@ -1,6 +1,5 @@
 -- title: The size of each function, and how often it was traced, from run to run
 -- use: To see when a graph grew, or when retracing began. Runs are taken in the order of their start.
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: function_name | An outermost function; NULL for the graph of a Session, or for eager ops.
 -- column: kind | graph, or eager for the ops that ran outside any graph.
 -- column: graph_count | Times that the function was traced.

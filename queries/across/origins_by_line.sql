@@ -1,6 +1,5 @@
 -- title: The source lines at which NaNs were born, over all runs
 -- use: To see which line breaks most runs. A line is known by its text, so it may move.
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: file_path | The file, in the latest of these runs.
 -- column: line | The line's number there.
 -- column: code | Its text.

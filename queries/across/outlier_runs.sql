@@ -1,7 +1,6 @@
 -- title: The runs of a sweep, by how far they stand from the others
 -- use: To find the odd one among three or more runs of one program. Ops are joined by name.
 -- like: op_across_runs
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: score | The mean, over the ops, of the run's distance from the median run, in units of the
 --   usual distance. NULL if it shares no op with two other runs.
 -- column: stands_out | Whether the score is over 1, and over three times the median score.

@@ -1,7 +1,6 @@
 -- title: The health of every run, one row each
 -- use: As the first look at a warehouse, or at a sweep. The place is that of the NaN's origin.
 -- like: origins
--- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- column: started_at | When recording began, in UTC.
 -- column: tags | The run's labels.
 -- column: status | complete, or partial while an ingest of it has not finished.

@@ -1,5 +1,5 @@
 -- title: For each candidate, the verdict and the first tensor that differs from the baseline's
--- param: known BIGINT[] | The undecided tensors that differ, if the caller has compared their
+-- param: known BIGINT[] = NULL | The undecided tensors that differ, if the caller has compared their
 --   elements; NULL to compare them here.
 
 WITH tallies AS MATERIALIZED (
@@ -15,7 +15,7 @@ WITH tallies AS MATERIALIZED (
                'difference': difference, 'confidence': confidence,
                'blob_id': blob_id, 'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol
            }, tensor_id) FILTER (difference IS NOT NULL OR is_undecided) AS first
-    FROM internal.tensor_pairs($baseline_id, $candidate_ids, $rtol, $atol, NULL)
+    FROM internal.tensor_pairs($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol)
     GROUP BY candidate_id, baseline_node, node_id, compared_by, if(is_undecided, tensor_id, NULL)
 ), suspects AS MATERIALIZED (
     -- An episode is a call of a function, or one eager op.
@@ -29,12 +29,12 @@ WITH tallies AS MATERIALIZED (
     -- Elements are decoded only where that could move the first difference to an earlier tensor.
     SELECT s.* REPLACE (coalesce(s.difference, 'values') AS difference)
     FROM suspects AS s
-    LEFT JOIN internal.value_errors($baseline_id, $rtol, (
+    LEFT JOIN internal.value_errors($baseline_id, (
         SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
                      'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
         FROM suspects
         WHERE $known IS NULL AND difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
-    )) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+    ), p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
     WHERE s.difference IS NOT NULL OR e.differing_elements > 0
         OR s.tensor_id IN (SELECT unnest($known::BIGINT[]))
 ), earliest_episode AS (

@@ -9,7 +9,7 @@ WITH pairs AS MATERIALIZED (
            o.file_path, o.line, o.code,
            row_number() OVER (ORDER BY p.graph_id IS NULL, p.counter_id,
                if(p.graph_id IS NULL, p.tensor_id, p.op_id), p.tensor_id, p.difference) AS position
-    FROM internal.tensor_pairs($baseline_id, [$candidate_id], $rtol, $atol, $step) AS p
+    FROM internal.tensor_pairs($baseline_id, [$candidate_id], p_step := $step, p_rtol := $rtol, p_atol := $atol) AS p
     JOIN internal.placed_ops AS o ON o.run_id = p.candidate_id AND o.op_id = p.op_id
     WHERE p.difference IS NOT NULL OR p.is_undecided OR p.tensor_id = $origin_id
 ), later AS (
@@ -30,10 +30,10 @@ SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.
        coalesce(e.max_rel_error, c.gap / nullif(c.magnitude, 0)) AS max_rel_error, e.cosine,
        c.node_id, c.baseline_node, c.compared_by
 FROM chosen AS c
-LEFT JOIN internal.value_errors($baseline_id, $rtol, (
+LEFT JOIN internal.value_errors($baseline_id, (
     SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
                  'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
     FROM chosen WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
-)) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+), p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
 WHERE NOT c.is_undecided OR e.differing_elements > 0
 ORDER BY c.position;

@@ -1,5 +1,5 @@
 -- title: Each tensor of a candidate against its like in the baseline, without decoding a value
--- param: step BIGINT | One step, or NULL for all.
+-- param: step BIGINT = NULL | One step, or NULL for all.
 
 WITH paired AS (
     SELECT p.candidate_id, p.confidence, p.baseline_node, c.node_id, p.is_other_op, c.op_id, c.graph_id,

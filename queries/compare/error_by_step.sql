@@ -1,8 +1,6 @@
 -- title: How far two runs are apart in each step that both have
 -- use: To tell an error that grows from one that fades. It decodes no values, so it is quick.
 -- like: first_divergence
--- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
--- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 -- column: function_name | The candidate's function; NULL for eager ops and in a Session.
 -- column: differing_count | Pairs whose dtype, shape, counts or statistics show a difference.
 -- column: undecided_count | Pairs whose stored values are not equal, though their statistics agree.
@@ -17,7 +15,7 @@ FROM (
            if(count(difference) = 0 AND count(gap) > 0, 0,
               median(if(difference IS NULL, NULL, gap / nullif(magnitude, 0)))) AS relative_error
     FROM internal.tensor_pairs(
-        internal.run_named($baseline), [internal.run_named($candidate)], $rtol, $atol, NULL)
+        internal.run_named($baseline), [internal.run_named($candidate)], p_rtol := $rtol, p_atol := $atol)
     GROUP BY candidate_id, counter_id, step
 ) AS p
 LEFT JOIN internal.counter_links AS f ON f.run_id = p.candidate_id AND f.counter_id = p.counter_id

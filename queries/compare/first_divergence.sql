@@ -1,7 +1,5 @@
 -- title: Whether two runs agree, and if not, the first tensor that differs
 -- use: To find where a change began to act. There is always one row.
--- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
--- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 -- column: baseline | The run compared with.
 -- column: candidate | The run in question, in which the place is.
 -- column: verdict | identical, different, or incomparable if too little could be compared.
@@ -15,4 +13,5 @@
 --   where another op stands in its place and counts show the effect only in a later step.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
 
-FROM internal.divergences(internal.run_named($baseline), [internal.run_named($candidate)], $rtol, $atol, NULL);
+FROM internal.divergences(
+    internal.run_named($baseline), [internal.run_named($candidate)], p_rtol := $rtol, p_atol := $atol);

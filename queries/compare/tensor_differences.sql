@@ -3,8 +3,6 @@
 -- like: first_divergence
 -- param: step BIGINT = 0 | The step.
 -- param: top INTEGER = 50 | Most tensors to look into.
--- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
--- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 -- column: differing_elements | Elements beyond the tolerance, where both runs stored the value.
 -- column: max_abs_error | The largest change in a finite element; without values, in a statistic.
 -- column: max_rel_error | The largest change as a share of the baseline's element; without values,
@@ -13,4 +11,4 @@
 
 SELECT * EXCLUDE (node_id, baseline_node, compared_by)
 FROM internal.step_differences(
-    internal.run_named($baseline), internal.run_named($candidate), $rtol, $atol, $step, $top);
+    internal.run_named($baseline), internal.run_named($candidate), $step, $top, p_rtol := $rtol, p_atol := $atol);

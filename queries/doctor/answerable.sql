@@ -7,13 +7,7 @@
 WITH seen AS (
     SELECT count(*) > 0 AS ops, count(t.has_nonfinite) > 0 AS health, count(t.zero_count) > 0 AS signs,
            count(t.shape) > 0 AS shapes, count(t.max_value) > 0 AS sizes, count(t.blob_id) > 0 AS elements
-    FROM (
-        SELECT has_nonfinite, zero_count, shape, max_value, blob_id
-        FROM internal.traces WHERE run_id = internal.run_named($run)
-        UNION ALL
-        SELECT has_nonfinite, zero_count, shape, max_value, blob_id
-        FROM internal.outputs WHERE run_id = internal.run_named($run)
-    ) AS t
+    FROM internal.tensors_of($run) AS t
 ),
 questions AS (
     SELECT unnest([

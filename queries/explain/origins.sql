@@ -1,11 +1,8 @@
 -- title: A run's verdict, and where its harmful NaN or infinity was born
--- column: verdict | found, suspected, clean or unknown.
+-- like: internal.verdict_links
 -- column: cause | domain, division, overflow, infinity (an op failed on a mask), input, variable,
 --   unobserved, or other where the records leave it open. NULL without an origin.
--- column: reason | Why, in a sentence or two.
--- column: harm | What the value reached.
 -- column: advice | How to record so as to be sure; NULL if there is no need.
--- column: caveats | What the verdict assumes.
 -- column: tensor_id | The first bad tensor; NULL if the origin left none.
 -- column: file_path | The user's file; for a gradient op, that of its forward op.
 

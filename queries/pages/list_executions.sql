@@ -5,7 +5,6 @@
 -- param: step BIGINT = NULL | Only this step.
 -- param: nonfinite BOOLEAN = false | Only those with a tensor that holds a NaN or an infinity.
 -- param: top INTEGER = 100 | Most rows to return.
--- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: seconds | Since the run's first execution.
 -- column: tensor_count | Its outputs, and for a call also the tensors traced during it.
 

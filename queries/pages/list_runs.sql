@@ -4,7 +4,6 @@
 -- param: search VARCHAR = NULL | Words that the name, mode or tags (as key=value) must all hold.
 -- param: verdict VARCHAR = NULL | Only runs of which explain says this.
 -- param: top INTEGER = 50 | Most rows to return.
--- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: verdict | What explain says: found, suspected, clean or unknown.
 -- column: op_type | Type of the op at which the harm began.
 -- column: file_path | The user's file that made that op.

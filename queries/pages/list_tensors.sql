@@ -7,7 +7,6 @@
 -- param: op_id BIGINT = NULL | Only the outputs of this op.
 -- param: execution_id BIGINT = NULL | Only the tensors of this eager op or call.
 -- param: top INTEGER = 100 | Most rows to return.
--- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: file_path | The user's file that made the op; for a gradient, its forward op.
 
 -- Only two columns are sorted, so that the last page costs little more than the first.

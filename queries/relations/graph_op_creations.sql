@@ -1,11 +1,7 @@
 -- title: An op that was added to a graph
+-- like: internal.ops
 -- column: op_id | The op.
--- column: graph_name | Name of the graph.
--- column: op_name | The op's name; not always unique in its graph.
 -- column: device_name | The device asked for, which TensorFlow leaves out.
--- column: input_names | The inputs, as op_name:slot.
--- column: num_outputs | Number of outputs.
--- column: output_tensor_ids | TensorFlow's ids of the symbolic outputs.
 -- column: forward_op_id | The op that a gradient op differentiates.
 
 SELECT o.run_id, o.op_id, o.graph_id, o.graph_name, o.op_name, o.op_type, o.device_name,

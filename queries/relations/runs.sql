@@ -1,14 +1,11 @@
 -- title: A recorded program run
+-- like: internal.runs
 -- column: run_id | The run's number in this warehouse.
 -- column: name | Its unique name, which commands and saved queries take.
 -- column: path | Absolute folder, or URL, of its earliest file set.
 -- column: tags | Labels from `--tag` and from the recorder: tags['commit'].
--- column: started_at | When recording began, in UTC.
 -- column: mode | The tensor debug mode of most of its records, such as FULL_HEALTH.
 -- column: tfdbg_run_id | TensorFlow's id of the run. Versions 2.1 and 2.2 write none.
--- column: tensorflow_version | The version that wrote the dump.
--- column: file_version | The version of the dump's format.
--- column: status | complete, or partial while an ingest of it has not finished.
 -- column: trace_count | Number of tensors traced in graphs.
 -- column: execution_count | Number of eager ops and function calls.
 

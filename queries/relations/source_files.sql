@@ -1,6 +1,5 @@
 -- title: A source file that some stack passes through
--- column: host_name | The machine that ran the program.
--- column: file_path | The path on that machine.
+-- like: internal.source_files
 -- column: lines | The text, a line an element from lines[1]; NULL if it was not recorded.
 -- column: is_user_code | False for libraries and generated code.
 

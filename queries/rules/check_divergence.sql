@@ -1,7 +1,5 @@
 -- title: A run that does not compute what its baseline did
 -- use: A rule of `check --baseline`: the verdict of `diff`. Seed both runs alike.
--- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
--- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 
 SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, tensor_id,
        CASE verdict WHEN 'different' THEN 'error' WHEN 'incomparable' THEN 'warning' ELSE 'info' END AS severity,

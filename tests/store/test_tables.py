@@ -1,7 +1,7 @@
 import duckdb
 
 from tfdbg_sql.store import schema
-from tfdbg_sql.store.tables import METADATA
+from tfdbg_sql.store.tables.metadata import METADATA
 
 
 def test_the_declared_tables_are_what_the_migrations_make(tmp_path):

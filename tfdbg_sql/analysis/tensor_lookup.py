@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import TfdbgSqlError, suggestion
 from tfdbg_sql.query.caveats import how_to_record
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.sql_text import literal
@@ -71,7 +70,7 @@ def read_value(runner: Runner, tensor: Row) -> NDArray[Any]:
     from tfdbg_sql.dump.tensors import to_array
 
     if tensor["blob_id"] is None:
-        [run] = runner.sql("SELECT mode FROM main.runs WHERE run_id = $id", id=tensor["run_id"])
+        run = runner.run_info(tensor["run"])
         if run["mode"] == "FULL_TENSOR":
             raise TfdbgSqlError(
                 f"no value of this output of {tensor['op_name']} was recorded: it is a resource or "
@@ -95,8 +94,7 @@ def _name_test(runner: Runner, tensors: str, op_name: str) -> str:
         if runner.sql(f"SELECT 1 FROM {tensors} AND {test} LIMIT 1"):
             return test
     rows = runner.sql(f"SELECT DISTINCT op_name FROM {tensors} AND op_name IS NOT NULL")
-    close = difflib.get_close_matches(op_name, [row["op_name"] for row in rows], n=1)
-    hint = f"did you mean {close[0]!r}?" if close else "--line chooses by source line"
+    hint = suggestion(op_name, [row["op_name"] for row in rows], "--line chooses by source line")
     raise TfdbgSqlError(f"no op named {op_name!r} has a recorded output; {hint}")
 
 

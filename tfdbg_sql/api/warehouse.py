@@ -7,14 +7,14 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tfdbg_sql.analysis.tensor_lookup import Choice, find_tensor, read_value
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.dump.locations import normal
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, require_success
 from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.library import Library
@@ -168,10 +168,10 @@ class Warehouse:
     def describe_query(self, name: str) -> SavedQuery:
         """A saved query or a relation. Once the file exists, it lists every result column."""
         query = self._library.public(name)
-        if not (query.builtin and self._store().exists()):
-            return query
-        with self._ask() as runner:
-            return runner.describe(query)
+        if query.builtin:
+            with suppress(NoWarehouseError), self._ask() as runner:
+                return runner.describe(query)
+        return query
 
     def query(self, name: str, /, **params: object) -> Result:
         """Run a saved query. A `run` that is left out is the newest."""
@@ -181,10 +181,8 @@ class Warehouse:
     @contextmanager
     def stream_query(self, name: str, /, **params: object) -> Iterator[RowStream]:
         """Like `query`, for more rows than fit in memory."""
-        query = self._library.public(name)
         with self._ask() as runner:
-            values = runner.resolve(query, params)
-            runner.narrow(query, values)
+            query, values = runner.prepare(name, params)
             for param in query.params:
                 if param.type == "RUN" and param.required and params.get(param.name) is None:
                     self._run_name(runner, None)
@@ -195,22 +193,18 @@ class Warehouse:
 
     def query_sql(self, name: str, /, **params: object) -> str:
         """The SQL that `query` would run, as one could type it in the DuckDB shell."""
-        query = self._library.public(name)
         with self._ask() as runner:
-            return statement(query, runner.resolve(query, params))
+            return statement(*runner.prepare(name, params))
 
     def query_caveats(self, name: str, /, **params: object) -> list[str]:
         """The warnings that `query` would give: why its rows, or the lack of any, may mislead."""
-        query = self._library.public(name)
         with self._ask() as runner:
-            values = runner.resolve(query, params)
-            runner.narrow(query, values)
-            return list(query_caveats(runner, query, values))
+            return list(query_caveats(runner, *runner.prepare(name, params)))
 
     def run_info(self, run: str | None = None) -> dict[str, Any]:
         """The row of `runs` for this run, or for the newest."""
         with self._ask_about(run) as (runner, name):
-            return runner.sql("FROM main.runs WHERE name = $name", name=name)[0]
+            return runner.run_info(name)
 
     def runs(self, tags: Mapping[str, str] | None = None) -> Result:
         """The runs, oldest first; with `tags`, those that have them all."""

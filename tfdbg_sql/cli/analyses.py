@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.options import run_argument
-from tfdbg_sql.cli.output import print_json, replacing
+from tfdbg_sql.cli.options import option, run_argument
+from tfdbg_sql.cli.output import print_report, replacing
 
 
 def explain(
@@ -17,45 +17,28 @@ def explain(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Name the op, line and step that made a harmful NaN or infinity."""
+    from tfdbg_sql.report.explanation_screen import print_explanation
+
     report = options.warehouse(db, wait).explain(run)
-    if format == "json":
-        print_json(report)
-    elif format == "html":
-        from tfdbg_sql.report.html.rendering import render_report
-
-        print(render_report("explanation", f"Run {report.run}", report))
-    else:
-        from tfdbg_sql.report.explanation_screen import print_explanation
-
-        print_explanation(report)
+    print_report(report, format, print_explanation, "explanation", f"Run {report.run}")
 
 
 def diff(
     baseline: Annotated[str, run_argument("The run to compare with.")],
     candidate: Annotated[str, run_argument("The run in question.")],
-    rtol: Annotated[
-        float, typer.Option(metavar="X", help="Tolerance relative to the baseline's value.")
-    ] = 1e-5,
+    rtol: Annotated[float, option("X", "Tolerance relative to the baseline's value.")] = 1e-5,
     atol: Annotated[
-        float | None,
-        typer.Option(metavar="X", help="Absolute tolerance. Default: 1e-6; 0 for a constant."),
+        float | None, option("X", "Absolute tolerance. Default: 1e-6; 0 for a constant.")
     ] = None,
     format: options.PageAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Find where two runs first differ. Exits with 1 unless they are identical."""
+    from tfdbg_sql.report.diff_screen import print_diff
+
     report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
-    if format == "json":
-        print_json(report)
-    elif format == "html":
-        from tfdbg_sql.report.html.rendering import render_report
-
-        print(render_report("comparison", f"{report.candidate} against {report.baseline}", report))
-    else:
-        from tfdbg_sql.report.diff_screen import print_diff
-
-        print_diff(report)
+    print_report(report, format, print_diff, "comparison", f"{candidate} against {baseline}")
     if report.verdict != "identical":
         raise typer.Exit(1)
 
@@ -66,19 +49,13 @@ def check(
     ] = None,
     baseline: Annotated[
         str | None,
-        typer.Option(
-            metavar="RUN",
-            help="Also fail on a difference from this run.",
-            autocompletion=options.complete_run,
+        option(
+            "RUN", "Also fail on a difference from this run.", autocompletion=options.complete_run
         ),
     ] = None,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A TOML file of thresholds and ignores.")
-    ] = None,
+    config: Annotated[Path | None, option("FILE", "A TOML file of thresholds and ignores.")] = None,
     format: options.CheckAs = "table",
-    junit: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML to this file.")
-    ] = None,
+    junit: Annotated[Path | None, option("FILE", "Also write JUnit XML to this file.")] = None,
     queries: options.Queries = None,
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
@@ -96,12 +73,10 @@ def check(
     if junit:
         with replacing(junit) as file:
             file.write(junit_xml(findings))
-    if format == "json":
-        print_json(findings)
-    elif format == "junit":
+    if format == "junit":
         print(junit_xml(findings), end="")
     else:
-        print_findings(findings)
+        print_report(findings, format, print_findings)
     if not findings.passed:
         raise typer.Exit(1)
 
@@ -113,10 +88,6 @@ def doctor(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Say what a run can answer, and how to record it better."""
-    report = options.warehouse(db, wait).doctor(run)
-    if format == "json":
-        print_json(report)
-    else:
-        from tfdbg_sql.report.findings import print_doctor
+    from tfdbg_sql.report.findings import print_doctor
 
-        print_doctor(report)
+    print_report(options.warehouse(db, wait).doctor(run), format, print_doctor)

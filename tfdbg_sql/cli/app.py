@@ -67,23 +67,14 @@ def _top(
     """
 
 
-# In the order of the help page.
-app.command(cls=Command, context_settings=record.CONTEXT_SETTINGS)(record.record)
-app.command(cls=Command)(ingest.ingest)
-app.command(cls=Command)(analyses.explain)
-app.command(cls=Command)(analyses.diff)
-app.command(cls=Command)(analyses.check)
-app.command(cls=Command)(analyses.doctor)
-app.command(cls=Command)(serve.serve)
-# SQL may begin with a comment, which looks like an option.
-app.command(cls=Command, context_settings={"ignore_unknown_options": True})(sql.sql)
-app.command(cls=Command)(query.query)
-app.command(cls=Command)(sql.shell)
-app.command(cls=Command)(tensor.tensor)
-app.command(cls=Command)(runs.runs)
-app.command(cls=Command)(runs.tag)
-app.command(cls=Command)(runs.rm)
-app.command(cls=Command)(runs.compact)
-app.command(cls=Command)(lake.export)
+_SETTINGS: dict[object, dict[str, bool]] = {
+    record.record: {"allow_interspersed_args": False},  # What follows the script is the script's.
+    sql.sql: {"ignore_unknown_options": True},  # SQL may begin with a comment.
+}
+for command in (  # In the order of the help page.
+    *(record.record, ingest.ingest, analyses.explain, analyses.diff, analyses.check),
+    *(analyses.doctor, serve.serve, sql.sql, query.query, sql.shell, tensor.tensor),
+    *(runs.runs, runs.tag, runs.rm, runs.compact, lake.export, demo.demo),
+):
+    app.command(cls=Command, context_settings=_SETTINGS.get(command))(command)
 app.add_typer(lake.commands)
-app.command(cls=Command)(demo.demo)

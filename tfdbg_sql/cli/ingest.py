@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import argument
 from tfdbg_sql.cli.output import print_json
 from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.errors import TfdbgSqlError
@@ -28,9 +29,8 @@ _MOST_RUNS_SHOWN = 20
 def ingest(
     paths: Annotated[
         list[str],
-        typer.Argument(
-            metavar="PATH...",
-            help="A dump, one of its files, a tree of dumps, a zip or tar archive, or a URL.",
+        argument(
+            "PATH...", "A dump, one of its files, a tree of dumps, a zip or tar archive, or a URL."
         ),
     ],
     name: options.NewName = None,

@@ -8,21 +8,18 @@ import typer
 
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.ingest import run_and_report
+from tfdbg_sql.cli.options import argument, option, repeated
 from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.cli.query import complete_query
 from tfdbg_sql.cli.usage import Command
 from tfdbg_sql.report.terminal import say
 
-Lake = Annotated[
-    Path, typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="DIR", help="The lake, or its URL.")
-]
+Lake = Annotated[Path, option("DIR", "The lake, or its URL.", "--db", envvar="TFDBG_SQL_DB")]
 Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="A running Dask scheduler. Default: a local cluster."),
+    str | None, option("ADDRESS", "A running Dask scheduler. Default: a local cluster.")
 ]
 Workers = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="N", help="Processes of the local cluster. Default: one a core."),
+    int | None, option("N", "Processes of the local cluster. Default: one a core.", min=1)
 ]
 
 commands = typer.Typer(
@@ -34,7 +31,7 @@ commands = typer.Typer(
 
 
 def export(
-    lake: Annotated[str, typer.Argument(metavar="DIR", help="A lake, a new folder, or a URL.")],
+    lake: Annotated[str, argument("DIR", "A lake, a new folder, or a URL.")],
     runs: Annotated[
         list[str] | None, options.run_argument("Runs. Default: all.", "[RUN]...")
     ] = None,
@@ -50,10 +47,9 @@ def export(
 @commands.command("ingest", cls=Command)
 def lake_ingest(
     paths: Annotated[
-        list[str],
-        typer.Argument(metavar="PATH...", help="Dumps, as paths or URLs that every worker sees."),
+        list[str], argument("PATH...", "Dumps, as paths or URLs that every worker sees.")
     ],
-    to: Annotated[str, typer.Option(metavar="DIR", help="A lake, a new folder, or a URL.")],
+    to: Annotated[str, option("DIR", "A lake, a new folder, or a URL.")],
     scheduler: Scheduler = None,
     workers: Workers = None,
     name: options.NewName = None,
@@ -85,10 +81,7 @@ def lake_query(
     ],
     db: Lake,
     param: options.Params = None,
-    run: Annotated[
-        list[str] | None,
-        typer.Option("--run", metavar="RUN", help="Only this run. May be repeated."),
-    ] = None,
+    run: Annotated[list[str] | None, repeated("RUN", "Only this run.", "--run")] = None,
     tag: options.WithTags = None,
     scheduler: Scheduler = None,
     workers: Workers = None,

@@ -28,29 +28,31 @@ def complete_run(ctx: typer.Context, incomplete: str) -> list[str]:
         return []
 
 
+def option(metavar: str, help: str, *flags: str, **settings: Any) -> Any:
+    """An option that takes a value. Without `flags` it is named after its parameter."""
+    return typer.Option(*flags, metavar=metavar, help=help, **settings)
+
+
+def repeated(metavar: str, help: str, *flags: str, **settings: Any) -> Any:
+    return option(metavar, f"{help} May be repeated.", *flags, **settings)
+
+
+def argument(metavar: str | None, help: str, **settings: Any) -> Any:
+    return typer.Argument(metavar=metavar, help=help, **settings)
+
+
 def run_argument(help: str, metavar: str | None = None) -> Any:
     """An argument that names runs, which the shell can complete."""
-    return typer.Argument(metavar=metavar, help=help, autocompletion=complete_run)
+    return argument(metavar, help, autocompletion=complete_run)
 
 
-Db = Annotated[
-    Path,
-    typer.Option("--db", envvar="TFDBG_SQL_DB", metavar="FILE", help="The warehouse, or a lake."),
-]
+Db = Annotated[Path, option("FILE", "The warehouse, or a lake.", "--db", envvar="TFDBG_SQL_DB")]
 Wait = Annotated[
-    float,
-    typer.Option(
-        "--wait", min=0, metavar="SECONDS", help="How long to wait for a warehouse that is in use."
-    ),
+    float, option("SECONDS", "How long to wait for a warehouse that is in use.", "--wait", min=0)
 ]
 Queries = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--queries",
-        envvar="TFDBG_SQL_QUERIES",
-        metavar="DIR",
-        help="A folder of your own saved queries. May be repeated.",
-    ),
+    repeated("DIR", "A folder of your own saved queries.", "--queries", envvar="TFDBG_SQL_QUERIES"),
 ]
 RowsAs = Annotated[
     RowFormat | None,
@@ -62,38 +64,26 @@ PageAs = Annotated[
     Literal[ReportFormat, "html"],
     typer.Option("--format", help=f"{_FORMAT} html is one page that stands alone."),
 ]
-Out = Annotated[
-    Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")
-]
-Params = Annotated[
-    list[str] | None,
-    typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter. May be repeated."),
-]
+Out = Annotated[Path | None, option("FILE", "Write to this file.", "--out", "-o")]
+Params = Annotated[list[str] | None, repeated("NAME=VALUE", "A parameter.", "--param", "-p")]
 Write = Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")]
 Run = Annotated[str | None, run_argument("A run. Default: the newest.", "[RUN]")]
 NamedRuns = Annotated[list[str], run_argument("Their names.", "RUN...")]
 NewName = Annotated[
-    str | None,
-    typer.Option("--name", metavar="NAME", help="A new run's name. Default: that of its folder."),
+    str | None, option("NAME", "A new run's name. Default: that of its folder.", "--name")
 ]
-NewTags = Annotated[
-    list[str] | None, typer.Option("--tag", metavar="KEY=VALUE", help="A tag. May be repeated.")
-]
-WithTags = Annotated[
-    list[str] | None,
-    typer.Option("--tag", metavar="KEY=VALUE", help="Only runs with this tag. May be repeated."),
-]
+NewTags = Annotated[list[str] | None, repeated("KEY=VALUE", "A tag.", "--tag")]
+WithTags = Annotated[list[str] | None, repeated("KEY=VALUE", "Only runs with this tag.", "--tag")]
 UserCode = Annotated[
     list[str] | None,
-    typer.Option(
+    option(
+        "PATTERN",
+        "Count these files as your own code: a package's name, part of a path, or a glob.",
         "--user-code",
-        metavar="PATTERN",
-        help="Count these files as your own code: a package's name, part of a path, or a glob.",
     ),
 ]
 LibraryCode = Annotated[
-    list[str] | None,
-    typer.Option("--library-code", metavar="PATTERN", help="Count these files as a library."),
+    list[str] | None, option("PATTERN", "Count these files as a library.", "--library-code")
 ]
 Strict = Annotated[
     bool, typer.Option("--strict", help="Fail if any part of a dump is missing or damaged.")
@@ -105,13 +95,13 @@ def warehouse(db: Path, wait: float = WAIT, queries: Iterable[Path] | None = Non
     return Warehouse(db, queries=queries or (), wait=wait, notify=say)
 
 
-def pairs(items: Iterable[str] | None, option: str) -> dict[str, str]:
+def pairs(items: Iterable[str] | None, flag: str) -> dict[str, str]:
     """The values of a repeated NAME=VALUE option."""
     found = {}
     for item in items or ():
         name, equals, value = item.partition("=")
         if not (name and equals):
-            form = "NAME=VALUE" if option == "-p" else "KEY=VALUE"
-            raise TfdbgSqlError(f"{option} takes {form}, not {item!r}")
+            form = "NAME=VALUE" if flag == "-p" else "KEY=VALUE"
+            raise TfdbgSqlError(f"{flag} takes {form}, not {item!r}")
         found[name] = value
     return found

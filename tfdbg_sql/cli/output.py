@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, get_args
@@ -10,6 +10,7 @@ from typing import IO, Any, get_args
 from tfdbg_sql.cli.options import RowFormat
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.results import Result, RowStream
+from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.csv import as_text, write_csv
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.report.table import write_table
@@ -26,11 +27,20 @@ def print_json(report: object) -> None:
     print(to_json(report, indent=2))
 
 
+def print_report(
+    report: Any, format: str, on_screen: Callable[[Any], None], panel: str = "", title: str = ""
+) -> None:
+    """Print a report as JSON, as a page of one `panel`, or as `on_screen` lays it out."""
+    if format == "html":
+        from tfdbg_sql.report.html.rendering import render_report
+
+        print(render_report(panel, title, report))
+    else:
+        (print_json if format == "json" else on_screen)(report)
+
+
 def write_dicts(
-    columns: Sequence[str],
-    rows: Iterable[Mapping[str, Any]],
-    format: RowFormat | None = None,
-    out: Path | None = None,
+    columns: Sequence[str], rows: Iterable[Row], format: RowFormat | None, out: Path | None
 ) -> None:
     """Write rows that are already in memory."""
     cells = [[row.get(column) for column in columns] for row in rows]

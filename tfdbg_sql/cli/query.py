@@ -7,6 +7,7 @@ import typer
 
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import argument
 from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.saved import SavedQuery
@@ -25,8 +26,7 @@ def complete_query(ctx: typer.Context, incomplete: str) -> list[str]:
 
 def query(
     name: Annotated[
-        str | None,
-        typer.Argument(metavar="[NAME]", help="A saved query.", autocompletion=complete_query),
+        str | None, argument("[NAME]", "A saved query.", autocompletion=complete_query)
     ] = None,
     param: options.Params = None,
     describe: Annotated[

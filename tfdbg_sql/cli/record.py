@@ -11,34 +11,25 @@ from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.analyses import explain
 from tfdbg_sql.cli.ingest import describe, warn_if_renamed
+from tfdbg_sql.cli.options import argument, option
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.report.terminal import say
 
-# What follows the script is the script's, options included.
-CONTEXT_SETTINGS = {"allow_interspersed_args": False}
-
 
 def record(
-    script: Annotated[str, typer.Argument(metavar="SCRIPT", help="The Python program to run.")],
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[ARG]...", help="Its arguments.")
-    ] = None,
+    script: Annotated[str, argument("SCRIPT", "The Python program to run.")],
+    arguments: Annotated[list[str] | None, argument("[ARG]...", "Its arguments.")] = None,
     is_module: Annotated[
         bool, typer.Option("-m", help="SCRIPT is the name of a module, as in python -m.")
     ] = False,
     dump: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Where to record. Default: a new folder in tfdbg-dumps."),
+        str | None, option("DIR", "Where to record. Default: a new folder in tfdbg-dumps.")
     ] = None,
     mode: Annotated[
-        str,
-        typer.Option(
-            "--mode", metavar="MODE", help=f"What to keep of tensors: {', '.join(MODES)}."
-        ),
+        str, option("MODE", f"What to keep of tensors: {', '.join(MODES)}.", "--mode")
     ] = DEFAULT_MODE,
     op_regex: Annotated[
-        str | None,
-        typer.Option(metavar="REGEX", help="Keep only the outputs of op types that begin so."),
+        str | None, option("REGEX", "Keep only the outputs of op types that begin so.")
     ] = None,
     stop_at_harm: Annotated[
         bool,

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import argument, repeated
 from tfdbg_sql.cli.output import print_json, write_dicts, write_rows
 from tfdbg_sql.report.terminal import safe, say
 
@@ -28,13 +27,8 @@ def runs(
 
 def tag(
     run: Annotated[str, options.run_argument("Its name.")],
-    tags: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Tags to set.")
-    ] = None,
-    remove: Annotated[
-        list[str] | None,
-        typer.Option("--remove", metavar="KEY", help="A tag to remove. May be repeated."),
-    ] = None,
+    tags: Annotated[list[str] | None, argument("[KEY=VALUE]...", "Tags to set.")] = None,
+    remove: Annotated[list[str] | None, repeated("KEY", "A tag to remove.", "--remove")] = None,
     format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,

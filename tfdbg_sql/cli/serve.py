@@ -7,22 +7,18 @@ import typer
 
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import option
 from tfdbg_sql.report.terminal import safe, say
 
 
 def serve(
     port: Annotated[
         int | None,
-        typer.Option(
-            min=0, max=65535, metavar="N", help="The port; 0 is any. Default: 6016 if it is free."
-        ),
+        option("N", "The port; 0 is any. Default: 6016 if it is free.", min=0, max=65535),
     ] = None,
     open_browser: Annotated[bool, typer.Option("--open", help="Open a browser on it.")] = False,
     time_limit: Annotated[
-        float,
-        typer.Option(
-            min=0.01, max=86400, metavar="SECONDS", help="How long the console's SQL may run."
-        ),
+        float, option("SECONDS", "How long the console's SQL may run.", min=0.01, max=86400)
     ] = 10.0,
     queries: options.Queries = None,
     db: options.Db = options.DB,

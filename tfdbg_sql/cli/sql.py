@@ -8,17 +8,16 @@ from typing import Annotated
 import typer
 
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import argument, option
 from tfdbg_sql.cli.output import write_rows
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.text_files import decode, read_text
 
 
 def sql(
-    query: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="The SQL, or - for standard input.")
-    ] = None,
+    query: Annotated[str | None, argument("[QUERY]", "The SQL, or - for standard input.")] = None,
     file: Annotated[
-        Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the SQL from a file.")
+        Path | None, option("FILE", "Read the SQL from a file.", "--file", "-f")
     ] = None,
     param: options.Params = None,
     format: options.RowsAs = None,
@@ -47,8 +46,7 @@ def sql(
 
 def shell(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[-- ARG...]", help="Options for the shell itself, such as -csv."),
+        list[str] | None, argument("[-- ARG...]", "Options for the shell itself, such as -csv.")
     ] = None,
     write: options.Write = False,
     db: options.Db = options.DB,

@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from tfdbg_sql.cli import options
+from tfdbg_sql.cli.options import argument, option
 from tfdbg_sql.cli.output import print_json, replacing
 from tfdbg_sql.report.table import cell_text
 from tfdbg_sql.report.terminal import safe, say
@@ -24,42 +23,26 @@ _STATISTICS = ("min_value", "max_value", "mean", "variance")
 def tensor(
     run: options.Run = None,
     op_name: Annotated[
-        str | None,
-        typer.Argument(metavar="[OP_NAME]", help="The op, or OP:SLOT. Eager ops go by their type."),
+        str | None, argument("[OP_NAME]", "The op, or OP:SLOT. Eager ops go by their type.")
     ] = None,
-    step: Annotated[int | None, typer.Option(metavar="N", help="The step, from 0.")] = None,
-    iteration: Annotated[
-        int | None, typer.Option(metavar="N", help="The iteration within the step, from 0.")
-    ] = None,
-    slot: Annotated[int | None, typer.Option(metavar="N", help="The op's output, from 0.")] = None,
-    line: Annotated[int | None, typer.Option(metavar="N", help="The op's source line.")] = None,
-    file: Annotated[str | None, typer.Option(metavar="NAME", help="The op's source file.")] = None,
-    device: Annotated[str | None, typer.Option(metavar="NAME", help="Such as CPU:1.")] = None,
-    function: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The outermost function.")
-    ] = None,
-    tensor_id: Annotated[int | None, typer.Option("--id", metavar="N", help="A tensor_id.")] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="FILE.npy", help="Save the value.")
-    ] = None,
+    step: Annotated[int | None, option("N", "The step, from 0.")] = None,
+    iteration: Annotated[int | None, option("N", "The iteration within the step, from 0.")] = None,
+    slot: Annotated[int | None, option("N", "The op's output, from 0.")] = None,
+    line: Annotated[int | None, option("N", "The op's source line.")] = None,
+    file: Annotated[str | None, option("NAME", "The op's source file.")] = None,
+    device: Annotated[str | None, option("NAME", "Such as CPU:1.")] = None,
+    function: Annotated[str | None, option("NAME", "The outermost function.")] = None,
+    tensor_id: Annotated[int | None, option("N", "A tensor_id.", "--id")] = None,
+    out: Annotated[Path | None, option("FILE.npy", "Save the value.", "--out", "-o")] = None,
     format: options.ReportAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Print a tensor's value and statistics, or save it for numpy."""
     warehouse = options.warehouse(db, wait)
-    row = warehouse.tensor_info(
-        run,
-        op_name,
-        step=step,
-        iteration=iteration,
-        slot=slot,
-        line=line,
-        file=file,
-        device=device,
-        function=function,
-        tensor_id=tensor_id,
-    )
+    where = {"slot": slot, "line": line, "file": file, "device": device, "function": function}
+    choice: dict[str, Any] = {"step": step, "iteration": iteration, **where, "tensor_id": tensor_id}
+    row = warehouse.tensor_info(run, op_name, **choice)
     as_json = format == "json"
     if not as_json:
         _print_facts(row)  # Worth having also where the run holds no value.
@@ -67,7 +50,7 @@ def tensor(
     if out:
         _save(value, out)
     if as_json:
-        print_json(row if out else row | {"elements": _elements(value)})
+        print_json(row if out else row | {"elements": _with_numpy_dtype(value)})
     elif not out:
         print(f"\n{_with_numpy_dtype(value)}")
 
@@ -88,14 +71,6 @@ def _with_numpy_dtype(value: NDArray[Any]) -> NDArray[Any]:
         return value
     name = value.dtype.name
     return value.astype("float32" if "float" in name else "uint8" if "uint" in name else "int8")
-
-
-def _elements(value: NDArray[Any]) -> Any:
-    import numpy as np
-
-    if value.dtype.kind == "c":  # JSON has no complex numbers: each is [real, imaginary].
-        value = np.stack([value.real, value.imag], axis=-1)
-    return _with_numpy_dtype(value).tolist()
 
 
 def _save(value: NDArray[Any], path: Path) -> None:

@@ -110,31 +110,23 @@ def _walk(records: Records) -> Executions:
     _require(is_execution & (body_ends == ends))
 
     cursor = _Cursor(data, bodies, ends)
-    op_types = cursor.interned(1)
-    num_outputs = cursor.number(2)
-    graph_ids = cursor.interned(3)
-    input_ids = cursor.packed(4, most_bytes=9)
-    output_ids = cursor.packed(5, most_bytes=9)
-    modes = cursor.number(6)
-    owners, tensor_starts, tensor_ends = cursor.repeated(7)
-    code_locations = cursor.interned(8)
-    device_ids = cursor.packed(9, most_bytes=4)
-    _require(cursor.at == ends)
-    return Executions(
-        records.offsets,
-        at_every_byte(data, "<f8")[starts + 1],
-        event_steps,
-        op_types,
-        num_outputs,
-        graph_ids,
-        input_ids,
-        output_ids,
-        modes,
-        np.bincount(owners, minlength=len(starts)),
-        _tensors(data, tensor_starts, tensor_ends, modes[owners]),
-        code_locations,
-        device_ids,
+    executions = Executions(  # The fields are read in the order of their numbers.
+        offsets=records.offsets,
+        wall_times=at_every_byte(data, "<f8")[starts + 1],
+        event_steps=event_steps,
+        op_types=cursor.interned(1),
+        num_outputs=cursor.number(2),
+        graph_ids=cursor.interned(3),
+        input_ids=cursor.packed(4, most_bytes=9),
+        output_ids=cursor.packed(5, most_bytes=9),
+        modes=(modes := cursor.number(6)),
+        tensor_counts=np.bincount((protos := cursor.repeated(7))[0], minlength=len(starts)),
+        code_locations=cursor.interned(8),
+        device_ids=cursor.packed(9, most_bytes=4),
+        tensors=_tensors(data, *protos[1:], modes[protos[0]]),
     )
+    _require(cursor.at == ends)
+    return executions
 
 
 def _tensors(data: Bytes, starts: Indices, ends: Indices, modes: Indices) -> Tensors:

@@ -102,16 +102,10 @@ def describe_runs(connection: Connection, outcomes: list[Outcome]) -> list[Inges
     """What a report says of each run that was met."""
     rows = connection.execute(
         """
-        WITH counts AS (
-            SELECT run_id, kind, count(*) AS n FROM ingest_problems
-            WHERE severity <> 'info' GROUP BY ALL
-        ), losses AS (
-            SELECT run_id, map(list(kind ORDER BY kind), list(n ORDER BY kind)) AS losses
-            FROM counts GROUP BY run_id
-        )
-        SELECT run_id, name, path, mode, trace_count, execution_count,
-               coalesce(losses, MAP {}) AS losses
-        FROM runs LEFT JOIN losses USING (run_id)
+        SELECT run_id, name, path, mode, trace_count, execution_count, coalesce((
+            SELECT histogram(p.kind) FROM ingest_problems AS p
+            WHERE p.run_id = r.run_id AND p.severity <> 'info'), MAP {}) AS losses
+        FROM runs AS r
         """
     )
     runs = {run["run_id"]: run for run in dicts(rows)}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import job
-from tfdbg_sql.ingest.report import IngestError, IngestOptions, IngestReport
+from tfdbg_sql.ingest.report import IngestOptions, IngestReport, require_success
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Notify
 
@@ -68,12 +68,4 @@ def _ingest(store: Store, paths: list[str], options: IngestOptions, strict: bool
         report = job.ingest(store, paths, options)
     except NoDumpError as error:  # Gone or unreadable since we looked.
         report = IngestReport([], [str(error)])
-    if strict:
-        complaints = report.failures + [
-            f"run {run.name} is damaged ({', '.join(sorted(kinds))}), which --strict does not allow"
-            for run in report.runs
-            if (kinds := run.losses.keys() - _PASSING)
-        ]
-        if complaints:
-            raise IngestError(complaints[0], report)
-    return report
+    return require_success(report, strict, _PASSING) if strict else report

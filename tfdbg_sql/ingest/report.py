@@ -1,6 +1,6 @@
 """What an ingest is asked to do, and what it tells of its work."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -53,12 +53,14 @@ class IngestError(TfdbgSqlError):
         self.report = report
 
 
-def require_success(report: IngestReport, strict: bool = False) -> IngestReport:
-    """Return the report, or raise an error that holds it if something failed."""
+def require_success(
+    report: IngestReport, strict: bool = False, allowed: Set[str] = frozenset()
+) -> IngestReport:
+    """Return the report, or raise an error that holds it if something failed, or was lost."""
     complaints = report.failures + [
-        f"run {run.name} is not whole ({', '.join(run.losses)}), which --strict does not allow"
+        f"run {run.name} is not whole ({', '.join(sorted(lost))}), which --strict does not allow"
         for run in report.runs
-        if strict and run.losses
+        if strict and (lost := run.losses.keys() - allowed)
     ]
     if complaints:
         more = f" (and {len(complaints) - 1} more)" if len(complaints) > 1 else ""

@@ -111,10 +111,9 @@ class RunLinker:
         self._summarise()
 
     def _write_counters(self) -> None:
-        new = sorted(self._counters.by_id.keys() - self._written_counters)
+        new = sorted(self._counters.keys() - self._written_counters)
         self._written_counters.update(new)
-        rows = [{"counter_id": id_, **self._counters.by_id[id_]._asdict()} for id_ in new]
-        self._run.insert("counter_links", rows)
+        self._run.insert("counter_links", (self._counters[id_] for id_ in new))
 
     def _summarise(self) -> None:
         run = f"run_id = {self._run.run_id}"

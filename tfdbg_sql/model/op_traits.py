@@ -137,7 +137,7 @@ UNTRACED = (CONTROL_FLOW | ALIAS | DATASET) | Trait(
     "Placeholder Merge VarHandleOp TensorListFromTensor TensorListSetItem TensorListPushBack"
 )
 NON_FLOAT = (_TEST | _COMPARISON | _INDEXING) | Trait(  # Mostly, so a health mode may skip it.
-    "Shape ShapeN Size Rank Cast As* *String* Complex* FFT* RFFT* Bucketize"
+    "Shape ShapeN Size Rank Cast *String* Complex FFT* RFFT* Bucketize"
 )
 FLOAT = Trait(  # A common op that gives floats, which every mode records.
     "MatMul BatchMatMulV2 Conv2D BiasAdd Relu Sigmoid Tanh Softmax Log Exp Sqrt Rsqrt RealDiv"

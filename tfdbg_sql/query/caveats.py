@@ -18,7 +18,7 @@ def query_caveats(runner: Runner, query: SavedQuery, values: Mapping[str, Value]
     """The caveats about each run that a query is given."""
     for param in query.params:
         if param.type == "RUN" and (name := values[param.name]) is not None:
-            run = run_state(runner, str(name))
+            run = runner.run_info(str(name))
             yield from _of_recording(runner, run, query.needs)
             # No rows about a misspelt op would look like an op that never ran.
             op = values.get("op") if query.builtin else None
@@ -27,20 +27,6 @@ def query_caveats(runner: Runner, query: SavedQuery, values: Mapping[str, Value]
                     f"run {name} has no op named {op!r}; `tfdbg-sql query tensors_at_line -p "
                     "line=N` shows the names at a line"
                 )
-
-
-def run_state(runner: Runner, name: str) -> Row:
-    """The run's row of `runs`, with `is_damaged` (or unfinished) and `has_unsure_steps`."""
-    [run] = runner.sql(
-        """
-        FROM (FROM main.runs WHERE run_id = $id), (
-            SELECT bool_or(severity <> 'info') AS is_damaged,
-                   bool_or(kind = 'unsure_steps') AS has_unsure_steps
-            FROM main.ingest_problems WHERE run_id = $id)
-        """,
-        id=runner.run(name)[0],
-    )
-    return run
 
 
 def is_recorded(runner: Runner, run_id: int, column: str) -> bool:
@@ -55,7 +41,8 @@ def how_to_record(column: str) -> str:
 
 
 def _of_recording(runner: Runner, run: Row, needs: Sequence[Sequence[str]]) -> Iterator[str]:
-    name = run["name"]
+    name, of_run = run["name"], f"main.ingest_problems WHERE run_id = {run['run_id']}"
+    problems = runner.sql(f"SELECT DISTINCT kind, severity FROM {of_run}")
     for columns in needs:
         if not any(is_recorded(runner, run["run_id"], column) for column in columns):
             missing = " or ".join(_IN_WORDS.get(column, column) for column in columns)
@@ -63,11 +50,11 @@ def _of_recording(runner: Runner, run: Row, needs: Sequence[Sequence[str]]) -> I
                 f"run {name} ({run['mode'] or 'no tensors'}) recorded no {missing}, so "
                 f"no rows or NULL here is not good news; {how_to_record(columns[0])}"
             )
-    if run["has_unsure_steps"]:
+    if "unsure_steps" in [problem["kind"] for problem in problems]:
         yield f"some steps of run {name} are unsure; `tfdbg-sql doctor` says why"
     if run["status"] != "complete":
         yield f"run {name} is only partly ingested; ingest its dump again to finish"
-    elif run["is_damaged"]:
+    elif any(problem["severity"] != "info" for problem in problems):
         yield (
             f"the dump of run {name} is unfinished or damaged, so rows may be missing; "
             "`tfdbg-sql doctor` says how"

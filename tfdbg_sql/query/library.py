@@ -1,26 +1,24 @@
 """Finds saved queries: those that ship with the package, and a user's own."""
 
-import difflib
-import hashlib
 from collections.abc import Iterable
 from functools import cache
 from itertools import starmap
 from pathlib import Path
 
 from tfdbg_sql.bundled import bundled
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import TfdbgSqlError, suggestion
 from tfdbg_sql.model import op_traits
 from tfdbg_sql.query.saved import GLOSSARY, Param, SavedQuery, glossary, read_query
+from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.sql_text import quote
+from tfdbg_sql.store.tables import TABLES
 
 
 @cache
 def fingerprint() -> str:
     """A digest that changes whenever a bundled file or an op trait does."""
-    digest = hashlib.sha256()
-    for path in (*_bundled_files().values(), GLOSSARY, Path(op_traits.__file__)):
-        digest.update(f"{path.parent.name}/{path.name}\0".encode() + path.read_bytes())
-    return digest.hexdigest()[:32]
+    files = *_bundled_files().values(), GLOSSARY, Path(op_traits.__file__)
+    return digest([(path.parent.name, path.name, path.read_bytes()) for path in files])
 
 
 @cache
@@ -54,36 +52,28 @@ class Library:
         return [*(s for s in _bundled_files() if not s.startswith("_")), *self._own_files()]
 
     def __getitem__(self, name: str) -> SavedQuery:
-        if name in (own := self._own_files()):
-            return read_query(own[name], builtin=False)
-        if name in _bundled_files():
-            return bundled_query(name)
-        raise self._unknown(name)
+        own = self._own_files()
+        return read_query(own[name], builtin=False) if name in own else bundled_query(name)
 
     def public(self, name: str) -> SavedQuery:
         """Like indexing, for a name that a user gave: private parts are not to be had."""
-        if (query := self[name]).private:
-            raise self._unknown(name)
-        return query
-
-    def _unknown(self, name: str) -> TfdbgSqlError:
-        close = difflib.get_close_matches(name, self.names(), n=1)
-        hint = f"did you mean {close[0]!r}?" if close else "`tfdbg-sql query` lists them"
-        return TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
+        if name not in (names := self.names()):
+            hint = suggestion(name, names, "`tfdbg-sql query` lists them")
+            raise TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
+        return self[name]
 
     def queries(self) -> list[SavedQuery]:
         """The saved queries proper, without the relations."""
         return [query for name in self.names() if (query := self[name]).kind == "table"]
 
     def descriptions(self, query: SavedQuery) -> dict[str, str]:
-        """What each column means: from the header, the queries that it is `like`, the glossary."""
-        described, seen = dict(query.columns), {query.name}
-        while query.like and query.like not in seen:
-            seen.add(query.like)
-            try:
-                query = self[query.like]
-            except TfdbgSqlError as error:
-                raise TfdbgSqlError(f"{query.path}: like: {error}") from None
+        """What each column means: from the header, what it is `like`, and the glossary."""
+        described, seen = dict(query.columns), set()
+        while (like := query.like) and like not in seen:
+            seen.add(like)
+            if table := TABLES.get(like.partition("internal.")[2]):
+                described = {name: meaning for name, _, meaning in table[1]} | described
+            query = self["tensors" if table else like]
             described = query.columns | described
         return glossary()[1] | described
 

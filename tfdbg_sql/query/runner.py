@@ -28,6 +28,10 @@ class Runner:
         """The id and name of a run; of the newest for None."""
         return find_run(self.connection, name)
 
+    def run_info(self, name: str) -> Row:
+        """The run's row of `runs`."""
+        return self.sql(f"FROM main.runs WHERE run_id = {self.run(name)[0]}")[0]
+
     def query(self, name: str, /, **arguments: object) -> list[Row]:
         """The rows of a saved query, or of the private part `_name`."""
         query = self.library[name]
@@ -36,6 +40,14 @@ class Runner:
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         """The rows of a statement, with a value for each `$name`."""
         return dicts(self.connection.execute(with_values(sql, arguments)))
+
+    def prepare(
+        self, name: str, given: Mapping[str, object]
+    ) -> tuple[SavedQuery, dict[str, Value]]:
+        """The public query that a user names, with its values, ready to `start`."""
+        query = self.library.public(name)
+        self.narrow(query, values := self.resolve(query, given))
+        return query, values
 
     def start(self, query: SavedQuery, values: Mapping[str, Value]) -> Connection:
         """Execute a query, and leave its rows to be fetched. A user's mistake names its file."""

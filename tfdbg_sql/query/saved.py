@@ -99,7 +99,8 @@ def parse_query(text: str, path: Path, *, builtin: bool = True) -> SavedQuery:
     undeclared = [name for name in placeholders(sql) if all(p.name != name for p in params)]
     kind, like = "table", None
     if builtin:
-        params[:0] = (param for param in glossary()[0] if param.name in undeclared)
+        common = [param for param in glossary()[0] if param.name in undeclared]
+        params = [p for p in common if p.required] + params + [p for p in common if not p.required]
         for name in set(undeclared) - {param.name for param in params}:
             raise TfdbgSqlError(f"${name} has no `-- param:` line")
         kind = "scalar" if not _QUERY.match(sql) else "table" if params else "view"

@@ -46,14 +46,9 @@ _SENTENCES = {
     "evidence.",
     "one_sign": "Only one element changed its sign, which rounding alone can do to one near zero.",
     "rounding": "The error is as small as rounding. A larger --atol looks past it.",
-    "last_executions": "Run {run} holds only its last 1,000 executions, and its steps count from "
-    "there: they line up only with a run of the same length and ops. Record with "
-    "circular_buffer_size=-1.",
-    "last_traces": "Run {run} holds only its last 1,000 traces, so the runs may have parted "
-    "before them. Record with circular_buffer_size=-1.",
+    "last_executions": "The steps of run {run} count from the first that was kept, so they line up "
+    "only with a run of the same length and ops.",
     "finding": "Run {run}: {message}",
-    "partly_ingested": "Run {run} is only partly ingested; ingest its dump again to finish.",
-    "damaged": "The dump of run {run} is unfinished or damaged; `tfdbg-sql doctor` says how.",
 }
 # The words for the details that do not go into a sentence as they are.
 _PHRASES: dict[str, Callable[[Any], str | None]] = {

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from tfdbg_sql.analysis.check.doctor import limits
 from tfdbg_sql.query.runner import Runner
 from tfdbg_sql.report.explanation_words import SEE_GROWTH
-
-_CONTEXT_LINES = 2
-# What else `doctor` finds has no bearing on the verdict.
-_LIMITS = ("op_filter", "no_user_code", "stopped_at_harm")
 
 
 @dataclass(frozen=True)
@@ -49,17 +46,14 @@ class Explanation:
 
 
 def explain(runner: Runner, run: str) -> Explanation:
-    [facts] = runner.sql(
-        "SELECT o.*, r.mode FROM main.origins AS o JOIN main.runs AS r USING (run_id) "
-        "WHERE r.name = $run",
-        run=run,
-    )
+    [facts] = runner.sql("FROM main.origins WHERE run = $run", run=run)
     places: dict[str, list[Place]] = {"origin": [], "input": [], "path": [], "harmless": []}
     for row in runner.query("explain_nan", run=run):
         places[row["role"]].append(Place(**{f.name: row[f.name] for f in fields(Place)}))
     origin = places["origin"][0] if facts["cause"] else None
+    place = {"path": facts["file_path"], "line": facts["line"], "code": facts["code"]}
     may_have_grown = facts["cause"] in ("overflow", "variable", "other")
-    has_sizes = facts["mode"] in ("FULL_NUMERICS", "FULL_TENSOR")
+    has_sizes = runner.run_info(run)["mode"] in ("FULL_NUMERICS", "FULL_TENSOR")
     advice = facts["advice"]
     if facts["cause"] == "overflow" and not has_sizes and not advice:
         advice = SEE_GROWTH
@@ -69,41 +63,12 @@ def explain(runner: Runner, run: str) -> Explanation:
         origin=origin,
         path=places["path"],
         harmless=places["harmless"],
-        caveats=facts["caveats"] + _limits(runner, run),
+        caveats=facts["caveats"] + limits(runner, run),
         cause=facts["cause"],
         reason=facts["reason"],
         harm=facts["harm"],
         advice=advice,
         inputs=places["input"],
-        source=_source(runner, facts["run_id"], origin) if origin else [],
+        source=runner.query("_source_around", run=run, **place) if facts["line"] else [],
         growth=runner.query("growth_before_nan", run=run) if may_have_grown and has_sizes else [],
     )
-
-
-def _limits(runner: Runner, run: str) -> list[str]:
-    return [
-        finding["message"]
-        for finding in runner.query("doctor", run=run)
-        if finding["severity"] != "info" or finding["kind"] in _LIMITS
-    ]
-
-
-def _source(runner: Runner, run_id: int, origin: Place) -> list[dict[str, Any]]:
-    if origin.line is None or origin.line < 1:
-        return []
-    first = max(origin.line - _CONTEXT_LINES, 1)
-    found = runner.sql(
-        """
-        SELECT list_slice(lines, $first, $last) AS lines FROM main.source_files
-        WHERE run_id = $run_id AND file_path = $path AND lines IS NOT NULL
-        ORDER BY trim(lines[$line]) = $code DESC, wall_time LIMIT 1
-        """,
-        run_id=run_id,
-        path=origin.file_path,
-        code=origin.code,
-        line=origin.line,
-        first=first,
-        last=origin.line + _CONTEXT_LINES,
-    )
-    lines = found[0]["lines"] if found else []
-    return [{"line": number, "text": text} for number, text in enumerate(lines, first)]

@@ -1,7 +1,7 @@
 """The findings of `check` and `doctor`: in words, and as paragraphs for a person."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfdbg_sql.analysis.check.gate import Finding, Findings
@@ -25,7 +25,7 @@ def word_findings(findings: Findings) -> list[str]:
     """Put a sentence in place of each fact, and return a remark on each ignore."""
     for finding in findings:
         if isinstance(fact := finding["message"], Fact):
-            finding["message"] = _WORDS[fact.kind](**fact.details)
+            finding["message"] = _sentence(fact.kind, **fact.details)
     remarks = []
     for ignore, count in findings.ignored:
         named = [f"{k} {v}" for k, v in vars(ignore).items() if v is not None and k != "reason"]
@@ -33,14 +33,11 @@ def word_findings(findings: Findings) -> list[str]:
     return remarks
 
 
-def _not_recorded(columns: list[str], mode: str | None) -> str:
-    return (
-        f"{NOT_JUDGED}: the run ({mode or 'no tensors'}) recorded no {' or '.join(columns)}; "
-        f"{how_to_record(columns[0])}."
-    )
-
-
-_WORDS: dict[str, Any] = {"not_recorded": _not_recorded, "no_message": "{query} found this.".format}
+def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str = "") -> str:
+    if kind == "no_message":
+        return f"{query} found this."
+    lack = f"the run ({mode or 'no tensors'}) recorded no {' or '.join(columns)}"
+    return f"{NOT_JUDGED}: {lack}; {how_to_record(columns[0])}."
 
 
 def print_findings(findings: Findings) -> None:

@@ -21,6 +21,8 @@ def plain(value: Any) -> Any:
             return value
         case float():
             return value if math.isfinite(value) else json.dumps(value)
+        case complex():  # JSON has none.
+            return plain([value.real, value.imag])
         case list() | tuple():
             return [plain(item) for item in value]
         case Mapping():

@@ -11,7 +11,7 @@ from typing import IO, Any
 from rich.cells import cell_len, set_cell_size
 
 from tfdbg_sql.report.json import plain
-from tfdbg_sql.report.terminal import safe, say
+from tfdbg_sql.report.terminal import aligned, safe, say
 
 _SAMPLE_ROWS = 1000
 _NARROWEST = 24
@@ -67,7 +67,8 @@ def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], file: IO[An
     constants: list[str] = []
     if file.isatty() and _total_width(columns) > screen:
         if len(sample) == 1:
-            _write_upright(columns, sample[0], file)
+            upright = aligned((c.name, cell_text(sample[0][c.index])) for c in columns)
+            print("\n".join(upright), file=file)
             return
         if len(sample) < _SAMPLE_ROWS and not all(column.is_null for column in columns):
             hidden = [column.name for column in columns if column.is_null]
@@ -123,8 +124,3 @@ def _narrow(columns: list[_Column], screen: int) -> None:
                 column.width, column.may_cut = limit, True
         if _total_width(columns) <= screen:
             return
-
-
-def _write_upright(columns: list[_Column], row: Sequence[Any], file: IO[Any]) -> None:
-    width = max(len(column.name) for column in columns)
-    file.writelines(f"{c.name:{width}}{_GAP}{cell_text(row[c.index])}\n" for c in columns)

@@ -64,13 +64,13 @@ def number(value: Any, digits: int = 4) -> str:
             return "+Inf" if value > 0 else "-Inf"
         case float():
             return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
-        case [real, imaginary]:
+        case complex(real=real, imag=imaginary):
             return f"{number(real, digits)} + {number(imaginary, digits)}j".replace("+ -", "- ")
     return cell(value)
 
 
 def number_state(value: Any) -> str:
-    parts = [p for p in (value if isinstance(value, list) else [value]) if isinstance(p, float)]
+    parts = [value.real, value.imag] if isinstance(value, float | complex) else []
     if any(map(math.isnan, parts)):
         return "nan"
     return "inf" if any(map(math.isinf, parts)) else ""

@@ -18,10 +18,6 @@ class Store(ABC):
     wait: LockWait = field(default_factory=LockWait)
 
     @abstractmethod
-    def exists(self) -> bool:
-        """Whether there may be something to open."""
-
-    @abstractmethod
     def open(
         self, *, write: bool = False, create: bool = False, row_group_size: int | None = None
     ) -> AbstractContextManager[Connection]:

@@ -16,16 +16,13 @@ from tfdbg_sql.store.connection import Connection, connect
 
 
 class FileStore(Store):
-    def exists(self) -> bool:
-        return schema.exists(self.path)
-
     @contextmanager
     def open(
         self, *, write: bool = False, create: bool = False, row_group_size: int | None = None
     ) -> Iterator[Connection]:
         path = self.path
         with self.plain_errors():
-            if not self.exists():
+            if not schema.exists(path):
                 if not create:
                     raise NoWarehouseError(
                         f"there is no warehouse at {path}; make one with `tfdbg-sql ingest DUMP`, "

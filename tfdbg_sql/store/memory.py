@@ -12,11 +12,6 @@ Item = TypeVar("Item")
 
 WRITER_BYTES = 192_000_000
 HUGE_BYTES = 32 << 20  # A value up to this size fits within that limit.
-# DuckDB holds a row group in memory until it is full. With a large file of large values, that must
-# be soon.
-SMALL_ROW_GROUP = 2048
-LARGE_FILE_BYTES = 32 << 20
-LARGE_VALUE_BYTES = 4096
 _COPIES = 4  # Of a huge value, that DuckDB may hold at once.
 _LARGEST = "SELECT coalesce(max(value::BIGINT), 0) FROM internal.settings WHERE key = 'huge_value'"
 
@@ -49,6 +44,11 @@ def make_room(connection: Connection, size: int) -> None:
             f"INSERT INTO internal.settings SELECT 'huge_value', {size} WHERE {size} > ({_LARGEST})"
         )
         limit_memory(connection)
+
+
+def row_group_size(file_bytes: int, bytes_a_value: Callable[[], float]) -> int | None:
+    """DuckDB holds a row group in memory until it is full. For many large values, that is soon."""
+    return 2048 if file_bytes >= HUGE_BYTES and bytes_a_value() > 4096 else None
 
 
 def batches_of_size(

@@ -1,12 +1,11 @@
 """Finds, names, tags, copies and removes runs."""
 
-import difflib
 import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import TfdbgSqlError, suggestion
 from tfdbg_sql.store.connection import CATALOG, Connection
 from tfdbg_sql.store.sql_text import literal
 
@@ -34,8 +33,7 @@ def find_run(connection: Connection, name: str | None) -> tuple[int, str]:
         raise TfdbgSqlError("the warehouse holds no runs; add one with `tfdbg-sql ingest DUMP`")
     name = next(iter(runs)) if name is None else name
     if name not in runs:
-        close = difflib.get_close_matches(name, runs, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else "`tfdbg-sql runs` lists them"
+        hint = suggestion(name, runs, "`tfdbg-sql runs` lists them")
         if os.path.isdir(name):  # noqa: PTH112 (Path raises on a name that is too long)
             hint += " (a folder is no run until `tfdbg-sql ingest` has read it)"
         raise TfdbgSqlError(f"no run is named {name!r}; {hint}")

@@ -3,7 +3,6 @@
 A key that is not understood is an error, since a gate must not differ silently from its file.
 """
 
-import difflib
 import math
 import tomllib
 from collections.abc import Collection, Mapping
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import TfdbgSqlError, suggestion
 from tfdbg_sql.query.saved import Param, Value
 from tfdbg_sql.text_files import read_text
 
@@ -119,8 +118,7 @@ def _ignore(entry: dict[str, Any], rules: Mapping[str, Rule]) -> Ignore:
 
 def _require_known(name: object, known: Collection[str], what: str) -> None:
     if not isinstance(name, str) or name not in known:
-        close = difflib.get_close_matches(str(name), known, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(known)}"
+        hint = suggestion(str(name), known, f"use one of {', '.join(known)}")
         raise TfdbgSqlError(f"{name!r} is no {what}; {hint}")
 
 

@@ -56,13 +56,13 @@ def check(
 class _Judge:
     def __init__(self, runner: Runner, run: str, baseline: str | None, config: Config) -> None:
         self._runner, self._run, self._baseline, self._config = runner, run, baseline, config
-        self._is_recorded = cache(partial(is_recorded, runner, runner.run(run)[0]))
-        [self._facts] = runner.sql("SELECT mode FROM main.runs WHERE name = $run", run=run)
+        self._info = runner.run_info(run)
+        self._is_recorded = cache(partial(is_recorded, runner, self._info["run_id"]))
 
     def findings(self, rule: Rule) -> Iterator[Finding]:
         for columns in rule.query.needs:
             if not any(map(self._is_recorded, columns)):
-                lack = Fact("not_recorded", columns=columns, **self._facts)
+                lack = Fact("not_recorded", columns=columns, mode=self._info["mode"])
                 yield self._finding(rule, {"severity": "info"}, lack)
                 return
         arguments: dict[str, object] = {"run": self._run}

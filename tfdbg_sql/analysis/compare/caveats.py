@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tfdbg_sql.analysis.check.doctor import limits
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.runner import Row, Runner
 
 _GOOD_COVERAGE = 0.8
 _SURE = 0.3
 _ROUNDING = {"float16": 1e-2, "bfloat16": 5e-2, "float32": 1e-5, "float64": 1e-13}
-_DEFAULT_BUFFER = 1000
 
 
 def caveats(
@@ -26,7 +26,11 @@ def caveats(
     if origin:
         yield from _of_origin(origin)
     for run in {run["name"]: run for run in runs.values()}.values():
-        yield from _of_recording(runner, run)
+        if run["lost_steps"]:
+            yield Fact("last_executions", run=run["name"])
+        yield from (
+            Fact("finding", run=run["name"], message=m) for m in limits(runner, run["name"])
+        )
 
 
 def _why_incomparable(runs: dict[str, Row], found: Row) -> Fact:
@@ -63,19 +67,3 @@ def _of_origin(origin: Row) -> Iterator[Fact]:
         magnitude = max(abs(old["min_value"] or 0), abs(old["max_value"] or 0))
         if error < _ROUNDING.get(old["dtype"], 0) * magnitude:
             yield Fact("rounding")
-
-
-def _of_recording(runner: Runner, run: Row) -> Iterator[Fact]:
-    name = run["name"]
-    if run["lost_steps"]:
-        yield Fact("last_executions", run=name)
-    elif run["trace_count"] == _DEFAULT_BUFFER:
-        yield Fact("last_traces", run=name)
-    for query in "_doctor_op_filter", "_doctor_recorder":
-        for finding in runner.query(query, run=name):
-            if finding["kind"] != "xla_disabled":
-                yield Fact("finding", run=name, message=finding["message"])
-    if run["status"] != "complete":
-        yield Fact("partly_ingested", run=name)
-    elif run["is_damaged"]:
-        yield Fact("damaged", run=name)

@@ -8,7 +8,6 @@ from tfdbg_sql.analysis.compare.origin import describe_origin
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.caveats import run_state
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.memory import scanning_values
 
@@ -39,22 +38,18 @@ def _gather(
     known = differing_tensors(runner, **ids, rtol=rtol, atol=atol) if has_values else []
     [found] = runner.sql(
         "FROM internal.divergences("
-        f"$baseline_id, [$candidate_id], $rtol, $atol, {'NULL' if known is None else known})",
-        **ids,
-        **tolerances,
+        "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
+        **ids | tolerances | {"known": known},
     )
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
     origin, downstream = None, []
     if found["verdict"] == "different":
-        differences = runner.sql(
-            "FROM internal.step_differences("
-            "$baseline_id, $candidate_id, $rtol, $atol, $step, $top, p_origin_id := $origin)",
-            **ids,
-            **tolerances,
-            step=found["step"],
-            top=_DOWNSTREAM_SAMPLES,
-            origin=found["tensor_id"],
-        )
+        sample = {
+            "step": found["step"],
+            "top": _DOWNSTREAM_SAMPLES,
+            "origin_id": found["tensor_id"],
+        }
+        differences = runner.query("_step_differences", **ids, **tolerances, **sample)
         origin = describe_origin(runner, runs, found, differences, changes)
         downstream = [_public(row) for row in differences if row["tensor_id"] != found["tensor_id"]]
     return {
@@ -74,7 +69,7 @@ def _gather(
 
 
 def _facts(runner: Runner, name: str) -> Row:
-    run = run_state(runner, name)
+    run = runner.run_info(name)
     [more] = runner.sql(
         "SELECT internal.lost_steps($id) AS lost_steps, "
         "EXISTS (FROM internal.blobs WHERE run_id = $id) AS has_values",

@@ -20,16 +20,11 @@ def describe_origin(
     pair = next(row for row in differences if (row["tensor_id"], row["baseline_tensor_id"]) == ids)
     old = _tensor(runner, runs["baseline"], found["baseline_tensor_id"])
     new = _tensor(runner, runs["candidate"], found["tensor_id"])
-    inputs = runner.query(
-        "_node_inputs", run_id=runs["candidate"]["run_id"], node_id=pair["node_id"]
+    inputs, old_inputs = (
+        runner.query("_node_inputs", run_id=runs[side]["run_id"], node_id=pair[node])
+        for side, node in (("candidate", "node_id"), ("baseline", "baseline_node"))
     )
-    old_inputs = runner.query(
-        "_node_inputs", run_id=runs["baseline"]["run_id"], node_id=pair["baseline_node"]
-    )
-    added = _among(inputs, changes, "added")
-    removed = _among(old_inputs, changes, "removed")
-    is_added = bool(_among([pair], changes, "added"))
-    cause, reason = _cause(new, old, inputs, added, removed, is_added, pair["compared_by"])
+    cause, reason = _cause(pair, new, old, inputs, old_inputs, changes)
     return {
         **{key: found[key] for key in (*PLACE, "function_name", "difference", "confidence")},
         "cause": cause,
@@ -56,25 +51,19 @@ def _among(nodes: list[Row], changes: list[Row], change: str) -> list[Row]:
 
 
 def _cause(
-    new: Row,
-    old: Row,
-    inputs: list[Row],
-    added: list[Row],
-    removed: list[Row],
-    is_added: bool,
-    compared_by: str,
+    pair: Row, new: Row, old: Row, inputs: list[Row], old_inputs: list[Row], changes: list[Row]
 ) -> tuple[str, Fact]:
     """The cause, and the evidence for it."""
-    op_type = new["op_type"] or ""
+    op_type, compared_by = new["op_type"] or "", pair["compared_by"]
     if op_type.startswith("__"):
         return "result", Fact("call_result")
-    if is_added or op_type != old["op_type"]:
+    if _among([pair], changes, "added") or op_type != old["op_type"]:
         return "replaced_op", Fact("replaces", op=old)
     if op_type in traits.CONSTANT:
         return "constant", Fact("changed_constant")
-    if added:
+    if added := _among(inputs, changes, "added"):
         return "added_op", Fact("new_input", op=added[-1])
-    if removed:
+    if removed := _among(old_inputs, changes, "removed"):
         return "removed_op", Fact("lost_input", op=removed[-1])
     if op_type in traits.READ and compared_by != "shapes":
         return "variable", Fact("other_variable")

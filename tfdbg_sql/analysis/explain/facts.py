@@ -3,17 +3,10 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 # Why a dump could have missed a harm.
-Blindness = Literal[
-    "no_tensors",
-    "no_health",
-    "stopped_unseen",
-    "recorder_failed",
-    "no_call",
-    "no_traces",
-    "only_the_end",
-    "damaged",
-    "search_failed",
-]
+Blindness = (
+    Literal["no_tensors", "no_health", "stopped_unseen", "recorder_failed", "no_call", "no_traces"]
+    | Literal["only_the_end", "damaged", "search_failed"]
+)
 # What happened at the origin.
 Fault = (
     Literal["made", "failed_on_infinity", "constant", "batch", "argument", "python_value"]

@@ -75,11 +75,6 @@ class Program(RunTables):
             for site_id, op_id, name, slot, device in rows
         }
 
-    @cached_property
-    def devices(self) -> dict[tuple[int, int], str]:
-        """By file set and id."""
-        return dict(self.rows("(set_id, device_id), device_name", "device_names"))
-
     def sites_of(self, outputs: Iterable[tuple[int | None, int]]) -> list[int]:
         """The sites of these outputs, each given as an op's id and a slot."""
         return [site_id for output in outputs for site_id in self._sites_of.get(output, ())]

@@ -9,6 +9,7 @@ from tfdbg_sql.analysis.explain.program import Op, Program
 from tfdbg_sql.store.positions import file_id, file_of, set_of
 
 EXECUTIONS = "executions JOIN internal.execution_links USING (run_id, execution_id)"
+_WHEN = "wall_time, execution_id, step, iteration"
 _HEALTH = ", ".join(Health._fields)
 
 
@@ -99,33 +100,22 @@ class Tensors:
     def traces(self, condition: str, order: str = "", limit: int = 1) -> list[Tensor]:
         """The first traces that meet a condition; with `DESC`, the last."""
         found = []
-        for tensor_id, site_id, time, call, step, iteration, *health in self._program.rows(
-            f"tensor_id, site_id, wall_time, execution_id, step, iteration, {_HEALTH}",
-            "traces",
-            f"{condition} ORDER BY wall_time {order}, tensor_id {order} LIMIT {limit}",
-        ):
+        by = f"wall_time {order}, tensor_id {order} LIMIT {limit}"
+        columns = f"tensor_id, site_id, {_WHEN}, {_HEALTH}"
+        for id_, site_id, *row in self._program.rows(columns, "traces", condition, by):
             op, slot, device = self._program.sites[site_id]
-            when = time, call, step, iteration
-            found.append(Tensor(tensor_id, op, slot, *when, device, Health(*health), site_id))
+            found.append(Tensor._make((id_, op, slot, *row[:4], device, Health(*row[4:]), site_id)))
         self._known.update((tensor.tensor_id, tensor) for tensor in found)
         return found
 
     def execution(self, execution_id: int) -> Tensor:
         """An execution itself, rather than one of its outputs."""
-        [(op_id, time, step)] = self._program.rows(
-            "op_id, wall_time, step",
-            EXECUTIONS,
-            f"execution_id = {execution_id}",
-        )
+        call = f"execution_id = {execution_id}"
+        [(op_id, time, step)] = self._program.rows("op_id, wall_time, step", EXECUTIONS, call)
         return Tensor(None, self._program.ops[op_id], 0, time, execution_id, step)
 
     def _read_outputs(self, ids: set[int]) -> None:
-        for tensor_id, op_id, slot, time, call, step, turn, device, *health in self._program.rows(
-            "tensor_id, op_id, position, wall_time, execution_id, step, iteration, "
-            f"device_id, {_HEALTH}",
-            f"{EXECUTIONS} JOIN internal.outputs USING (run_id, execution_id)",
-            among("tensor_id", ids),
-        ):
-            when = time, call, step, turn, self._program.devices.get((set_of(call), device))
-            op = self._program.ops[op_id]
-            self._known[tensor_id] = Tensor(tensor_id, op, slot, *when, Health(*health))
+        ops = self._program.ops
+        columns = f"tensor_id, op_id, output_slot, {_WHEN}, device_name, {_HEALTH}"
+        for id_, op, *row in self._program.rows(columns, "eager_tensors", among("tensor_id", ids)):
+            self._known[id_] = Tensor._make((id_, ops[op], *row[:6], Health(*row[6:]), None))

@@ -1,7 +1,7 @@
 """Numbers the step of each execution, by the calls of its function or the turns of its loop."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, RepeatCounter, numbered
 from tfdbg_sql.model.executions import EagerOp, Executions
 from tfdbg_sql.model.infer.eager_loop import loop_turns
+from tfdbg_sql.store.rows import Row
 
 StepSource = Literal["recorded", "call", "loop", "element", "repetition"]
 
@@ -27,23 +28,14 @@ _KERAS_PHASES = {
 }
 
 
-class Counter(NamedTuple):
-    """A series of steps that is numbered on its own, such as the calls of one function."""
-
-    function_name: str | None
-    step_source: StepSource
-
-
-class Counters:
-    """Gives each counter an id that follows from what it is."""
-
-    def __init__(self) -> None:
-        self.by_id: dict[int, Counter] = {}
+class Counters(dict[int, Row]):
+    """The rows of `counter_links`: series of steps, such as the calls of one function."""
 
     def id_of(self, function_name: str | None, step_source: StepSource) -> int:
-        counter_id = xxhash.xxh32_intdigest(f"{step_source} {function_name}".encode()) >> 1
-        self.by_id[counter_id] = Counter(function_name, step_source)
-        return counter_id
+        """An id that follows from what the counter is."""
+        id_ = xxhash.xxh32_intdigest(f"{step_source} {function_name}".encode()) >> 1
+        self[id_] = {"counter_id": id_, "function_name": function_name, "step_source": step_source}
+        return id_
 
 
 def periods(counter_ids: Numbers, steps: Numbers) -> Numbers:

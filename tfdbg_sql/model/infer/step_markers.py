@@ -4,22 +4,12 @@ Where no Execution says that a call has ended, such an op running again is the s
 """
 
 from collections import defaultdict
-from functools import cache
 
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.op_traits import HANDOVER, LOOP_ENTRY, LOOP_EXIT
 
 
-class Markers:
-    def __init__(self) -> None:
-        self.once_graphs = cache(_graphs_that_run_once)
-        self._looping_ops = cache(_ops_in_v1_loops)
-
-    def includes(self, graph: Graph, op: Op | None) -> bool:
-        return graph in self.once_graphs(graph.root) and op not in self._looping_ops(graph)
-
-
-def _graphs_that_run_once(root: Graph) -> set[Graph]:
+def graphs_that_run_once(root: Graph) -> set[Graph]:
     """The root; and where it only hands over to other graphs, as under Keras, those too."""
     found: set[Graph] = set()
     level = [root]
@@ -31,7 +21,7 @@ def _graphs_that_run_once(root: Graph) -> set[Graph]:
     return found
 
 
-def _ops_in_v1_loops(graph: Graph) -> set[Op]:
+def ops_in_v1_loops(graph: Graph) -> set[Op]:
     """A loop of control flow v1 has no graph of its own: it lies between Enter and Exit ops."""
     scopes = tuple(op.name.rpartition("/")[0] + "/" for op in graph.ops if op.type == "LoopCond")
     if not scopes:

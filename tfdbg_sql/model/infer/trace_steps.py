@@ -5,6 +5,7 @@ whether they are made as a dump is read, in any batches, or rebuilt from the sto
 """
 
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from tfdbg_sql.model import counting
 from tfdbg_sql.model.counting import NONE, Numbers, Times
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import Counters, periods
-from tfdbg_sql.model.infer.step_markers import Markers
+from tfdbg_sql.model.infer.step_markers import graphs_that_run_once, ops_in_v1_loops
 from tfdbg_sql.model.infer.trace_calls import CallFollower, Calls
 
 
@@ -36,7 +37,7 @@ class TraceSteps:
         self._calls = calls
         self._counters = counters
         self.has_own_steps = has_own_steps
-        self._markers = Markers()
+        self._once, self._looping = cache(graphs_that_run_once), cache(ops_in_v1_loops)
         self._follower = CallFollower(calls)
         self._site_ids: list[int] = []
         self._root_codes: list[int] = []
@@ -50,9 +51,9 @@ class TraceSteps:
         """Takes the next site. Ids must grow."""
         self._site_ids.append(site_id)
         self._root_codes.append(self._roots.setdefault(graph.root, len(self._roots)))
-        self._is_marker.append(self._markers.includes(graph, op))
+        self._is_marker.append(graph in self._once(graph.root) and op not in self._looping(graph))
         if self._calls.tick:
-            self._follower.add_site(graph, op, slot, self._markers.once_graphs(graph.root))
+            self._follower.add_site(graph, op, slot, self._once(graph.root))
 
     def unsure_sites(self) -> list[int]:
         """The ids of sites of which a trace may have the wrong call, and so the wrong step."""
@@ -81,7 +82,7 @@ class TraceSteps:
         if self.has_own_steps:
             steps = event_steps
             for counter_id in np.unique(counter_ids).tolist():
-                name = self._counters.by_id[counter_id].function_name
+                name = self._counters[counter_id]["function_name"]
                 counter_ids[counter_ids == counter_id] = self._counters.id_of(name, "recorded")
         iterations = self._iterations.count(sites, periods(counter_ids, steps))
         iterations[steps == NONE] = NONE

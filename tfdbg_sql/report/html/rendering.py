@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import inspect
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -53,29 +54,10 @@ def _environment(*, linked: bool) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        linked=linked,
-        href=href,
-        url=url,
-        tensor_health=words.tensor_health,
-        group_health=words.group_health,
-        heat=heat,
-        plots=plots,
-        lay_out_lineage=lineage.lay_out,
-    )
-    environment.filters.update(
-        number=words.number,
-        number_state=words.number_state,
-        cell=words.cell,
-        counted=words.counted,
-        layout=words.layout,
-        file_name=words.file_name,
-        op_title=words.op_title,
-        ending=words.ending,
-        stretches=words.stretches,
-        prose=highlight.prose,
-        highlight=highlight.highlight,
-        excerpt=highlight.excerpt,
-        highlight_sql=highlight.highlight_sql,
-    )
+    environment.globals.update(linked=linked, href=href, url=url)
+    environment.globals.update(heat=heat, plots=plots, lay_out_lineage=lineage.lay_out)
+    for module in words, highlight:  # Each of their functions serves as a filter too.
+        functions = dict(inspect.getmembers(module, inspect.isfunction))
+        environment.globals.update(functions)
+        environment.filters.update(functions)
     return environment

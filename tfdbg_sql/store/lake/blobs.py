@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.memory import LARGE_FILE_BYTES, LARGE_VALUE_BYTES, batches_of_size, make_room
+from tfdbg_sql.store.memory import batches_of_size, make_room, row_group_size
 from tfdbg_sql.store.rows import RunTables, with_filler_rows
 
 _ROW_GROUP_BYTES = 8 << 20  # What reading one value back costs.
@@ -42,9 +42,6 @@ def load_blobs(connection: Connection, file: BinaryIO, run_id: int) -> None:
         RunTables(connection, run_id).insert("blobs", with_filler_rows(rows, sizes))
 
 
-def are_large(file: BinaryIO) -> bool:
-    """Whether a warehouse needs small row groups to take these values in."""
+def row_group_size_for(file: BinaryIO) -> int | None:
     size = file.seek(0, 2)
-    return size > LARGE_FILE_BYTES and size > LARGE_VALUE_BYTES * int(
-        pq.read_metadata(file).num_rows
-    )
+    return row_group_size(size, lambda: size / pq.read_metadata(file).num_rows)

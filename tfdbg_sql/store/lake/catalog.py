@@ -35,9 +35,6 @@ _CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer
 
 
 class LakeStore(Store):
-    def exists(self) -> bool:
-        return True
-
     @contextmanager
     def open(
         self, *, write: bool = False, create: bool = False, row_group_size: int | None = None

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Connection, connect, transaction
-from tfdbg_sql.store.lake.blobs import are_large, load_blobs
+from tfdbg_sql.store.lake.blobs import load_blobs, row_group_size_for
 from tfdbg_sql.store.lake.layout import Lake, damaged, run_tables
 from tfdbg_sql.store.lake.reading import StoredRun, stored_runs, table_rows, text_rows
-from tfdbg_sql.store.memory import SMALL_ROW_GROUP, limit_memory
+from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.runs import copy_runs, name_runs
 
 
@@ -23,8 +23,8 @@ def row_group_size(lake: Lake, runs: Iterable[StoredRun]) -> int | None:
         if "blobs" in run.tables:
             # A file that cannot be read is reported when its turn comes.
             with suppress(TfdbgSqlError, OSError), _blob_file(lake, run) as file:
-                if are_large(file):
-                    return SMALL_ROW_GROUP
+                if size := row_group_size_for(file):
+                    return size
     return None
 
 

@@ -1,18 +1,18 @@
 """What has been read, from where, and what was wrong with it."""
 
-from tfdbg_sql.store.tables.columns import RUN_ID, table
+from tfdbg_sql.store.tables.columns import table
 
 table(
     "settings",
     "Facts about the warehouse itself, such as which query library is installed.",
     ("key", "VARCHAR", "Name of the fact."),
     ("value", "VARCHAR", "The fact."),
+    of_runs=False,
 )
 
 table(
     "runs",
     "One recorded program run.",
-    RUN_ID,
     ("name", "VARCHAR", "Unique name."),
     ("path", "VARCHAR", "Folder of the earliest file set."),
     ("tags", "MAP(VARCHAR, VARCHAR)", "Labels from the user and the recorder."),
@@ -35,7 +35,6 @@ SET_ID = ("set_id", "BIGINT", "Position of the file set's first byte; later sets
 table(
     "file_sets",
     "The up to six files that one process wrote.",
-    RUN_ID,
     SET_ID,
     ("folder", "VARCHAR", "Where the files were last seen."),
     ("prefix", "VARCHAR", "What their names share."),
@@ -46,7 +45,6 @@ table(
 table(
     "ledger",
     "How far each file has been read. It commits together with the rows.",
-    RUN_ID,
     ("file_id", "BIGINT", "Position of the file's first byte."),
     ("kind", "VARCHAR", "The file's suffix, such as graphs."),
     ("file", "VARCHAR", "Where the file was last seen."),
@@ -64,4 +62,4 @@ PROBLEM = (
     ("message", "VARCHAR", "The problem in words."),
 )
 
-table("problems", "Something wrong with the bytes of a file.", RUN_ID, *PROBLEM)
+table("problems", "Something wrong with the bytes of a file.", *PROBLEM)

@@ -1,40 +1,15 @@
 """How a table is declared, and the columns that several tables share."""
 
-from typing import Any, NamedTuple
+Field = tuple[str, str, str]  # A column's name, type and meaning.
 
-from sqlalchemy import Column, MetaData, Table
-from sqlalchemy.types import UserDefinedType
-
-METADATA = MetaData(schema="internal")
+TABLES: dict[str, tuple[str, tuple[Field, ...]]] = {}
 
 
-class DuckType(UserDefinedType[Any]):
-    """A type as DuckDB spells it."""
-
-    cache_ok = True
-
-    def __init__(self, spelling: str) -> None:
-        self.spelling = spelling
-
-    def get_col_spec(self, **_: Any) -> str:
-        return self.spelling
-
-
-class Field(NamedTuple):
-    name: str
-    type: str
-    comment: str
-
-
-def table(name: str, comment: str, *fields: tuple[str, str, str]) -> Table:
+def table(name: str, comment: str, *fields: Field, of_runs: bool = True) -> None:
     """Declare a table. None has a key or an index: they would slow every insert."""
-    columns = (
-        Column(f.name, DuckType(f.type), comment=f.comment) for f in map(Field._make, fields)
-    )
-    return Table(name, METADATA, *columns, comment=comment)
+    TABLES[name] = comment, (("run_id", "INTEGER", "The run."), *fields) if of_runs else fields
 
 
-RUN_ID = ("run_id", "INTEGER", "The run.")
 EVENT_ID = ("event_id", "BIGINT", "Where the record stands in the dump.")
 STAMP = (
     ("wall_time", "DOUBLE", "When the event was written, in seconds since 1970."),

@@ -1,12 +1,11 @@
 """The derived table from which the ops of two runs are matched."""
 
-from tfdbg_sql.store.tables.columns import RUN_ID, table
+from tfdbg_sql.store.tables.columns import table
 
 table(
     "node_links",
     "An op as two runs can share it: a graph op with its twins in retraces of its function, or "
     "the nth execution of an eager op in each step. The digests leave out names and lines.",
-    RUN_ID,
     ("node_id", "INTEGER", "Its number in the run."),
     ("op_ids", "BIGINT[]", "The ops that it stands for. The first gives its name and place."),
     ("iteration", "INTEGER", "Which execution of an eager op; the highest takes in all later."),

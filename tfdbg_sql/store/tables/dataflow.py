@@ -1,6 +1,6 @@
 """The derived tables of how values flow through a program."""
 
-from tfdbg_sql.store.tables.columns import RUN_ID, table
+from tfdbg_sql.store.tables.columns import table
 
 BASIS = ("basis", "VARCHAR", "recorded, or inferred and by what.")
 EDGE = (
@@ -13,12 +13,11 @@ EDGE = (
     BASIS,
 )
 
-table("edge_links", "One hop of a value from op to op.", RUN_ID, *EDGE)
+table("edge_links", "One hop of a value from op to op.", *EDGE)
 
 table(
     "feed_links",
     "A path of edges from an op back to the nearest traced op, or to where the records end.",
-    RUN_ID,
     *EDGE,
     ("purpose", "VARCHAR", "tensor, untraced call, write, check, result, fetch or element."),
     ("anchor_op_id", "BIGINT", "The op whose `output_slot` shows when it ran; -1 is no output."),
@@ -44,7 +43,6 @@ table(
 table(
     "bridge_links",
     "An edge between two tensors that no record shows, but the spread of a non-finite value does.",
-    RUN_ID,
     ("tensor_id", "BIGINT", "The tensor that was computed."),
     ("source_tensor_id", "BIGINT", "The tensor that it most likely took."),
     ("kind", "VARCHAR", "input, element or variable."),
@@ -54,7 +52,6 @@ table(
 table(
     "call_links",
     "A place from which a graph is run.",
-    RUN_ID,
     ("kind", "VARCHAR", "python, nested or control flow."),
     ("op_id", "BIGINT", "The op that runs it; NULL for a nested call, which has no record."),
     ("graph_id", "VARCHAR", "The graph that calls; NULL for Python."),
@@ -66,7 +63,6 @@ table(
 table(
     "variable_links",
     "An op that makes, reads or writes a variable.",
-    RUN_ID,
     ("variable_id", "BIGINT", "TensorFlow's id of its eager handle, or else minus an op's id."),
     ("op_id", "BIGINT", "The op."),
     ("access", "VARCHAR", "create, read or write."),

@@ -3,9 +3,9 @@
 Ids of records are positions in the dump; see `tfdbg_sql.store.positions`.
 """
 
-from tfdbg_sql.store.tables.columns import EVENT_ID, HEALTH, RUN_ID, STAMP, table
+from tfdbg_sql.store.tables.columns import EVENT_ID, HEALTH, STAMP, table
 
-EVENT = (RUN_ID, EVENT_ID, *STAMP)
+EVENT = (EVENT_ID, *STAMP)
 STACK_ID = ("stack_id", "BIGINT", "The Python stack; NULL if the event has none.")
 MODE = ("mode", "INTEGER", "The tensor debug mode's number.")
 
@@ -32,6 +32,7 @@ table(
     "The text of a source file, stored once for all runs.",
     ("text_id", "BIGINT", "Digest of the text."),
     ("lines", "VARCHAR[]", "The lines."),
+    of_runs=False,
 )
 
 table(
@@ -49,7 +50,6 @@ table(
 table(
     "stacks",
     "A distinct CodeLocation.",
-    RUN_ID,
     ("stack_id", "BIGINT", "Digest of the stack."),
     ("host_name", "VARCHAR", "The machine that ran the program."),
     ("frame_ids", "VARCHAR[]", "The frames, outermost first."),
@@ -78,7 +78,6 @@ table(
 table(
     "ops",
     "A GraphOpCreation event.",
-    RUN_ID,
     ("op_id", "BIGINT", "Where the record stands in the dump."),
     *STAMP,
     ("graph_id", "VARCHAR", "The graph that holds the op."),
@@ -95,7 +94,6 @@ table(
 table(
     "executions",
     "An Execution event: an eager op, or a call of a function.",
-    RUN_ID,
     ("execution_id", "BIGINT", "Where the record stands in the dump."),
     *STAMP,
     ("op_type", "VARCHAR", "The op's type, or the function's compiled name."),
@@ -110,7 +108,6 @@ table(
     "outputs",
     "An output of an execution. Where an execution has fewer tensors than outputs, each tensor "
     "has a row of its own, without a position.",
-    RUN_ID,
     ("tensor_id", "BIGINT", "Where the record stands in the dump, plus the row's number in it."),
     ("execution_id", "BIGINT", "The execution."),
     ("position", "INTEGER", "Which output it is, from 0."),
@@ -122,7 +119,6 @@ table(
 table(
     "sites",
     "What the traces of one output of one op on one device have in common.",
-    RUN_ID,
     ("site_id", "BIGINT", "The tensor id of the first such trace in its file."),
     ("graph_id", "VARCHAR", "The graph that holds the op."),
     ("op_name", "VARCHAR", "The op's name."),
@@ -136,7 +132,6 @@ table(
     "traces",
     "A GraphExecutionTrace event. Its four links stand beside it, since a join of two tables of "
     "this size would slow every query.",
-    RUN_ID,
     ("tensor_id", "BIGINT", "Where the record stands in the dump."),
     *STAMP,
     ("site_id", "BIGINT", "The op, output and device."),
@@ -150,7 +145,6 @@ table(
 table(
     "blobs",
     "The elements of a tensor, stored once in a run.",
-    RUN_ID,
     ("blob_id", "BIGINT", "Digest of the content."),
     # Compressing floats gains little, and makes writing and point reads several times slower.
     ("content", "BLOB USING COMPRESSION uncompressed", "Little-endian, row-major elements."),
@@ -159,7 +153,6 @@ table(
 table(
     "raw_tensors",
     "A tensor that the health columns cannot hold whole.",
-    RUN_ID,
     ("tensor_id", "BIGINT", "The trace or output."),
     ("tensor_proto", "BLOB", "The serialised TensorProto."),
 )

@@ -4,7 +4,7 @@ A table's name ends in `_links` if, and only if, relinking a run may empty it.
 """
 
 from tfdbg_sql.store.tables.bookkeeping import PROBLEM
-from tfdbg_sql.store.tables.columns import EVENT_ID, RUN_ID, table
+from tfdbg_sql.store.tables.columns import EVENT_ID, table
 
 OP = (
     ("op_id", "BIGINT", "The graph op, or the first execution of the eager op."),
@@ -25,7 +25,6 @@ OP = (
 table(
     "source_links",
     "Whose code a source file is.",
-    RUN_ID,
     EVENT_ID,
     ("is_user_code", "BOOLEAN", "False for libraries and generated code."),
 )
@@ -33,7 +32,6 @@ table(
 table(
     "frame_links",
     "The file and text of a frame.",
-    RUN_ID,
     EVENT_ID,
     ("file_path", "VARCHAR", "The frame's file; NULL if its record is lost."),
     ("code", "VARCHAR", "The text of the frame's line."),
@@ -43,7 +41,6 @@ table(
 table(
     "graph_links",
     "What a graph is for.",
-    RUN_ID,
     ("graph_id", "VARCHAR", "The graph."),
     ("role", "VARCHAR", "top, function, loop, branch or data."),
     ("root_graph_id", "VARCHAR", "The outermost function, or the tf.data function, around it."),
@@ -55,7 +52,6 @@ table(
 table(
     "op_links",
     "A graph op, or an eager op: the executions of one type from one stack.",
-    RUN_ID,
     ("kind", "VARCHAR", "graph or eager."),
     *OP,
     ("function_name", "VARCHAR", "The outermost function around it, or the one that it calls."),
@@ -64,7 +60,6 @@ table(
 table(
     "site_links",
     "A site with all that is known of its op, so that a trace needs only one join.",
-    RUN_ID,
     ("site_id", "BIGINT", "The site."),
     ("output_slot", "INTEGER", "Which output it is, from 0."),
     ("device_name", "VARCHAR", "The device that ran it."),
@@ -74,7 +69,6 @@ table(
 table(
     "counter_links",
     "Something that counts steps for itself: a function, the eager loop or a Session.",
-    RUN_ID,
     ("counter_id", "INTEGER", "Digest of the other columns."),
     ("function_name", "VARCHAR", "The outermost function; NULL outside any."),
     ("step_source", "VARCHAR", "How its steps are known."),
@@ -83,7 +77,6 @@ table(
 table(
     "execution_links",
     "Where an execution stands in the program's progress.",
-    RUN_ID,
     ("execution_id", "BIGINT", "The execution."),
     ("op_id", "BIGINT", "The eager op."),
     ("counter_id", "INTEGER", "What counts its steps."),
@@ -91,4 +84,4 @@ table(
     ("iteration", "BIGINT", "Earlier executions of the op within the step."),
 )
 
-table("problem_links", "A reference to a record that is not in the dump.", RUN_ID, *PROBLEM)
+table("problem_links", "A reference to a record that is not in the dump.", *PROBLEM)

@@ -1,18 +1,16 @@
 """The derived tables of where a NaN was born: the facts, and the same in words."""
 
-from tfdbg_sql.store.tables.columns import RUN_ID, table
+from tfdbg_sql.store.tables.columns import table
 
 table(
     "origin_links",
     "What the search for a run's harmful NaN or infinity found, without any words.",
-    RUN_ID,
     ("facts", "VARCHAR", "The JSON of tfdbg_sql.analysis.explain.facts.Facts."),
 )
 
 table(
     "verdict_links",
     "Whether a NaN or an infinity did harm in a run.",
-    RUN_ID,
     ("verdict", "VARCHAR", "found, suspected, clean or unknown."),
     ("cause", "VARCHAR", "The sort of fault."),
     ("reason", "VARCHAR", "Why, in words."),
@@ -24,7 +22,6 @@ table(
 table(
     "place_links",
     "A place in the story of a run's verdict.",
-    RUN_ID,
     ("role", "VARCHAR", "origin, input, path or harmless."),
     ("position", "INTEGER", "Its order within the role."),
     ("tensor_id", "BIGINT", "The tensor; NULL for an op that left none."),

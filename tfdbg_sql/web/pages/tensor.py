@@ -4,11 +4,9 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
-from tfdbg_sql.web.pages.source import source_lines
 from tfdbg_sql.web.pages.values import describe_values
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext, is_large
 
-_CONTEXT_LINES = 3
 _MANY_ELEMENTS = 1_000_000
 
 
@@ -53,13 +51,11 @@ def tensor(context: RequestContext, address: Address) -> Page:
 def _source(context: RequestContext, tensor: Row) -> Data | None:
     """The line that made the tensor, in its context. For a gradient, that of its forward op."""
     [place] = context.lookup(
-        "SELECT file_path, line FROM internal.placed_tensors($run) WHERE tensor_id = $id",
+        "SELECT file_path, line, code FROM internal.placed_tensors($run) WHERE tensor_id = $id",
         run=tensor["run"],
         id=tensor["tensor_id"],
     )
-    path, line = place.values()
-    if line is None:
-        return None
-    lines = enumerate(source_lines(context, tensor["run"], path) or [], 1)
-    near = [{"line": n, "text": text} for n, text in lines if abs(n - line) <= _CONTEXT_LINES]
-    return place | {"lines": near}
+    around = "FROM internal.source_around($run, $file_path, $line, p_code := $code, p_reach := 3)"
+    lines = context.lookup(around, run=tensor["run"], **place)
+    del place["code"]
+    return None if place["line"] is None else place | {"lines": lines}

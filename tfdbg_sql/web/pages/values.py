@@ -27,12 +27,8 @@ def describe_values(array: NDArray[Any], element: int | None) -> Data:
         "histogram": None if is_text or array.dtype.kind == "c" else _histogram(flat[finite]),
         "bad_count": len(bad),
         "bad_elements": [
-            {
-                "flat_index": int(at),
-                "indices": _indices(at, array.shape),
-                "element": _plain(flat[at]),
-            }
-            for at in bad[:_LISTED]
+            {"flat_index": at, "indices": _indices(at, array.shape), "element": flat.item(at)}
+            for at in bad[:_LISTED].tolist()
         ],
         "window": _window(array, min(max(element, 0), flat.size - 1)) if flat.size else None,
     }
@@ -65,7 +61,7 @@ def _window(array: NDArray[Any], element: int) -> Data:
         "row_count": table.shape[0],
         "column_count": table.shape[1],
         "rows": [
-            {"indices": _indices(top + offset, down), "elements": list(map(_plain, elements))}
+            {"indices": _indices(top + offset, down), "elements": elements.tolist()}
             for offset, elements in enumerate(block)
         ],
     }
@@ -73,8 +69,3 @@ def _window(array: NDArray[Any], element: int) -> Data:
 
 def _indices(flat_index: Any, shape: tuple[int, ...]) -> list[int]:
     return [int(index) for index in np.unravel_index(flat_index, shape)]
-
-
-def _plain(element: Any) -> Any:
-    value = element.item() if isinstance(element, np.generic) else element
-    return [value.real, value.imag] if isinstance(value, complex) else value
