@@ -4,5 +4,5 @@
 -- param: pluses BIGINT | Those that are +Inf.
 -- param: minuses BIGINT | Those that are -Inf.
 
-CASE WHEN $has_any IS NOT true THEN 0 WHEN $nans IS NULL THEN 8
-     ELSE ($nans > 0)::INTEGER + 2 * ($pluses > 0)::INTEGER + 4 * ($minuses > 0)::INTEGER END;
+CASE WHEN $has_any IS NOT true THEN 0 ELSE coalesce(nullif(
+    if($nans > 0, 1, 0) + if($pluses > 0, 2, 0) + if($minuses > 0, 4, 0), 0), 8) END;

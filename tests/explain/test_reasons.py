@@ -3,6 +3,7 @@
 import pytest
 
 from tfdbg_sql.analysis.explain import hazards
+from tfdbg_sql.analysis.explain.health import Bad
 from tfdbg_sql.report import explanation_words
 
 
@@ -42,6 +43,29 @@ def test_a_row_of_the_growth_is_about_one_op(warehouse_of):
     assert last["leap"] == pytest.approx(now / before)
 
 
+def test_a_gpu_leaves_open_why_a_sparse_cross_entropy_failed():
+    def causes(device):
+        found = hazards.explanations("SparseSoftmaxCrossEntropyWithLogits", Bad.NAN, {}, device)
+        return {hazard.cause for hazard in found}
+
+    assert causes("/device:CPU:0") == {"overflow"}
+    assert causes("/device:GPU:0") == {"overflow", "domain"}
+
+
+def test_a_step_that_counts_elements_says_so(warehouse_of):
+    in_a_map, in_the_step = (warehouse_of(r).explain(r) for r in ("bad_input_map", "log_of_zero"))
+    assert "steps count its elements" in " ".join(in_a_map.caveats)
+    assert in_the_step.caveats == []
+
+
+@pytest.mark.slow
+def test_complex_values_that_are_not_finite_are_seen(warehouse_of):
+    report = warehouse_of("dtypes_graph").explain("dtypes_graph")
+    held = {place.op_name: place.health for place in report.harmless}
+    assert held["complex64_nan"] == "1 NaN of 1 complex64"
+    assert held["complex64_inf"] == "not finite, 1 complex64"
+
+
 def test_every_hazard_has_a_sentence():
-    names = {hazard.name for hazard in hazards.HAZARDS + hazards.OVERFLOWS}
+    names = {hazard.name for hazard in hazards.HAZARDS + hazards.OVERFLOWS + hazards.ON_A_GPU}
     assert names == explanation_words.HAZARDS.keys()

@@ -1,12 +1,12 @@
 """Records a block or a script. A recorded program imports this, so it loads DuckDB only later."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfdbg_sql.dump.locations import StrPath
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record import folders, launch
 from tfdbg_sql.record.settings import DEFAULT_MODE, MODES, Settings, StoppedAtHarm, notify
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from tfdbg_sql.report.explanation import Explanation
 
 __all__ = ["DEFAULT_MODE", "MODES", "record", "record_script"]
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass

@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from tfdbg_sql.analysis.check.doctor import examine
 from tfdbg_sql.analysis.tensor_lookup import Choice, find_tensor, read_value
 from tfdbg_sql.api.upkeep import RELEASE
-from tfdbg_sql.dump.locations import normal
+from tfdbg_sql.dump.locations import StrPath, normal
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, require_success
 from tfdbg_sql.query.caveats import query_caveats
@@ -21,6 +22,8 @@ from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
 from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement, statement
 from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.report.diff import DiffReport, diff_report
+from tfdbg_sql.report.explanation import Explanation, explain
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.compaction import Compaction, compact
 from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, ignore, transaction
@@ -33,10 +36,6 @@ if TYPE_CHECKING:
 
     from tfdbg_sql.analysis.check.gate import Findings
     from tfdbg_sql.api.follow import FollowUpdate
-    from tfdbg_sql.report.diff import DiffReport
-    from tfdbg_sql.report.explanation import Explanation
-
-StrPath = str | os.PathLike[str]
 
 DEFAULT_PATH = "tfdbg.duckdb"
 
@@ -317,8 +316,6 @@ class Warehouse:
 
     def explain(self, run: str | None = None) -> Explanation:
         """Where a harmful NaN or infinity was born, how sure that is, and what was set aside."""
-        from tfdbg_sql.report.explanation import explain
-
         with self._ask_about(run) as (runner, name):
             return explain(runner, name)
 
@@ -331,7 +328,6 @@ class Warehouse:
         a constant.
         """
         from tfdbg_sql.analysis.compare.comparison import compare
-        from tfdbg_sql.report.diff import diff_report
 
         with self._ask() as runner:
             narrow_to_runs(runner.connection, [baseline, candidate])
@@ -360,8 +356,6 @@ class Warehouse:
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""
-        from tfdbg_sql.analysis.check.doctor import examine
-
         with self._ask_about(run) as (runner, name):
             return examine(runner, name)
 

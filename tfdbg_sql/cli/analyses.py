@@ -8,6 +8,8 @@ import typer
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.options import option, run_argument
 from tfdbg_sql.cli.output import print_report, replacing
+from tfdbg_sql.report.diff_screen import print_diff
+from tfdbg_sql.report.explanation_screen import print_explanation
 
 
 def explain(
@@ -17,8 +19,6 @@ def explain(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Name the op, line and step that made a harmful NaN or infinity."""
-    from tfdbg_sql.report.explanation_screen import print_explanation
-
     report = options.warehouse(db, wait).explain(run)
     print_report(report, format, print_explanation, "explanation", f"Run {report.run}")
 
@@ -35,8 +35,6 @@ def diff(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Find where two runs first differ. Exits with 1 unless they are identical."""
-    from tfdbg_sql.report.diff_screen import print_diff
-
     report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
     print_report(report, format, print_diff, "comparison", f"{candidate} against {baseline}")
     if report.verdict != "identical":

@@ -16,6 +16,7 @@ from tfdbg_sql.cli.output import print_json
 from tfdbg_sql.cli.progress import progress_bar
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestedRun, IngestError, IngestReport
+from tfdbg_sql.report.explanation_screen import print_explanation
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.report.terminal import safe, say
 from tfdbg_sql.report.words import counted
@@ -129,8 +130,6 @@ def _show_updates(updates: Iterator["FollowUpdate"], format: options.ReportForma
 
 
 def _show_update(update: "FollowUpdate", explained: set[str]) -> None:
-    from tfdbg_sql.report.explanation_screen import print_explanation
-
     for run in update.runs:
         print(safe(describe(run)))
     for explanation in update.explanations:

@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+StrPath = str | os.PathLike[str]
+
 
 def is_url(location: str) -> bool:
     return bool(re.match(r"[a-z][a-z0-9+_.:-]+://", location, re.IGNORECASE))
 
 
-def normal(location: str | os.PathLike[str]) -> str:
+def normal(location: StrPath) -> str:
     """An absolute path or a URL, which means the same in any process."""
     # With one slash too, since that is what a Path leaves of a URL.
     match = re.match(r"([a-z][a-z0-9+]+):/+(.*)", os.fspath(location))

@@ -71,6 +71,8 @@ def _carry_out(
                 if plan.run_id and options.name and len(plans) == 1:
                     name_runs(connection, {plan.run_id: options.name})
                 outcome = ingest_run(connection, plan, options, advance)
+                if plan is plans[-1]:
+                    tuning.skip_the_log(connection)
         if outcome:
             yield outcome
 

@@ -29,3 +29,8 @@ def configure(connection: Connection) -> None:
     memory.limit_memory(connection)
     # Other threads decode, and DuckDB appends a fifth faster with one thread than with two.
     connection.execute(f"SET threads = {1 if (os.cpu_count() or 1) < 4 else 2}")
+
+
+def skip_the_log(connection: Connection) -> None:
+    """Make the last commit a checkpoint. One follows on closing, and would write the rows again."""
+    connection.execute("SET threads = 2; SET checkpoint_threshold = '1KB'")

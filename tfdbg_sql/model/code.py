@@ -135,20 +135,13 @@ class Code:
         return {path: texts[text_id] for path, text_id in mine.items() if text_id in texts}
 
     def write_links(self) -> None:
-        sources = [
-            {"event_id": source.event_id, "is_user_code": self._is_mine[source.file_path]}
-            for source in self._sources
-        ]
-        frames = [
-            {
-                "event_id": event_id,
-                "file_path": frame.file_path,
-                "code": frame.code,
-                "is_user_code": None if frame.file_path is None else frame.is_user_code,
-            }
-            for event_id, frame in self._frames.items()
-        ]
-        self._run.insert("source_links", sources)
+        mine = ((source.event_id, self._is_mine[source.file_path]) for source in self._sources)
+        self._run.insert("source_links", ({"event_id": id_, "is_user_code": m} for id_, m in mine))
+        frames = (
+            {"event_id": id_, "file_path": path, "code": code, "is_user_code": is_mine}
+            for id_, (path, _, _, code, is_mine) in self._frames.items()
+            if path is not None
+        )
         self._run.insert("frame_links", frames)
 
     def _losses(self) -> list[int]:

@@ -33,19 +33,18 @@ class FeedRows:
         self._dataflow = dataflow
         self._flow = dataflow.graph_flow
         self._feeds = Feeds(self._flow)
-        self._first_slots = dict(sorted(self._flow.traced, key=_newest_first))
-        self._last_slots = dict(sorted(self._flow.traced, key=_newest_first, reverse=True))
+        self._traced = sorted(self._flow.traced, key=lambda output: (output[0].op_id, output[1]))
+        self._first_slots, self._last_slots = dict(self._traced[::-1]), dict(self._traced)
 
     def __iter__(self) -> Iterator[Row]:
         flow, feeds = self._flow, self._feeds
-        for op, slot in sorted(flow.traced, key=_newest_first, reverse=True):
+        for op, slot in self._traced:
             yield from self._rows(op, "tensor", _Anchor(op, slot), feeds.of(op, slot))
         for graph in filter(flow.has_run, self._dataflow.graphs.by_id.values()):
             for index, op in enumerate(graph.ops):
                 yield from self._untraced_rows(op, index)
-            for result in (
-                flow.signature(graph).results if graph.role in ("function", "data") else ()
-            ):
+            is_function = graph.role in ("function", "data")
+            for result in flow.signature(graph).results if is_function else ():
                 yield from self._rows(result, "result", _Anchor(None), feeds.of(result))
         for call, callee in flow.callees.items():
             for slot, result in enumerate(flow.signature(callee).results):
@@ -169,7 +168,3 @@ def _crossing(feed: Feed, kind: Kind, basis: str) -> Feed:
 def _follows_a_call(op: Op) -> bool:
     """Whether it runs other graphs, or takes the result of a call that has no record."""
     return op.type in traits.CONTROL_FLOW or None in op.inputs
-
-
-def _newest_first(output: tuple[Op, int]) -> tuple[int, int]:
-    return -output[0].op_id, -output[1]

@@ -87,8 +87,10 @@ class Feeds:
         self, taker: Op, starts: list[Feed], visited: set[tuple[Op | None, int, bool]]
     ) -> Iterator[Feed]:
         flow, queue = self._flow, deque(starts)
-        while queue and len(visited) < _MAX_VISITS:
+        while queue:
             feed = queue.popleft()
+            if len(visited) >= _MAX_VISITS and (feed.source, feed.slot) not in flow.traced:
+                feed = feed.along(None)  # What lies further back counts as unknown.
             op = feed.source
             if (op, feed.slot, feed.carries_values) in visited:
                 continue

@@ -44,6 +44,11 @@ class Op:
         return [(op, slot) if op else None for op, slot in sources]
 
     @property
+    def nested_inputs(self) -> list[tuple[str, int]]:
+        """The name and slot of each result of a nested call that it takes. Those have no record."""
+        return [split_tensor_name(name) for name in self.input_names if "PartitionedCall" in name]
+
+    @property
     def is_gradient(self) -> bool:
         return self.stack.gradient_depth is not None or self.name.startswith("gradient_tape/")
 

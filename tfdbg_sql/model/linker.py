@@ -16,7 +16,7 @@ from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.matching.nodes import node_rows
 from tfdbg_sql.model.missing_records import open_problems
-from tfdbg_sql.model.op_rows import as_table, graph_row, op_row, op_rows
+from tfdbg_sql.model.op_rows import as_table, graph_row, op_link, op_row
 from tfdbg_sql.model.sites import Site, load_sites, op_of
 from tfdbg_sql.model.stored_traces import relink_stored_traces
 from tfdbg_sql.store.positions import set_of
@@ -52,7 +52,7 @@ class RunLinker:
 
         self._code.write_links()
         run.insert("graph_links", map(graph_row, self._graphs.by_id.values()))
-        run.insert("op_links", op_rows(self._graphs.ops, executions.ops))
+        run.insert("op_links", [*map(op_link, self._graphs.ops), *map(op_link, executions.ops)])
         run.insert("execution_links", self._steps.rows())
         self._write_counters()
         if sites := load_sites(run):

@@ -1,6 +1,6 @@
 """The link rows of graphs and ops."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -37,12 +37,9 @@ def graph_row(graph: Graph) -> Row:
     }
 
 
-def op_rows(graph_ops: list[Op], eager_ops: list[EagerOp]) -> Iterator[Row]:
-    """The rows of `op_links`."""
-    for op in graph_ops:
-        yield {"kind": "graph", "function_name": op.graph.root.name, **op_row(op)}
-    for eager_op in eager_ops:
-        yield {"kind": "eager", "function_name": eager_op.called, **op_row(eager_op)}
+def op_link(op: Op | EagerOp) -> Row:
+    kind, function = ("graph", op.graph.root.name) if isinstance(op, Op) else ("eager", op.called)
+    return {"kind": kind, "function_name": function, **op_row(op)}
 
 
 def op_row(op: Op | EagerOp) -> Row:

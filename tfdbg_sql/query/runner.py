@@ -1,6 +1,6 @@
 """Runs saved queries on an open connection."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,13 @@ class Runner:
     def run_info(self, name: str) -> Row:
         """The run's row of `runs`."""
         return self.sql(f"FROM main.runs WHERE run_id = {self.run(name)[0]}")[0]
+
+    def chosen_runs(self, names: Iterable[str], tags: Mapping[str, str]) -> list[Row]:
+        """The runs of these names, or all if there is none, that have the tags. Oldest first."""
+        wanted = {self.run(name)[0] for name in names}
+        return [
+            run for run in self.sql(runs_statement(tags)) if run["run_id"] in wanted or not wanted
+        ]
 
     def query(self, name: str, /, **arguments: object) -> list[Row]:
         """The rows of a saved query, or of the private part `_name`."""

@@ -8,10 +8,9 @@ import typer
 
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.diff import DiffReport
-from tfdbg_sql.report.terminal import aligned, safe, wrapped
+from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
 from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op
 
-_COLOURS = {"identical": "green", "different": "red", "incomparable": "yellow"}
 _STEPS = 7
 _OP_LINES = 6
 _SOURCE_LINES = 8
@@ -19,9 +18,8 @@ _COUNTS = NONFINITE | {"neg_count": "negative", "zero_count": "zero", "pos_count
 
 
 def print_diff(report: DiffReport) -> None:
-    verdict = typer.style(report.verdict.capitalize(), _COLOURS[report.verdict], bold=True)
-    typer.echo(f"{verdict}: {safe(report.candidate)} against {safe(report.baseline)}")
-    typer.echo("\n".join(wrapped(_basis(report), "  ")))
+    runs = safe(f"{report.candidate} against {report.baseline}")
+    show([f"{coloured(report.verdict.capitalize())}: {runs}", *wrapped(_basis(report), "  ")])
     if origin := report.origin:
         turn = f", iteration {origin['iteration']}" if origin["iteration"] else ""
         _print_section(f"First difference, at step {origin['step']}{turn}", _origin(origin))
@@ -35,8 +33,7 @@ def print_diff(report: DiffReport) -> None:
 
 def _print_section(title: str, lines: Iterable[str]) -> None:
     if shown := list(lines):
-        typer.secho(f"\n{title}", bold=True)
-        typer.echo("\n".join(f"  {safe(line)}".rstrip() for line in shown))
+        show(["", typer.style(title, bold=True), *(f"  {safe(line)}" for line in shown)])
 
 
 def _paragraph(text: str, bullet: str = "") -> list[str]:

@@ -4,66 +4,55 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from rich.console import Console
-from rich.text import Text
+from typer import style
 
+from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.explanation import Explanation, Place
-from tfdbg_sql.report.terminal import WIDEST, aligned, safe
+from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
 from tfdbg_sql.report.words import file_name
 
-_COLOURS = {"found": "red", "suspected": "yellow", "clean": "green", "unknown": "yellow"}
-_LABEL_WIDTH = 11
+_MARGIN = " " * 11
 _PATH_START, _PATH_END = 3, 3
 _HARMLESS_SHOWN = 4
 _NAME_WIDTH = 36
 
 
 def print_explanation(report: Explanation) -> None:
-    console = Console(highlight=False, soft_wrap=True)
-    width = min(console.width if console.is_terminal else WIDEST, WIDEST)
-    for line in _lines(report, max(width - _LABEL_WIDTH, 30)):
-        line.rstrip()
-        console.print(line)
-
-
-def _lines(report: Explanation, width: int) -> Iterator[Text]:
-    def wrapped(*sentences: str | None) -> list[Text]:
-        parts = (textwrap.wrap(safe(s), width, break_on_hyphens=False) for s in sentences if s)
-        return [Text(line) for lines in parts for line in lines]
-
-    yield from _heading(report)
     sections = {
-        "Why": wrapped(report.reason),
-        "Inputs": _table([_input(place, len(report.inputs)) for place in report.inputs]),
+        "Why": _paragraphs(report.reason),
+        "Inputs": aligned(_input(place, len(report.inputs)) for place in report.inputs),
         "Growth": _growth(report),
         "Path": _path(report.path),
-        "Harm": wrapped(report.harm),
+        "Harm": _paragraphs(report.harm),
         "Set aside": _harmless(report.harmless),
-        "Caveats": wrapped(*report.caveats),
-        "To be sure" if report.verdict != "found" else "Next": wrapped(report.advice),
+        "Caveats": _paragraphs(*report.caveats),
+        "To be sure" if report.verdict != "found" else "Next": _paragraphs(report.advice),
     }
-    for label, lines in sections.items():
-        if lines and label not in ("Inputs", "Harm"):
-            yield Text()
-        for number, line in enumerate(lines):
-            yield Text.assemble((("" if number else label).ljust(_LABEL_WIDTH), "bold"), line)
+    lines = list(_heading(report))
+    for label, section in sections.items():
+        if section:
+            lines += [] if label in ("Inputs", "Harm") else [""]
+            lines.append(style(label.ljust(len(_MARGIN)), bold=True) + section[0])
+            lines += (_MARGIN + line for line in section[1:])
+    show(lines)
 
 
-def _heading(report: Explanation) -> Iterator[Text]:
-    origin = report.origin
-    title = Text.assemble(
-        (report.verdict.upper().ljust(_LABEL_WIDTH), f"bold {_COLOURS[report.verdict]}")
-    )
+def _paragraphs(*texts: str | None) -> list[str]:
+    return [line[len(_MARGIN) :] for text in texts if text for line in wrapped(text, _MARGIN)]
+
+
+def _heading(report: Explanation) -> Iterator[str]:
+    origin, verdict = report.origin, coloured(report.verdict.upper().ljust(len(_MARGIN)))
     if origin is None:
         what = (
             "No NaN or infinity did harm" if report.verdict == "clean" else "The dump cannot tell"
         )
-        yield title.append(safe(f"{what} in run {report.run}"), "bold")
+        yield verdict + style(safe(f"{what} in run {report.run}"), bold=True)
         return
     when = [f"step {origin.step}"] if origin.step is not None else []
     when += [f"iteration {origin.iteration}"] if origin.iteration else []
     at = f" at {_at(origin)}" if origin.line is not None else ""
-    yield title.append(safe(", ".join([_subject(origin) + at, *when])), "bold")
+    yield verdict + style(safe(", ".join([_subject(origin) + at, *when])), bold=True)
     details = [f"run {report.run}"]
     if origin.function_name and not _is_call(origin):
         details.append(f"function {origin.function_name}")
@@ -71,8 +60,8 @@ def _heading(report: Explanation) -> Iterator[Text]:
         details.append(f"op {origin.op_name}")
     if origin.device_name:
         details.append(origin.device_name.removeprefix("/job:localhost/replica:0/task:0/device:"))
-    yield Text(" " * _LABEL_WIDTH + safe(", ".join(details)), "dim")
-    yield from _source(report)
+    yield _MARGIN + style(safe(", ".join(details)), dim=True)
+    yield from _source(report.source, origin.line)
 
 
 def _subject(place: Place) -> str:
@@ -84,16 +73,13 @@ def _subject(place: Place) -> str:
     return f"{name}, in the gradient of the code" if place.is_gradient else name
 
 
-def _source(report: Explanation) -> Iterator[Text]:
-    if not report.origin or not report.source:
-        return
-    texts = [safe(row["text"].expandtabs(4)) for row in report.source]
-    texts = textwrap.dedent("\n".join(texts)).split("\n")
-    yield Text()
-    for row, text in zip(report.source, texts, strict=True):
-        is_origin = row["line"] == report.origin.line
-        margin = f"{'>' if is_origin else ''} {row['line']} | ".rjust(_LABEL_WIDTH)
-        yield Text(margin + text, "bold" if is_origin else "dim")
+def _source(rows: list[Row], line: int | None) -> Iterator[str]:
+    texts = textwrap.dedent("\n".join(safe(row["text"].expandtabs(4)) for row in rows))
+    yield from [""] if rows else []
+    for row, text in zip(rows, texts.split("\n"), strict=False):
+        is_origin = row["line"] == line
+        margin = f"{'>' if is_origin else ''} {row['line']} | ".rjust(len(_MARGIN))
+        yield style((margin + text).rstrip(), bold=is_origin or None, dim=not is_origin or None)
 
 
 def _input(place: Place, count: int) -> tuple[str, ...]:
@@ -102,17 +88,17 @@ def _input(place: Place, count: int) -> tuple[str, ...]:
     return f"{place.position}: {name}" if count > 1 else name, _at(place), health
 
 
-def _growth(report: Explanation) -> list[Text]:
+def _growth(report: Explanation) -> list[str]:
     rows = []
     for row in report.growth:
         name = _shortened(row["op_name"] or "")
         leap = f"{row['leap']:.0e} times its own in the step before" if row["leap"] else ""
         rows.append((f"step {row['step']}", f"{name} is up to {row['magnitude']:.3g}", leap))
     first_leap = next((at for at, row in enumerate(rows) if row[2]), len(rows))
-    return _table(rows[max(min(first_leap - 2, len(rows) - 5), 0) :])
+    return aligned(rows[max(min(first_leap - 2, len(rows) - 5), 0) :])
 
 
-def _path(path: Sequence[Place]) -> list[Text]:
+def _path(path: Sequence[Place]) -> list[str]:
     if len(path) < 2:
         return []
     # Of the ops of one line, the first says enough.
@@ -128,21 +114,19 @@ def _path(path: Sequence[Place]) -> list[Text]:
         gradient = " (gradient)" if place.is_gradient else ""
         name = _name(place, as_type=True) + gradient
         rows.append((name, _at(place), ", ".join(filter(None, (step, place.health)))))
-    lines = _table(rows)
+    lines = aligned(rows)
     if skipped:
-        lines.append(Text(f"({skipped:,} more ops on the way; --format json lists them)", "dim"))
+        lines.append(
+            style(f"({skipped:,} more ops on the way; --format json lists them)", dim=True)
+        )
     return lines
 
 
-def _harmless(places: Sequence[Place]) -> list[Text]:
-    lines = _table([(_name(p), _at(p), p.note or "") for p in places[:_HARMLESS_SHOWN]])
+def _harmless(places: Sequence[Place]) -> list[str]:
+    lines = aligned([(_name(p), _at(p), p.note or "") for p in places[:_HARMLESS_SHOWN]])
     if len(places) > _HARMLESS_SHOWN:
-        lines.append(Text(f"(and {len(places) - _HARMLESS_SHOWN} more)", "dim"))
+        lines.append(style(f"(and {len(places) - _HARMLESS_SHOWN} more)", dim=True))
     return lines
-
-
-def _table(rows: Sequence[tuple[str, ...]]) -> list[Text]:
-    return [Text(line) for line in aligned(rows)]
 
 
 def _is_call(place: Place) -> bool:

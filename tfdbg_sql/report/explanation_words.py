@@ -122,6 +122,7 @@ HAZARDS = {
     "empty_mean": "the mean of no elements is NaN",
     "empty_max": "the maximum of no elements is -Inf",
     "empty_min": "the minimum of no elements is +Inf",
+    "label": "a label lies outside the classes",
     "overflow": "the result is too large for {limit}",
     "inner_overflow": "a value inside the op is too large for {limit}",
 }
@@ -130,6 +131,7 @@ _DOUBTS = {
     "pipeline": "The link from the tf.data pipeline to the batch is inferred from their order.",
     "nested": "One link of the path is inferred: a call within a function has no record.",
     "missing": "One link of the path is inferred from the order of traces: its record is missing.",
+    "element": "The op is in a tf.data function, whose steps count its elements and not batches.",
 }
 _HARMS = {
     "variable": "was written to {variable}",
@@ -287,7 +289,7 @@ def _health(health: Health) -> str | None:
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     size = " ".join(filter(None, (f"{health.element_count or 0:,}", health.dtype)))
     if health.has_nonfinite:
-        return f"{parts} of {size}"
+        return f"{parts} of {size}" if parts else f"not finite, {size}"
     words = f"finite, {parts} of {size}" if parts else f"finite, {size}"
     if health.min_value is None or health.max_value is None:
         return words

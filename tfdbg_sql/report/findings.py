@@ -8,7 +8,7 @@ from tfdbg_sql.analysis.check.gate import Finding, Findings
 from tfdbg_sql.analysis.check.rules import SEVERITIES
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.caveats import how_to_record
-from tfdbg_sql.report.terminal import aligned, safe, wrapped
+from tfdbg_sql.report.terminal import aligned, safe, show, wrapped
 from tfdbg_sql.report.words import counted
 
 # How the message of an info begins, here and in the rules, when the run could not show the fault.
@@ -58,13 +58,13 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
             _print_heading(severity, rule, describe_place(finding))
             if finding["code"]:
                 print(safe(f"    {finding['code']}"))
-            _print_paragraph(finding["message"], indent=2)
+            show(wrapped(finding["message"], "  "))
         if (more := len(group) - _SHOWN_OF_A_RULE) > 0:
             print(safe(f"... and {more:,} more of {rule}; --format json lists them"))
         print()
     for message in dict.fromkeys(finding["message"] for finding in unjudged):
         _print_heading("info", ", ".join(f["rule"] for f in unjudged if f["message"] == message))
-        _print_paragraph(message, indent=2)
+        show(wrapped(message, "  "))
         print()
 
     counts = Counter(finding["severity"] for finding in findings)
@@ -75,25 +75,20 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
 
 
 def print_doctor(report: dict[str, Any]) -> None:
-    _print_paragraph(
-        f"{report['run']}: {report['mode'] or 'no mode'}, {report['trace_count'] or 0:,} graph "
-        f"tensors, {report['execution_count'] or 0:,} eager ops and calls"
-    )
+    traces, executions = report["trace_count"] or 0, report["execution_count"] or 0
+    contents = f"{traces:,} graph tensors, {executions:,} eager ops and calls"
+    show(wrapped(f"{report['run']}: {report['mode'] or 'no mode'}, {contents}"))
     for finding in report["findings"]:
         print()
         _print_heading(finding["severity"], finding["kind"], _file_and_line(finding))
-        _print_paragraph(finding["message"], indent=2)
-        _print_paragraph(f"Remedy: {finding['remedy']}", indent=2)
+        show(wrapped(finding["message"], "  "))
+        show(wrapped(f"Remedy: {finding['remedy']}", "  "))
     if not report["findings"]:
         print("\nThe recording shows no sign of loss.")
     for answer, heading in _HEADINGS.items():
         if questions := [row for row in report["questions"] if row["answer"] == answer]:
             print(f"\n{heading}")
-            print("\n".join(aligned(((q["question"], q["remedy"] or "") for q in questions), "  ")))
-
-
-def _print_paragraph(text: str, indent: int = 0) -> None:
-    print("\n".join(wrapped(text, " " * indent)))
+            show(aligned(((q["question"], q["remedy"] or "") for q in questions), "  "))
 
 
 def _print_heading(severity: str, name: str, place: str = "") -> None:

@@ -1,18 +1,22 @@
 """Lines for a terminal: wrapped, aligned, and with the text of dumps and users made harmless."""
 
+import os
 import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
-WIDEST = 100
+import typer
+
+_WIDEST = 100
+_COLOURS = {"found": "red", "different": "red", "clean": "green", "identical": "green"}
 # Control characters, line separators, marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def safe(text: object) -> str:
-    """One line, with each control character spelled out. For Rich, wrap it in `Text`."""
+    """One line, with each control character spelled out."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
@@ -22,9 +26,19 @@ def say(message: str) -> None:
     print(safe(message), file=sys.stderr, flush=True)
 
 
+def show(lines: Iterable[str]) -> None:
+    """Print lines, with their `typer.style` only where the terminal wants it."""
+    text = "\n".join(line.rstrip() for line in lines)
+    typer.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def coloured(verdict: str) -> str:
+    return typer.style(verdict, _COLOURS.get(verdict.strip().lower(), "yellow"), bold=True)
+
+
 def wrapped(text: str, indent: str = "") -> list[str]:
     """A paragraph that fits the screen. Its first line begins with `indent`; the rest line up."""
-    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST) - len(indent)
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - len(indent)
     lines = textwrap.wrap(
         safe(text), max(width, 20), break_long_words=False, break_on_hyphens=False
     )

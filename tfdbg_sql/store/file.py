@@ -22,39 +22,39 @@ class FileStore(Store):
     ) -> Iterator[Connection]:
         path = self.path
         with self.plain_errors():
-            if not schema.exists(path):
-                if not create:
-                    raise NoWarehouseError(
-                        f"there is no warehouse at {path}; make one with `tfdbg-sql ingest DUMP`, "
-                        "or name another with --db"
-                    )
-                self._create()
-            # Read-only first: merely opening a file for writing can change it.
-            with connect(path, wait=self.wait) as connection:
-                has_format = schema.is_current(connection, path)
-                is_ready = has_format and self.release.is_up_to_date(connection, path)
-                if is_ready and not write:
-                    yield connection
-                    return
-                if not (write or _is_writable(path)):
-                    path, is_ready = self._updated_copy(), True
-            if not (has_format or is_ready):
-                self.wait.notify(
-                    f"Bringing {path} to this release's format, which older ones refuse"
-                )
+            is_ready = not schema.exists(path) and self._create(create)
+            if not is_ready:  # Read-only first: merely opening a file for writing can change it.
+                with connect(path, wait=self.wait) as connection:
+                    has_format = schema.is_current(connection, path)
+                    is_ready = has_format and self.release.is_up_to_date(connection, path)
+                    if is_ready and not write:
+                        yield connection
+                        return
+                    if not (write or _is_writable(path)):
+                        path, is_ready = self._updated_copy(), True
             if not is_ready:
+                if not has_format:
+                    self.wait.notify(
+                        f"Bringing {path} to this release's format, which older ones refuse"
+                    )
                 self._update(path)
             with connect(
                 path, write=write, wait=self.wait, row_group_size=row_group_size
             ) as opened:
                 yield opened
 
-    def _create(self) -> None:
+    def _create(self, is_allowed: bool) -> bool:
+        """Make the file, and say whether it is now this release's blank one."""
+        if not is_allowed:
+            raise NoWarehouseError(
+                f"there is no warehouse at {self.path}; make one with `tfdbg-sql ingest DUMP`, "
+                "or name another with --db"
+            )
         blank = None
         # The cache is only a shortcut. If the fault lies elsewhere, it comes again.
         with suppress(OSError, duckdb.IOException, TfdbgSqlError):
             blank = self.release.blank_file()
-        schema.create(self.path, blank)
+        return schema.create(self.path, blank) and blank is not None
 
     def _update(self, file: Path) -> None:
         schema.upgrade(file, self.wait)

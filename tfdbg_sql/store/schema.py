@@ -61,11 +61,11 @@ def is_current(connection: Connection, path: Path) -> bool:
     return bool(found == known[-1])
 
 
-def create(path: Path, blank: Path | None = None) -> None:
-    """Make an empty warehouse, or copy a `blank` one. It appears whole or not at all."""
+def create(path: Path, blank: Path | None = None) -> bool:
+    """Make an empty warehouse, or copy a `blank` one, all at once. False if a rival was quicker."""
     path = Path(os.path.realpath(path))  # A symlink stays, and the file appears where it points.
     check_path(path)
-    drafts = f".{path.name}.draft-"
+    drafts, is_ours = f".{path.name}.draft-", False
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not exists(path):
@@ -77,12 +77,13 @@ def create(path: Path, blank: Path | None = None) -> None:
                 shutil.copyfile(blank, draft)
             else:
                 _run_alembic(draft, LockWait())
-            publish(draft, path)
+            is_ours = publish(draft, path)
     except (OSError, _MigrationError) as error:
         if not exists(path):  # Otherwise a rival was quicker, and cleared our draft away.
             reason = error.strerror if isinstance(error, OSError) else error
             raise TfdbgSqlError(f"cannot create {path}: {reason}") from error
     remove_folders(path.parent, drafts)  # Also those of processes that were killed.
+    return is_ours
 
 
 def upgrade(path: Path, wait: LockWait) -> None:
@@ -99,13 +100,15 @@ def upgrade(path: Path, wait: LockWait) -> None:
         ) from error
 
 
-def publish(draft: Path, path: Path) -> None:
-    """Give a finished file its name. Unlike a rename, this never replaces a rival's file."""
+def publish(draft: Path, path: Path) -> bool:
+    """Give a finished file its name, unless a rival's has it. Says whether it did."""
     try:
         os.link(draft, path)
     except OSError:  # The rival was quicker, or the file system has no hard links.
-        if not exists(path):
-            draft.replace(path)
+        if exists(path):
+            return False
+        draft.replace(path)
+    return True
 
 
 def _run_alembic(path: Path, wait: LockWait) -> None:

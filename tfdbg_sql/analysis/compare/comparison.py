@@ -22,20 +22,15 @@ def compare(runner: Runner, baseline: str, candidate: str, rtol: float, atol: fl
             raise TfdbgSqlError(f"{name} must be a finite number of 0 or more, not {tolerance}")
     runs = {"baseline": _facts(runner, baseline), "candidate": _facts(runner, candidate)}
     has_values = all(run["has_values"] for run in runs.values())
-    with (
-        scanning_values(runner.connection, _CACHE_BYTES, copies=16) if has_values else nullcontext()
-    ):
-        return _gather(runner, runs, rtol, atol, has_values)
+    limited = scanning_values(runner.connection, _CACHE_BYTES, copies=16)
+    with limited if has_values else nullcontext():
+        return _gather(runner, runs, {"rtol": rtol, "atol": atol}, has_values)
 
 
-def _gather(
-    runner: Runner, runs: dict[str, Row], rtol: float, atol: float | None, has_values: bool
-) -> Row:
+def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: bool) -> Row:
     names = {side: run["name"] for side, run in runs.items()}
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
-    tolerances = {"rtol": rtol, "atol": atol}
-
-    known = differing_tensors(runner, **ids, rtol=rtol, atol=atol) if has_values else []
+    known = differing_tensors(runner, **ids, **tolerances) if has_values else []
     [found] = runner.sql(
         "FROM internal.divergences("
         "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",

@@ -22,8 +22,8 @@ Keeper = Literal[
     "check",  # An op that stops the program.
     "end",  # The dump ends in the middle of the call.
 ]
-# Why a link of the path may be wrong.
-Doubt = Literal["copy", "pipeline", "nested", "missing"]
+# Why a link of the path may be wrong, or its step be misread.
+Doubt = Literal["copy", "pipeline", "nested", "missing", "element"]
 # Why a place was set aside, or an input is not known.
 Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "unrecorded"]
 

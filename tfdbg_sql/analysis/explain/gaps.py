@@ -100,11 +100,8 @@ class Gaps:
     def untraced_writer(self, variable: int, write: Tensor | None, read: Tensor) -> Tensor | None:
         """The last untraced call between a write and a read that may have written too."""
         program = self._program
-        writers = {a.call_op_id for a in program.accesses_of(variable, "write")}
-        known = self._known_calls
-        calls = [
-            i for i, op in program.ops.items() if op.is_call and (i in writers or i not in known)
-        ]
+        writers = {a.call_op_id for a in program.accesses_of(variable, "write") if a.call_op_id}
+        calls = writers | self._unknown_calls
         since = f"wall_time >= {literal(write.wall_time)}" if write else "true"
         [(last,)] = program.rows(
             "max(execution_id)",
@@ -147,5 +144,6 @@ class Gaps:
         }
 
     @cached_property
-    def _known_calls(self) -> set[int]:
-        return {row[0] for row in self._program.rows("op_id", "call_links", "kind = 'python'")}
+    def _unknown_calls(self) -> set[int]:
+        known = {row[0] for row in self._program.rows("op_id", "call_links", "kind = 'python'")}
+        return {op_id for op_id, op in self._program.ops.items() if op.is_call} - known

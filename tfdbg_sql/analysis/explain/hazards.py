@@ -61,6 +61,8 @@ OVERFLOWS = [
     Hazard("overflow", traits.OVERFLOWING, _INF, "overflow"),
     Hazard("inner_overflow", traits.ACCUMULATING, _NAN, "overflow"),
 ]
+# A GPU gives NaN where a CPU raises an error.
+ON_A_GPU = [Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")]
 
 
 def _possible(known: list[Hazard], op: str, kind: Bad, inputs: dict[int, Health]) -> list[Hazard]:
@@ -83,9 +85,9 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
     return bool(kind & _INF) and result.dtype == "float16" and op_type not in traits.COPY
 
 
-def explanations(op_type: str, kind: Bad, inputs: dict[int, Health]) -> list[Hazard]:
+def explanations(op_type: str, kind: Bad, inputs: dict[int, Health], device: str) -> list[Hazard]:
     """The ways in which an op can have made this value. One that its inputs show stands alone."""
-    possible = _possible(HAZARDS + OVERFLOWS, op_type, kind, inputs)
+    possible = _possible(HAZARDS + OVERFLOWS + ON_A_GPU * ("GPU" in device), op_type, kind, inputs)
     return [hazard for hazard in possible if _is_shown(hazard, inputs)][:1] or possible
 
 

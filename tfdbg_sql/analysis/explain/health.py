@@ -15,7 +15,7 @@ class Bad(Flag):
     INF = PLUS | MINUS
 
 
-# The same in SQL, for a row with the health columns.
+# The kinds that a row with the health columns holds.
 BAD_SQL = "internal.nonfinite_kinds(has_nonfinite, nan_count, pos_inf_count, neg_inf_count)"
 
 
@@ -30,13 +30,6 @@ class Health(NamedTuple):
     zero_count: int | None = None
     min_value: float | None = None
     max_value: float | None = None
-
-    @property
-    def bad(self) -> Bad:
-        if not self.has_nonfinite:
-            return Bad.NONE
-        counts = (self.nan_count, self.pos_inf_count, self.neg_inf_count)
-        return Bad(sum(1 << bit for bit, count in enumerate(counts) if count)) or Bad.UNTOLD
 
     @property
     def is_empty(self) -> bool | None:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tfdbg_sql.analysis.explain.health import Bad, Health
-from tfdbg_sql.analysis.explain.program import Op, Program
+from tfdbg_sql.analysis.explain.health import BAD_SQL, Bad, Health
+from tfdbg_sql.analysis.explain.program import Op, Program, Site
 from tfdbg_sql.store.positions import file_id, file_of, set_of
 
 EXECUTIONS = "executions JOIN internal.execution_links USING (run_id, execution_id)"
-_WHEN = "wall_time, execution_id, step, iteration"
-_HEALTH = ", ".join(Health._fields)
+_READ = f"wall_time, execution_id, step, iteration, {BAD_SQL}, {', '.join(Health._fields)}"
 
 
 class Tensor(NamedTuple):
@@ -24,12 +23,9 @@ class Tensor(NamedTuple):
     step: int | None
     iteration: int | None = None
     device_name: str | None = None
+    bad: Bad = Bad.NONE
     health: Health = Health()
     site_id: int | None = None
-
-    @property
-    def bad(self) -> Bad:
-        return self.health.bad
 
     @property
     def type(self) -> str:
@@ -58,7 +54,9 @@ class Tensor(NamedTuple):
 
     def for_op(self, op: Op) -> "Tensor":
         """An op without a trace, that ran at about the same moment."""
-        return self._replace(tensor_id=None, op=op, slot=0, health=Health(), site_id=None)
+        return self._replace(
+            tensor_id=None, op=op, slot=0, bad=Bad.NONE, health=Health(), site_id=None
+        )
 
 
 def among(column: str, ids: Collection[int]) -> str:
@@ -85,7 +83,8 @@ class Tensors:
         self._known: dict[int | None, Tensor] = {}
 
     def __getitem__(self, tensor_id: int) -> Tensor:
-        self.load([tensor_id])
+        if tensor_id not in self._known:
+            self.load([tensor_id])
         return self._known[tensor_id]
 
     def load(self, ids: Iterable[int]) -> None:
@@ -95,18 +94,16 @@ class Tensors:
         if traces:
             self.traces(among("tensor_id", traces), limit=len(traces))
         if outputs := missing - traces:
-            self._read_outputs(outputs)
+            columns = f"tensor_id, op_id, output_slot, device_name, {_READ}"
+            rows = self._program.rows(columns, "eager_tensors", among("tensor_id", outputs))
+            for id_, op_id, slot, device, *row in rows:
+                self._add(id_, Site(self._program.ops[op_id], slot, device), None, row)
 
     def traces(self, condition: str, order: str = "", limit: int = 1) -> list[Tensor]:
         """The first traces that meet a condition; with `DESC`, the last."""
-        found = []
         by = f"wall_time {order}, tensor_id {order} LIMIT {limit}"
-        columns = f"tensor_id, site_id, {_WHEN}, {_HEALTH}"
-        for id_, site_id, *row in self._program.rows(columns, "traces", condition, by):
-            op, slot, device = self._program.sites[site_id]
-            found.append(Tensor._make((id_, op, slot, *row[:4], device, Health(*row[4:]), site_id)))
-        self._known.update((tensor.tensor_id, tensor) for tensor in found)
-        return found
+        rows = self._program.rows(f"tensor_id, site_id, {_READ}", "traces", condition, by)
+        return [self._add(id_, self._program.sites[site], site, row) for id_, site, *row in rows]
 
     def execution(self, execution_id: int) -> Tensor:
         """An execution itself, rather than one of its outputs."""
@@ -114,8 +111,9 @@ class Tensors:
         [(op_id, time, step)] = self._program.rows("op_id, wall_time, step", EXECUTIONS, call)
         return Tensor(None, self._program.ops[op_id], 0, time, execution_id, step)
 
-    def _read_outputs(self, ids: set[int]) -> None:
-        ops = self._program.ops
-        columns = f"tensor_id, op_id, output_slot, {_WHEN}, device_name, {_HEALTH}"
-        for id_, op, *row in self._program.rows(columns, "eager_tensors", among("tensor_id", ids)):
-            self._known[id_] = Tensor._make((id_, ops[op], *row[:6], Health(*row[6:]), None))
+    def _add(self, tensor_id: int, site: Site, site_id: int | None, row: list[Any]) -> Tensor:
+        time, call, step, iteration, kinds, *health = row
+        when, held = (time, call, step, iteration), (Bad(kinds), Health(*health))
+        tensor = Tensor(tensor_id, site.op, site.slot, *when, site.device_name, *held, site_id)
+        self._known[tensor_id] = tensor
+        return tensor

@@ -105,13 +105,14 @@ class _Story:
             cause = "infinity"
         elif fault == "made":
             cause = _add_hazards(origin, tensor, kind, inputs)
+        doubts = {stop.doubt for stop in found.trail.stops if stop.doubt}
         first_of_each = {other.harm.keeper: other for other in reversed(harms)}
         return Facts(
             verdict="found" if fault in _SURE and found.harm.keeper != "end" else "suspected",
             cause=cause,
             origin=origin,
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],
-            doubts=sorted({stop.doubt for stop in found.trail.stops if stop.doubt}),
+            doubts=sorted(doubts | ({"element"} if tensor.op.role == "data" else set())),
             places={
                 "origin": [self._place(0, tensor)],
                 "input": list(self._input_places(tensor, inputs)),
@@ -235,7 +236,7 @@ class _Story:
 def _add_hazards(origin: Origin, tensor: Tensor, kind: Bad, inputs: list[Input]) -> str:
     """Note how the op can have made its value, and return the cause that all those ways share."""
     seen = seen_health(inputs)
-    hazards = explanations(tensor.type, kind, seen)
+    hazards = explanations(tensor.type, kind, seen, tensor.device_name or "")
     origin["hazards"] = [hazard.name for hazard in hazards]
     if len(hazards) == 1:
         counts = zip(hazards[0].needs, hazards[0].counts(seen), strict=True)

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.ingest.job import describe_runs
 from tfdbg_sql.ingest.report import IngestReport, Outcome, Progress
+from tfdbg_sql.query.runner import Runner
 from tfdbg_sql.store import ledger
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.identity import RunIndex, key_of
 from tfdbg_sql.store.lake.catalog import open_ledger
 from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.writing import Label, Writer
-from tfdbg_sql.store.runs import RunRow, find_run, narrow_to_runs, run_row
+from tfdbg_sql.store.runs import RunRow, narrow_to_runs, run_row
 
 
 def export(
     source: Connection, location: str, names: Sequence[str], progress: Progress | None
 ) -> IngestReport:
     """Write the runs that the lake lacks or has less of. One that fails stops no other."""
-    chosen = _chosen(source, names)
+    chosen = [run["run_id"] for run in Runner(source).chosen_runs(names, {})]
     lake = Lake(location, RELEASE, create=True)
     with open_ledger(lake) as (target, stored):
         held = ledger.load(target)
@@ -66,12 +67,6 @@ def report_on(lake: Lake, outcomes: list[Outcome], failures: list[str]) -> Inges
     with open_ledger(lake) as (connection, stored):
         still_there = [outcome for outcome in outcomes if outcome[0] in stored]
         return IngestReport(describe_runs(connection, still_there), failures)
-
-
-def _chosen(source: Connection, names: Sequence[str]) -> list[int]:
-    wanted = {find_run(source, name)[0] for name in names}
-    runs = source.execute("SELECT run_id FROM internal.runs ORDER BY started_at, 1").fetchall()
-    return [run_id for (run_id,) in runs if run_id in wanted or not names]
 
 
 def _adds_nothing(run: RunRow, held: RunRow) -> bool:

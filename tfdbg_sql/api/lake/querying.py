@@ -11,7 +11,7 @@ from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.results import Result, RowStream, collect
-from tfdbg_sql.query.runner import Runner, runs_statement
+from tfdbg_sql.query.runner import Runner
 from tfdbg_sql.query.saved import SavedQuery, Value
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.lake.catalog import LakeStore
@@ -50,9 +50,7 @@ def plan_query(
             f"{name} has no run parameter left to fill with each run; `tfdbg-sql query` runs it"
         )
     param = max(free, key=lambda p: p.required).name
-    wanted = {runner.run(run)[1] for run in runs}
-    names = [run["name"] for run in runner.sql(runs_statement(tags))]
-    names = [run for run in names if run in wanted or not runs]
+    names = [run["name"] for run in runner.chosen_runs(runs, tags)]
     if not names:
         raise TfdbgSqlError("no run of the lake matches; `tfdbg-sql runs` lists them")
     values = runner.resolve(query, {**params, param: names[0]})

@@ -93,12 +93,10 @@ class NestedCalls:
         first_use = self._first_use
         widths: dict[str, int] = {}
         for op in self._graph.ops:
-            for tensor_name in op.input_names:
-                if "PartitionedCall" in tensor_name:
-                    name, slot = split_tensor_name(tensor_name)
-                    if name not in self._graph.by_name:
-                        first_use.setdefault(name, op.op_id)
-                        widths[name] = max(widths.get(name, 0), slot + 1)
+            for name, slot in op.nested_inputs:
+                if name not in self._graph.by_name:
+                    first_use.setdefault(name, op.op_id)
+                    widths[name] = max(widths.get(name, 0), slot + 1)
         callees: dict[str, Graph] = {}
         for name in _in_order_of_making(list(first_use)):
             taken = list(callees.values())

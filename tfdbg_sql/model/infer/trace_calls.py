@@ -80,9 +80,7 @@ def _tick(times: Times) -> float:
 
 
 def _nested_calls(root: Graph) -> set[tuple[Graph, str]]:
-    """The calls within a function. They have no op record, and show only in input names."""
-    names = ((g, name) for g in root.tree() for op in g.ops for name in op.input_names)
-    return {(g, name.partition(":")[0]) for g, name in names if "PartitionedCall" in name}
+    return {(g, name) for g in root.tree() for op in g.ops for name, _ in op.nested_inputs}
 
 
 Part = tuple[Graph, str]  # A loop, a branching or a nested call, by its name in a graph.
@@ -216,7 +214,7 @@ def _awaited_parts(graph: Graph) -> dict[str, frozenset[Part]]:
     awaited: dict[str, frozenset[Part]] = {}
     for op in graph.ops:
         names = [name.partition(":")[0] for name in op.input_names]
-        parts = [(graph, name) for name in names if "PartitionedCall" in name]
+        parts = [(graph, name) for name, _ in op.nested_inputs]
         parts += [(graph, op.name)] if op.type in CONTROL_FLOW else []
         awaited[op.name] = frozenset(parts).union(*(awaited.get(name, ()) for name in names))
     return awaited

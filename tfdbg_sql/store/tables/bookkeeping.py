@@ -30,12 +30,10 @@ table(
     ("wording", "VARCHAR", "Digest of the sentences in which its verdict is stored."),
 )
 
-SET_ID = ("set_id", "BIGINT", "Position of the file set's first byte; later sets are higher.")
-
 table(
     "file_sets",
     "The up to six files that one process wrote.",
-    SET_ID,
+    ("set_id", "BIGINT", "Position of the file set's first byte; later sets are higher."),
     ("folder", "VARCHAR", "Where the files were last seen."),
     ("prefix", "VARCHAR", "What their names share."),
     ("tfdbg_run_id", "VARCHAR", "Run id in the metadata record."),
