@@ -1,5 +1,6 @@
 """How ops make a NaN or an infinity, and how they hand one on."""
 
+from functools import cache
 from typing import Literal, NamedTuple
 
 from tfdbg_sql.analysis.explain.health import Bad, Health
@@ -100,6 +101,7 @@ def _is_shown(hazard: Hazard, inputs: dict[int, Health]) -> bool:
     return len(counts) == 1 or any(count == size for count, size in zip(counts, sizes, strict=True))
 
 
+@cache
 def can_spread(op_type: str, position: int, held: Bad, made: Bad) -> bool:
     """Whether an input that holds some kinds of value can be why the output holds another."""
     if not held or (held | made) & Bad.UNTOLD or made & Bad.NAN:
