@@ -2,6 +2,8 @@
 
 import pytest
 
+from tfdbg_sql.model import feeds
+
 pytestmark = pytest.mark.slow
 
 
@@ -28,6 +30,18 @@ def test_the_harm_is_traced_to_its_op(warehouse_of, variant, verdict, op_type, s
 
 def test_a_write_after_a_long_loop_takes_only_its_last_value(warehouse_of):
     assert warehouse_of("escape_long_loop").explain("escape_long_loop").verdict == "clean"
+
+
+def test_what_lies_beyond_the_reach_of_a_feed_is_not_taken_for_finite(
+    dumps, warehouse, monkeypatch
+):
+    monkeypatch.setattr(feeds, "_MAX_VISITS", 0)
+    warehouse.ingest(dumps / "escape_filtered")
+    assert warehouse.sql(
+        "SELECT DISTINCT source_op_id, choice FROM internal.feed_links "
+        "JOIN internal.op_links USING (run_id, op_id) WHERE op_type = 'Sum'"
+    ).tuples() == [(None, None)]
+    assert warehouse.explain().verdict == "suspected"
 
 
 def test_the_search_takes_few_items_of_a_list_that_a_loop_reads(warehouse_of):

@@ -85,6 +85,7 @@ def test_steps_that_cannot_be_told_are_called_unsure(dumps, warehouse, tmp_path,
     assert "missing_files" not in kinds
     assert any("unsure" in caveat for caveat in warehouse.explain(name).caveats)
     assert any("unsure" in caveat for caveat in warehouse.query_caveats("op_counts", run=name))
+    assert any("unsure" in caveat for caveat in warehouse.diff(name, name).caveats)
     assert not any("unsure" in finding["message"] for finding in warehouse.check(name))
 
 

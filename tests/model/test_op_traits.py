@@ -29,6 +29,11 @@ def test_every_name_is_that_of_an_op(registry):
     assert unknown == []
 
 
+@pytest.mark.parametrize("op_type", ["Asin", "Asinh", "ComplexAbs"])
+def test_a_pattern_takes_in_no_op_that_only_begins_alike(op_type):
+    assert op_type not in op_traits.NON_FLOAT
+
+
 def test_value_inputs_exist(registry):
     for op_type, positions in op_traits.VALUE_INPUTS.items():
         assert max(positions) < len(registry[op_type].input_arg), op_type
