@@ -25,7 +25,7 @@
 -- column: inf_count | Elements that are +Inf or -Inf.
 -- column: first_step | The lowest step of any of the row's tensors. Each function counts for itself.
 -- column: last_step | The highest step of any of them.
--- column: tensor_count | The tensors that the row sums up.
+-- column: tensor_count | How many tensors the row stands for.
 -- column: checked_count | Tensors of which it is known whether they are finite.
 -- column: nonfinite_count | Tensors that hold a NaN or an infinity, harmful or not.
 -- column: nan_tensor_count | Tensors that hold a NaN; NULL in a mode that does not tell them apart.

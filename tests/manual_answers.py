@@ -102,9 +102,9 @@ QUERIES = {
         "list((op_name, nan_count))",
         [("truediv", 8)],  # The eight hours of one thermometer.
     ),
-    "SELECT line, min(step) AS first_step, any_value(code) AS code": (
-        "first((line, first_step, code))",
-        (26, 5, "return centered / spread"),
+    "SELECT coalesce(forward_line, line) AS at_line, min(step) AS first_step": (
+        "first((at_line, first_step))",
+        (26, 5),
     ),
     "SELECT step, op_name, zero_count / element_count AS zero_share": (
         "list((step, zero_share)) FILTER (op_name = 'truediv')",

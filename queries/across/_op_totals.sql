@@ -9,21 +9,13 @@ WITH ops AS MATERIALIZED (
     FROM internal.placed_ops AS o
     WHERE internal.is_op(o.op_name, $op) AND internal.is_file(o.file_path, $file)
         AND ($line IS NULL OR o.line = $line) AND ($text IS NULL OR contains(o.code, $text::VARCHAR))
-), seen AS (
-    SELECT run_id, s.op_id, t.tensor_id, t.step, t.has_nonfinite, t.min_value, t.max_value, t.value
-    FROM internal.traces AS t
-    JOIN (FROM internal.site_links SEMI JOIN ops USING (run_id, op_id)) AS s USING (run_id, site_id)
-    UNION ALL
-    SELECT run_id, k.op_id, t.tensor_id, k.step, t.has_nonfinite, t.min_value, t.max_value, t.value
-    FROM internal.outputs AS t
-    JOIN (FROM internal.execution_links SEMI JOIN ops USING (run_id, op_id)) AS k
-        USING (run_id, execution_id)
 )
 SELECT r.run, o.op_type, o.op_name, o.file_path, o.line, o.code, o.is_gradient,
        count(*) AS tensor_count, sum(t.has_nonfinite::INTEGER)::BIGINT AS nonfinite_count,
        min(if(t.has_nonfinite, t.step, NULL)) AS first_nonfinite_step,
        min(t.min_value) AS min_value, max(t.max_value) AS max_value,
        max_by(t.value, t.tensor_id) AS last_value
-FROM seen AS t JOIN ops AS o USING (run_id, op_id) JOIN internal.tagged_runs($tag) AS r USING (run_id)
+FROM internal.op_tensors AS t JOIN ops AS o USING (run_id, op_id)
+JOIN internal.tagged_runs($tag) AS r USING (run_id)
 GROUP BY r.number, r.run, o.op_type, o.op_name, o.file_path, o.line, o.code, o.is_gradient
 ORDER BY r.number, min(op_id);

@@ -30,9 +30,7 @@ WITH tallies AS MATERIALIZED (
     SELECT s.* REPLACE (coalesce(s.difference, 'values') AS difference)
     FROM suspects AS s
     LEFT JOIN internal.value_errors($baseline_id, (
-        SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
-                     'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
-        FROM suspects
+        SELECT list(suspects) FROM suspects
         WHERE $known IS NULL AND difference IS NULL AND episode_at <= coalesce(proven_at, episode_at)
     ), p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
     WHERE s.difference IS NOT NULL OR e.differing_elements > 0

@@ -5,8 +5,7 @@
 --   intervals, from its own function and gradients aside; else the first are taken.
 
 WITH pairs AS MATERIALIZED (
-    SELECT p.*, o.op_type, o.op_name, o.is_gradient,
-           o.file_path, o.line, o.code,
+    SELECT p.*, o.op_type, o.op_name, o.is_gradient, o.file_path, o.line, o.code,
            row_number() OVER (ORDER BY p.graph_id IS NULL, p.counter_id,
                if(p.graph_id IS NULL, p.tensor_id, p.op_id), p.tensor_id, p.difference) AS position
     FROM internal.tensor_pairs($baseline_id, [$candidate_id], p_step := $step, p_rtol := $rtol, p_atol := $atol) AS p
@@ -31,9 +30,8 @@ SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.
        c.node_id, c.baseline_node, c.compared_by
 FROM chosen AS c
 LEFT JOIN internal.value_errors($baseline_id, (
-    SELECT list({'candidate_id': candidate_id, 'blob_id': blob_id,
-                 'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol})
-    FROM chosen WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
+    SELECT list(chosen) FROM chosen
+    WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
 ), p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
 WHERE NOT c.is_undecided OR e.differing_elements > 0
 ORDER BY c.position;

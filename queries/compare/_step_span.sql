@@ -7,6 +7,6 @@ FROM (
     SELECT counter_id, step FROM internal.execution_links WHERE run_id = $run_id
 ) AS t
 LEFT JOIN internal.counter_links AS c ON c.run_id = $run_id AND c.counter_id = t.counter_id
-GROUP BY t.counter_id, c.step_source
-ORDER BY c.step_source = 'element', max(t.step) = 0, count(*) DESC, t.counter_id
+GROUP BY c.function_name, c.step_source = 'element'
+ORDER BY c.step_source = 'element', max(t.step) = 0, count(*) DESC, c.function_name
 LIMIT 1;

@@ -10,12 +10,8 @@
 -- column: source_line | That op's line.
 -- column: source_code | The text of that line.
 
-SELECT o.op_name, o.line, e.position, s.op_name AS source_op_name, s.op_type AS source_op_type,
-       e.source_slot, s.file_path AS source_file_path, s.line AS source_line,
-       s.code AS source_code, e.kind, e.basis, e.op_id, e.source_op_id
-FROM main.dataflow AS e
-JOIN internal.ops_of($run) AS o USING (op_id)
-JOIN internal.ops_of($run) AS s ON s.op_id = e.source_op_id
-WHERE e.run_id = internal.run_named($run)
-  AND internal.is_op(o.op_name, $op) AND ($line IS NULL OR o.line = $line)
-ORDER BY e.op_id, e.position, e.output_slot, e.source_op_id;
+SELECT op_name, line, position, source_op_name, source_op_type, source_slot, source_file_path,
+       source_line, source_code, kind, basis, op_id, source_op_id
+FROM internal.op_edges($run)
+WHERE internal.is_op(op_name, $op) AND ($line IS NULL OR line = $line) AND source_op_type IS NOT NULL
+ORDER BY op_id, position, output_slot, source_op_id;

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.commands import answer, refusal, run
+from tfdbg_sql import TfdbgSqlError, Warehouse
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +86,19 @@ def test_a_users_broken_file_is_named(shared, tmp_path, name, text):
 def test_an_op_that_the_run_lacks_is_named(shared, op, warns):
     done = run(shared, "query", "op_history", "-p", "run=log_of_zero", "-p", f"op={op}")
     assert ("has no op named" in done.stderr, "(no rows)" in done.stdout) == (warns, warns)
+
+
+def test_a_description_is_the_same_without_a_warehouse(shared, warehouse):
+    words = "query", "nonfinite_by_step", "--describe"
+    assert answer(warehouse, *words) == answer(shared, *words)
+    assert not warehouse.path.exists()
+
+
+def test_a_query_may_have_the_name_of_a_private_part(shared, tmp_path):
+    (tmp_path / "_step_span.sql").write_text("SELECT 7 AS mine")
+    own = Warehouse(shared.path, queries=[tmp_path])
+    assert own.query("_step_span").tuples() == [(7,)]
+    assert own.diff("log_of_zero", "log_of_zero").verdict == "identical"
+    (tmp_path / "op_counts.sql").write_text("SELECT 7")
+    with pytest.raises(TfdbgSqlError, match="has the name of a built-in query"):
+        own.queries()

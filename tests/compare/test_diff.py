@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -119,3 +120,15 @@ def test_changed_data_is_reported_at_its_batch(diff):
 @pytest.mark.slow
 def test_an_op_filter_is_a_caveat(diff):
     assert "filter" in diff("misaligned_int32", "misaligned_int32").caveats[-1]
+
+
+@pytest.mark.slow
+def test_steps_whose_calls_were_lost_count_with_the_rest(dumps, warehouse, tmp_path):
+    cut = shutil.copytree(dumps / "log_of_zero", tmp_path / "cut")
+    [executions] = cut.glob("*.execution")
+    executions.write_bytes(executions.read_bytes()[: executions.stat().st_size // 2])
+    warehouse.ingest(cut)
+    sources = warehouse.sql("SELECT DISTINCT step_source FROM tensors WHERE kind = 'graph'")
+    assert sorted(sources.tuples()) == [("call",), ("repetition",)]
+    steps = warehouse.sql("SELECT min(step), max(step) FROM tensors WHERE kind = 'graph'")
+    assert warehouse.sql("FROM internal.step_span(1)").tuples() == steps.tuples()

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slow
         ("last_update", "suspected", "AssignAddVariableOp", 2, "+Inf"),
         ("numpy_nan", "suspected", "AssignVariableOp", 2, "was set to a value that holds NaN"),
         ("filtered", "suspected", "Sum", 2, "+Inf"),
+        ("unseen_guard", "suspected", "RealDiv", 2, "zero divided by zero"),
         ("complex_cast", "found", "Log", 2, "the log of a negative number"),
         ("masked_label", "found", "SparseSoftmaxCrossEntropyWithLogits", 2, "a label points at"),
         ("soft_labels", "found", "SoftmaxCrossEntropyWithLogits", 0, "each class by its label"),
@@ -28,8 +29,9 @@ def test_the_harm_is_traced_to_its_op(warehouse_of, variant, verdict, op_type, s
     assert reason in report.reason
 
 
-def test_a_write_after_a_long_loop_takes_only_its_last_value(warehouse_of):
-    assert warehouse_of("escape_long_loop").explain("escape_long_loop").verdict == "clean"
+@pytest.mark.parametrize("variant", ["long_loop", "least", "no_limit", "guard"])
+def test_what_is_left_out_or_was_there_all_along_is_no_harm(warehouse_of, variant):
+    assert warehouse_of(f"escape_{variant}").explain(f"escape_{variant}").verdict == "clean"
 
 
 def test_what_lies_beyond_the_reach_of_a_feed_is_not_taken_for_finite(

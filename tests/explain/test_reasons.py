@@ -19,7 +19,7 @@ from tfdbg_sql.report import explanation_words
         ("empty_min", "Min", "domain", "The input is empty: the minimum of no elements is +Inf."),
         ("tiny_divisor", "RealDiv", "overflow", "the result is too large for float32"),
         ("tiny_divisor_concise", "RealDiv", "other", "RealDiv made +Inf from finite input."),
-        ("product", "MatMul", "overflow", "the result is too large for float32"),
+        ("product", "MatMul", "overflow", "or a value on the way to it, is too large for float32"),
     ],
 )
 def test_the_reason_is_the_true_one_or_none(warehouse_of, run, op_type, cause, reason):

@@ -1,4 +1,5 @@
-"""A non-finite value gets into a variable or a result by a way that is easily overlooked."""
+"""A non-finite value gets into a variable or a result by a way that is easily overlooked, or
+only seems to."""
 
 import sys
 
@@ -6,9 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 dump_dir, variant = sys.argv[1:]
-only = "Sum|RealDiv" if variant == "filtered" else None
+FILTERS = {"filtered": "Sum|RealDiv", "guard": "RealDiv|SelectV2|Sum", "unseen_guard": "RealDiv"}
+only = FILTERS.get(variant)
 tf.debugging.experimental.enable_dump_debug_info(dump_dir, "FULL_HEALTH", -1, op_regex=only)
-kept = tf.Variable(1.0)
+kept = tf.Variable({"least": [9.0, 9.0], "no_limit": [np.inf, 100.0]}.get(variant, 1.0))
 
 
 def second_output(x):
@@ -64,7 +66,27 @@ def masked_overflow(x):
     return tf.reduce_sum(tf.exp(x + tf.constant([-np.inf, 0.0])))
 
 
+def least(x):
+    kept.scatter_min(tf.IndexedSlices(tf.where(x > 5, np.inf, x), tf.constant([0, 1])))
+
+
+def no_limit(x):
+    kept.assign_sub(x * 2)
+
+
+@tf.function
+def ratio(x):
+    return x / x
+
+
+def guard(x):
+    return tf.reduce_sum(tf.where(x == 0, 0.0, ratio(x)))
+
+
+EAGER = {"numpy_nan": numpy_nan, "guard": guard, "unseen_guard": guard}
 INPUTS = {
+    "guard": [1, 2, 0],
+    "unseen_guard": [1, 2, 0],
     "second_output": [1, 2, -1, 3],
     "long_loop": [1],
     "complex_cast": [1, 2, -1],
@@ -73,7 +95,7 @@ INPUTS = {
     "numpy_nan": [1, 2, np.nan],
     "filtered": [1, 2, 1e30],
 }
-step = numpy_nan if variant == "numpy_nan" else tf.function(globals()[variant])
+step = EAGER.get(variant) or tf.function(globals()[variant])
 for value in INPUTS.get(variant, [1, 2, 100]):
     print(step(np.array([1, value], "float32")))
 print(kept.numpy())

@@ -165,12 +165,13 @@ class Warehouse:
         return self._library.queries()
 
     def describe_query(self, name: str) -> SavedQuery:
-        """A saved query or a relation. Once the file exists, it lists every result column."""
+        """A saved query or a relation. A built-in one lists every result column."""
         query = self._library.public(name)
-        if query.builtin:
-            with suppress(NoWarehouseError), self._ask() as runner:
-                return runner.describe(query)
-        return query
+        if not query.builtin:
+            return query
+        with suppress(NoWarehouseError), self._ask() as runner:
+            return runner.describe(query)
+        return Warehouse(RELEASE.blank_file()).describe_query(name)
 
     def query(self, name: str, /, **params: object) -> Result:
         """Run a saved query. A `run` that is left out is the newest."""

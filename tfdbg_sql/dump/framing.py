@@ -7,14 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from tfdbg_sql.dump import checksums
 from tfdbg_sql.dump.arrays import Bytes, Indices, at_every_byte
-from tfdbg_sql.dump.checksums import (
-    FRAME_BYTES,
-    HEADER_BYTES,
-    headers_hold,
-    masked_crc,
-    payloads_hold,
-)
+from tfdbg_sql.dump.checksums import FRAME_BYTES, HEADER_BYTES, masked_crc
 from tfdbg_sql.dump.problems import Problem
 
 CHUNK_BYTES = 8 << 20
@@ -88,7 +83,7 @@ def verify(chunk: Chunk) -> tuple[Records, list[Problem]]:
     """Check the payloads. A bad one costs only its own record."""
     ends = np.append(chunk.starts[1:], len(chunk.data))[: len(chunk.starts)]
     lengths = ends - chunk.starts - FRAME_BYTES
-    holds = payloads_hold(chunk.data, chunk.starts, lengths)
+    holds = checksums.payloads_hold(chunk.data, chunk.starts, lengths)
     lost = [
         Problem(
             chunk.offset + start,
@@ -157,7 +152,7 @@ def _guess_starts(data: bytes, start: int) -> tuple[Indices, int]:
     # A block at a time, so that the comparison's result stays in the processor's cache.
     blocks = range(start, len(array), _SCAN_BYTES)
     starts = np.concatenate([_tags_in(array, at) for at in blocks] or [np.empty(0, np.int64)])
-    starts = starts[headers_hold(array, starts)]
+    starts = starts[checksums.headers_hold(array, starts)]
     ends = starts + FRAME_BYTES + at_every_byte(array, "<u4")[starts]
     chained = (starts == np.append(start, ends)[:-1]) & (ends <= len(data))
     count = int(np.argmin(np.append(chained, False)))
@@ -204,7 +199,7 @@ def _next_header(file: BinaryIO, offset: int, size: int) -> int | None:
         # The upper half of a length is zero, and its checksum is not: a crash can leave many zeros.
         zero = at_every_byte(data, "<u4") == 0
         candidates = np.flatnonzero(zero[4:-4] & ~zero[8:])
-        found = candidates[headers_hold(data, candidates)]
+        found = candidates[checksums.headers_hold(data, candidates)]
         if len(found):
             return start + int(found[0])
     return None

@@ -18,13 +18,7 @@ from tfdbg_sql.dump.modes import LAYOUTS, Mode
 from tfdbg_sql.dump.problems import Problem, Severity
 from tfdbg_sql.dump.statistics import health_of
 from tfdbg_sql.dump.summaries import Summaries
-from tfdbg_sql.dump.tensors import (
-    Form,
-    TensorTooLargeError,
-    UnreadableTensorError,
-    content_of,
-    form_of,
-)
+from tfdbg_sql.dump.tensors import Form, UnreadableTensorError, content_of, form_of
 
 # A value, or for one that a few bytes declare, the way to make it when it is needed.
 Blob = Bytes | Callable[[], bytes]
@@ -55,9 +49,7 @@ class TensorBatch:
             form = form_of(proto)
             content = content_of(proto, form)
         except UnreadableTensorError as error:
-            too_large = isinstance(error, TensorTooLargeError)
-            kind = "tensor_too_large" if too_large else "unreadable_tensor"
-            self._keep_raw(row, proto, kind, "error", str(error))
+            self._keep_raw(row, proto, error.kind, "error", str(error))
             return
         if len(content) <= _SMALL_FILL or len(content) <= 8 * proto.ByteSize():
             self._waiting[mode, form, len(content)][row] = content

@@ -21,9 +21,13 @@ MAX_RANK = 254  # TensorFlow's own limit.
 class UnreadableTensorError(Exception):
     """The proto does not hold the elements that it declares."""
 
+    kind = "unreadable_tensor"
+
 
 class TensorTooLargeError(UnreadableTensorError):
     """The proto asks for more repetition than we are willing to hold."""
+
+    kind = "tensor_too_large"
 
 
 class Form(NamedTuple):

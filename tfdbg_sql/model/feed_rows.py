@@ -15,6 +15,7 @@ from tfdbg_sql.model.graphs import Op
 from tfdbg_sql.store.rows import Row
 
 _NO_SLOT = -1  # An execution itself, rather than one of its outputs.
+_OF_FEEDS = ("position", "kind", "basis", "carries_values", "choice")
 _OF_GRAPHS = ("lag", "is_unordered", "is_copy", "turn_op_id", "argument", "argument_graph_id")
 
 Purpose = Literal["tensor", "untraced call", "write", "check", "result", "fetch", "element"]
@@ -147,14 +148,10 @@ def _row(op: Op | EagerOp, purpose: Purpose, anchor: _Anchor, operand: int, feed
         "output_slot": anchor.slot,
         "side": anchor.side,
         "operand": operand,
-        "position": feed.position,
+        **{name: getattr(feed, name) for name in _OF_FEEDS},
         "source_op_id": feed.source and feed.source.op_id,
         "source_slot": feed.slot,
-        "kind": feed.kind,
-        "basis": feed.basis,
-        "carries_values": feed.carries_values,
         "via_op_ids": [via.op_id for via in feed.via],
-        "choice": feed.choice,
         "nth_call": feed.call[0],
         "call_count": feed.call[1],
         **dict.fromkeys(_OF_GRAPHS),

@@ -43,15 +43,16 @@ LIST = Trait("TensorList* TensorArray* Stack*")
 # Variables.
 CREATE = Trait("VarHandleOp VariableV2")
 READ = Trait("ReadVariableOp ResourceGather ResourceGatherNd")
-INCREMENT = Trait("AssignAdd* AssignSub*")
+TOTALLING = Trait("AssignAdd*")
+INCREMENT = TOTALLING | Trait("AssignSub*")
 OVERWRITE = Trait(  # It only stores its input, and computes nothing.
     "Assign AssignVariableOp AssignVariableXlaConcatND StridedSliceAssign "
     "ResourceStridedSliceAssign ScatterUpdate ScatterNdUpdate ResourceScatter*Update"
 )
-WRITE = (INCREMENT | OVERWRITE) | Trait(
+STORING = OVERWRITE | Trait("Scatter*Min Scatter*Max ResourceScatter*Min ResourceScatter*Max")
+WRITE = (INCREMENT | STORING) | Trait(
     "Apply* SparseApply* ResourceApply* ResourceSparseApply* ResourceScatter* *CountUpTo "
-    "ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterMin ScatterMax ScatterNdAdd ScatterNdSub "
-    "ScatterNdMin ScatterNdMax"
+    "ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterNdAdd ScatterNdSub"
 )
 
 # tf.data.
@@ -114,13 +115,16 @@ REVEALING = (CANCELLING | RESHAPING) | Trait(  # A non-finite element always sho
     "ReadVariableOp"
 )
 EXPONENTIAL = Trait("Exp Expm1 Sinh Cosh Pow")  # It overflows on input of ordinary size.
-ACCUMULATING = (LAYER | TOTAL) | Trait(  # A term can overflow inside it, and meet its opposite.
+MAGNIFYING = (ADDITION | DIVISION | EXPONENTIAL) | Trait(  # Its result can overflow.
+    "BiasAdd Sub SquaredDifference Mul MulNoNan DivNoNan Square Cast Xlogy Xlog1py Lgamma "
+    "TanhGrad SigmoidGrad SqrtGrad"
+)
+ACCUMULATING = (LAYER | TOTAL) | Trait(  # So can a term inside it, and meet its opposite.
     "AddN Prod Cumsum Cumprod *SegmentSum* BiasAddGrad Conv*BackpropFilter* AvgPool* RsqrtGrad "
-    "ReciprocalGrad *SoftmaxCrossEntropyWithLogits"
+    "ReciprocalGrad *SoftmaxCrossEntropyWithLogits L2Loss MatrixDeterminant"
 )
-OVERFLOWING = (CANCELLING | DIVISION | EXPONENTIAL | ACCUMULATING) | Trait(
-    "Mul MulNoNan DivNoNan Square Cast L2Loss TanhGrad SigmoidGrad MatrixDeterminant"
-)
+OVERFLOWING = MAGNIFYING | ACCUMULATING
+ZERO_GUARDED = Trait("Xdivy Xlogy Xlog1py")  # Where its first input is zero, so is its result.
 CHECK = Trait("CheckNumerics CheckNumericsV2")
 
 # Ops that look at a tensor, and hand on none of its elements.

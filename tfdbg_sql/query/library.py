@@ -49,22 +49,22 @@ class Library:
         self._folders = list(folders)
 
     def names(self) -> list[str]:
-        return [*(s for s in _bundled_files() if not s.startswith("_")), *self._own_files()]
+        return [*_public_names(), *self._own_files()]
 
     def __getitem__(self, name: str) -> SavedQuery:
-        own = self._own_files()
-        return read_query(own[name], builtin=False) if name in own else bundled_query(name)
+        return bundled_query(name) if name in _bundled_files() else self.public(name)
 
     def public(self, name: str) -> SavedQuery:
         """Like indexing, for a name that a user gave: private parts are not to be had."""
         if name not in (names := self.names()):
             hint = suggestion(name, names, "`tfdbg-sql query` lists them")
             raise TfdbgSqlError(f"no saved query is named {name!r}; {hint}")
-        return self[name]
+        own = self._own_files()
+        return read_query(own[name], builtin=False) if name in own else bundled_query(name)
 
     def queries(self) -> list[SavedQuery]:
         """The saved queries proper, without the relations."""
-        return [query for name in self.names() if (query := self[name]).kind == "table"]
+        return [query for query in map(self.public, self.names()) if query.kind == "table"]
 
     def descriptions(self, query: SavedQuery) -> dict[str, str]:
         """What each column means: from the header, what it is `like`, and the glossary."""
@@ -82,7 +82,7 @@ class Library:
             if not folder.is_dir():
                 raise TfdbgSqlError(f"{folder} is not a folder; --queries takes one of .sql files")
         files = _by_stem(path for folder in self._folders for path in _sql_files(folder))
-        for stem in files.keys() & _bundled_files().keys():
+        for stem in files.keys() & _public_names():
             raise TfdbgSqlError(f"{files[stem]} has the name of a built-in query; rename the file")
         return files
 
@@ -90,6 +90,10 @@ class Library:
 @cache
 def _bundled_files() -> dict[str, Path]:
     return _by_stem(sorted(bundled("queries").glob("*/*.sql")))
+
+
+def _public_names() -> list[str]:
+    return [stem for stem in _bundled_files() if not stem.startswith("_")]
 
 
 def _sql_files(folder: Path) -> list[Path]:

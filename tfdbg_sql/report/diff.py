@@ -10,7 +10,7 @@ from tfdbg_sql.report.words import named_op
 
 _SENTENCES = {
     # Why the origin is the first to differ.
-    "call_result": "The call's result differs, and no traced op within it does.",
+    "call_result": "The call's result differs, and the dumps show no op within it that does.",
     "replaces": "It stands where the baseline has {op}.",
     "changed_constant": "A constant has changed.",
     "new_input": "It takes its input from {op}, which is new.",

@@ -72,7 +72,7 @@ _FAULTS = {
     ),
     "written": (
         "After this update {variable} holds {value}. What the op was seen to take is finite, so "
-        "it failed inside, where nothing is traced.",
+        "it probably failed inside, where nothing is traced.",
         f"{_RECORD} to see the sizes of its inputs, or use an optimizer that is not fused.",
     ),
     "evicted": (f"{_FIRST_SHOWS}. The buffer dropped how it began.", _KEEP_ALL),
@@ -103,7 +103,6 @@ HAZARDS = {
     "log_zero": "the log of zero is -Inf",
     "log1p_below": "log1p of a number below -1 is NaN",
     "log1p_at": "log1p of -1 is -Inf",
-    "xlogy": "it takes the log of zero or less",
     "root_negative": "the root of a negative number is NaN",
     "one_by_zero": "one divided by zero, or by almost zero, is infinite",
     "zero_by_zero": "zero divided by zero is NaN",
@@ -124,7 +123,7 @@ HAZARDS = {
     "empty_min": "the minimum of no elements is +Inf",
     "label": "a label lies outside the classes",
     "overflow": "the result is too large for {limit}",
-    "inner_overflow": "a value inside the op is too large for {limit}",
+    "inner_overflow": "the result, or a value on the way to it, is too large for {limit}",
 }
 _DOUBTS = {
     "copy": "One link of the path is inferred: tf.identity and numpy hand a tensor on unrecorded.",
@@ -220,7 +219,7 @@ def _made(facts: Facts, op_type: str, dtype: str | None) -> str:
 
 
 def _holds(op_type: str, position: int, column: str, count: int) -> str:
-    role = "the root" if op_type == "SqrtGrad" else "the input"
+    role = "the root" if op_type == "SqrtGrad" else ("the input", "the second input")[position]
     if op_type == "Pow":
         role = ("the base", "the exponent")[position]
     elif re.search("[Dd]iv|Mod", op_type):
@@ -254,7 +253,7 @@ def _failed_on_infinity(origin: Origin, op_type: str) -> str:
 def _caveats(facts: Facts) -> Iterator[str]:
     yield from (_DOUBTS[doubt] for doubt in facts.get("doubts", []))
     if "origin" in facts and (unseen := facts["origin"]["unseen_inputs"]):
-        names = ", ".join(f"`{name}`" for name in unseen if name)
+        names = ", ".join(f"`{name}`" for name in dict.fromkeys(unseen) if name)
         op_type = facts["places"]["origin"][0]["where"]["op_type"]
         yield (
             f"An input{names and f' ({names})'} is not in the dump. {op_type} can make this value "

@@ -184,7 +184,8 @@ class Tracker:
         if write.type in traits.OVERWRITE:
             is_finite = all(v.tensor and v.tensor.health.has_nonfinite is False for v in values)
             return [Hop(birth="unobserved") if is_finite else Hop(write, "assigned")]
-        is_overflow = kind == Bad.PLUS and write.type in traits.INCREMENT and self._usual.new(read)
+        # A running total is often read only at the end, so no earlier step shows it finite.
+        is_overflow = kind == Bad.PLUS and write.type in traits.TOTALLING and self._usual.new(read)
         if not (kind & Bad.NAN or is_overflow) and self._usual.is_steady(read):
             return [Hop(birth="assigned")]  # It was infinite all along.
         return [Hop(write, "written")]

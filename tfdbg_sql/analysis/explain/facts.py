@@ -20,7 +20,7 @@ Keeper = Literal[
     "result",  # A function returned it, or a Session fetched it, and no op used it up.
     "left over",  # The same of an eager op: a result, or else dead code.
     "check",  # An op that stops the program.
-    "end",  # The dump ends in the middle of the call.
+    "end",  # The dump ends in the middle of the call, or leaves out what took its result.
 ]
 # Why a link of the path may be wrong, or its step be misread.
 Doubt = Literal["copy", "pipeline", "nested", "missing", "element"]

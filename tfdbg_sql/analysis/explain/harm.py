@@ -65,7 +65,10 @@ def _of_unrecorded_calls(
         f"{among('tensor_id', onsets)} AND coalesce(execution_id, -1) NOT IN "
         f"(SELECT execution_id {seen})"
     )
-    return [Harm(tensor, "result") for tensor in tensors.traces(unrecorded, limit=len(onsets))]
+    found = tensors.traces(unrecorded, limit=len(onsets))
+    followed = dict(program.sql(f"FROM internal.handed_on({program.run_id})")) if found else {}
+    lost = (tensor for tensor in found if not followed.get(tensor.execution_id))
+    return [Harm(tensor, "end" if tensor.execution_id in followed else "result") for tensor in lost]
 
 
 def _in_graphs(program: Program, sites: dict[int, BadSite]) -> Iterator[_Candidate]:

@@ -37,7 +37,10 @@ HAZARDS = [
     Hazard("log_zero", Trait("Log"), Bad.MINUS, "domain", (_ZERO,)),
     Hazard("log1p_below", Trait("Log1p"), _NAN, "domain", (_NEGATIVE,)),
     Hazard("log1p_at", Trait("Log1p"), Bad.MINUS, "domain", (_NEGATIVE,)),
-    Hazard("xlogy", Trait("Xlogy Xlog1py"), _ANY, "domain"),
+    Hazard("log_negative", Trait("Xlogy"), _NAN, "domain", (_SECOND_NEGATIVE,)),
+    Hazard("log_zero", Trait("Xlogy"), _INF, "domain", (_SECOND_ZERO,)),
+    Hazard("log1p_below", Trait("Xlog1py"), _NAN, "domain", (_SECOND_NEGATIVE,)),
+    Hazard("log1p_at", Trait("Xlog1py"), _INF, "domain"),
     Hazard("root_negative", Trait("Sqrt Rsqrt"), _NAN, "domain", (_NEGATIVE,)),
     Hazard("one_by_zero", Trait("Rsqrt Reciprocal Inv"), _INF, "division", (_ZERO,)),
     Hazard("zero_by_zero", traits.DIVISION, _NAN, "division", (_ZERO, _SECOND_ZERO)),
@@ -50,6 +53,7 @@ HAZARDS = [
     Hazard("open_arc", Trait("Atanh Erfinv"), _ANY, "domain"),
     Hazard("quantile", Trait("Ndtri"), _ANY, "domain"),
     Hazard("acosh", Trait("Acosh"), _NAN, "domain"),
+    Hazard("poles", Trait("Lgamma"), _INF, "domain", (_ZERO,)),
     Hazard("poles", Trait("Lgamma Digamma"), _ANY, "domain"),
     Hazard("cholesky", Trait("Cholesky"), _NAN, "domain"),
     Hazard("singular", Trait("LogMatrixDeterminant"), Bad.MINUS, "domain"),
@@ -59,8 +63,8 @@ HAZARDS = [
 ]
 # What only large input can cause.
 OVERFLOWS = [
-    Hazard("overflow", traits.OVERFLOWING, _INF, "overflow"),
-    Hazard("inner_overflow", traits.ACCUMULATING, _NAN, "overflow"),
+    Hazard("overflow", traits.MAGNIFYING, _INF, "overflow"),
+    Hazard("inner_overflow", traits.ACCUMULATING, _ANY, "overflow"),
 ]
 # A GPU gives NaN where a CPU raises an error.
 ON_A_GPU = [Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")]
@@ -87,17 +91,23 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
 
 
 def explanations(op_type: str, kind: Bad, inputs: dict[int, Health], device: str) -> list[Hazard]:
-    """The ways in which an op can have made this value. One that its inputs show stands alone."""
-    possible = _possible(HAZARDS + OVERFLOWS + ON_A_GPU * ("GPU" in device), op_type, kind, inputs)
-    return [hazard for hazard in possible if _is_shown(hazard, inputs)][:1] or possible
+    """The ways in which an op can have made this value. One that is sure stands alone."""
+    known = HAZARDS + OVERFLOWS + ON_A_GPU * ("GPU" in device)
+    for one_kind in kind:  # An op that made two kinds is known by either.
+        if len(possible := _possible(known, op_type, one_kind, inputs)) == 1:
+            return possible
+    possible = _possible(known, op_type, kind, inputs)
+    return [hazard for hazard in possible if _is_shown(hazard, op_type, inputs)][:1] or possible
 
 
-def _is_shown(hazard: Hazard, inputs: dict[int, Health]) -> bool:
-    """Whether the inputs hold what it needs, and where it needs two elements, those must meet."""
+def _is_shown(hazard: Hazard, op_type: str, inputs: dict[int, Health]) -> bool:
+    """Whether the inputs hold elements on which the op is bound to fail in this way."""
     counts = hazard.counts(inputs)
     if not counts or not all(counts):
         return False
-    sizes = [inputs[at].element_count for at, _ in hazard.needs]
+    if op_type in traits.ZERO_GUARDED and inputs.get(0, Health()).zero_count != 0:
+        return False
+    sizes = [inputs[at].element_count for at, _ in hazard.needs]  # Two elements must meet.
     return len(counts) == 1 or any(count == size for count, size in zip(counts, sizes, strict=True))
 
 

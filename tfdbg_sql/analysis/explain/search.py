@@ -43,7 +43,7 @@ class Search:
         for number, harm in enumerate(candidates):
             if self._is_dead_code(harm) or self._is_log_of_zero(harm):
                 self.unsure.append(harm.tensor)
-            elif harm.keeper == "left over":
+            elif harm.keeper in ("left over", "end"):
                 possible.append(harm)
             elif found := self._judge(harm, visited := set[Hashable]()):
                 later = self._along_with(found.harm, candidates[number + 1 :], visited)
@@ -94,7 +94,7 @@ class Search:
         if harm.keeper != "variable":
             return harm.keeper == "check"
         write = harm.op or self.tensors.execution(harm.execution_id or 0).op
-        return write.type not in traits.OVERWRITE and not self._usual.is_steady(harm.tensor)
+        return write.type not in traits.STORING and not self._usual.is_steady(harm.tensor)
 
     def _confirmed(self, harm: Harm) -> Harm | None:
         """The harm as it happened. So far it is known only that a bad op feeds its keeper."""
@@ -124,7 +124,7 @@ class Search:
         """Whether a result is partly -Inf in every step. In log space that is a number too."""
         tensor = harm.tensor
         is_partly = tensor.bad == Bad.MINUS and tensor.health.is_partly_finite
-        if harm.keeper not in ("result", "left over") or not is_partly or tensor.op.op_id is None:
+        if harm.keeper in ("variable", "read", "check") or not is_partly or tensor.op.op_id is None:
             return False
         [(count, masked)] = self._program.rows(
             "count(*), count_if(neg_inf_count > 0)",

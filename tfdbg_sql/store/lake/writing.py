@@ -11,17 +11,8 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.lake import layout
 from tfdbg_sql.store.lake.blobs import write_blobs
-from tfdbg_sql.store.lake.layout import (
-    BEGUN,
-    COMMITTED,
-    Lake,
-    folder_of,
-    run_file,
-    run_tables,
-    text_file,
-    written_relations,
-)
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.release import Release
 from tfdbg_sql.store.sql_text import identifier, literal, quote
@@ -38,8 +29,11 @@ class Label:
     tags: Mapping[str, str]
 
 
+_ORDER = {layout.BEGUN: -1, layout.COMMITTED: 1}  # In which a run's files are written.
+
+
 class Writer:
-    def __init__(self, lake: Lake, scratch: Path | None = None) -> None:
+    def __init__(self, lake: layout.Lake, scratch: Path | None = None) -> None:
         self._lake = lake
         self._scratch = scratch
 
@@ -55,8 +49,8 @@ class Writer:
             files.update(_write_relations(connection, lake.release, run_id, label, Path(scratch)))
             revision = lake.next_revision(label.run_id)
             try:
-                for folder in sorted(files, key=lambda name: (name == COMMITTED, name != BEGUN)):
-                    lake.storage.put(files[folder], run_file(folder, label.run_id, revision))
+                for folder in sorted(files, key=lambda name: _ORDER.get(name, 0)):
+                    lake.storage.put(files[folder], layout.run_file(folder, label.run_id, revision))
             except TfdbgSqlError:
                 self._discard_unfinished(label.run_id, revision)
                 # A rival that began later and ended sooner may have cleared our files away.
@@ -71,7 +65,7 @@ class Writer:
         """Remove an unfinished revision. What cannot go now goes when the run is next written."""
         with suppress(TfdbgSqlError):
             # Once committed it must stay: a rival may already have removed the one before.
-            if self._lake.storage.read(run_file(COMMITTED, run_id, revision)) is None:
+            if self._lake.storage.read(layout.run_file(layout.COMMITTED, run_id, revision)) is None:
                 self._lake.discard(run_id, range_=(revision, revision + "~"))
 
     @cached_property
@@ -85,7 +79,7 @@ class Writer:
         for text_id in {text_id for (text_id,) in used.fetchall()} - self._stored_texts - {None}:
             rows = f"SELECT lines FROM internal.source_texts WHERE text_id = {text_id}"
             _copy(connection, rows, scratch / "text.parquet")
-            self._lake.storage.put(scratch / "text.parquet", text_file(text_id))
+            self._lake.storage.put(scratch / "text.parquet", layout.text_file(text_id))
             self._stored_texts.add(text_id)
 
 
@@ -93,7 +87,7 @@ def write_tables(
     connection: Connection, release: Release, run_id: int, label: Label, into: Path
 ) -> dict[str, Path]:
     """The run's internal tables as local files, by their folder in a lake."""
-    tables = run_tables(release)
+    tables = layout.run_tables(release)
     probes = " UNION ALL ".join(
         f"(SELECT '{table}' FROM internal.{table} WHERE run_id = {run_id} LIMIT 1)"
         for table in tables
@@ -109,7 +103,7 @@ def write_tables(
         columns = _columns(list(tables[table]), table, label)
         if table == "runs":
             columns += "".join(f", {literal(v)} AS {name}" for name, v in description.items())
-        files[folder_of(table)] = file = into / f"internal.{table}.parquet"
+        files[layout.folder_of(table)] = file = into / f"internal.{table}.parquet"
         rows = f"SELECT {columns} FROM internal.{table} WHERE run_id = {run_id}"
         (write_blobs if table == "blobs" else _copy)(connection, rows, file)
     return files
@@ -119,7 +113,7 @@ def _write_relations(
     connection: Connection, release: Release, run_id: int, label: Label, into: Path
 ) -> Iterator[tuple[str, Path]]:
     """Write the public relations. An empty one gets a file too, which tells its columns."""
-    for relation in written_relations(release):
+    for relation in layout.written_relations(release):
         names = connection.sql(f"FROM main.{relation}").columns
         if "run_id" in names:
             columns = _columns(names, relation, label)
