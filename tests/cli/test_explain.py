@@ -15,7 +15,7 @@ def test_fits_one_screen(warehouse_of):
     lines = done.stdout.splitlines()
     assert lines[0].split(maxsplit=1) == ["FOUND", "RealDiv at attention.py:30, step 6"]
     assert any(line.split()[:4] == [">", "30", "|", "per_sequence"] for line in lines)
-    assert "zero divided by zero" in done.stdout
+    assert "zero divided by zero" in " ".join(done.stdout.split())
     assert "causal_mask" in done.stdout
     assert len(lines) <= 30
     assert "\x1b" not in done.stdout
