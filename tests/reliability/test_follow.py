@@ -74,7 +74,7 @@ def test_strict_allows_an_unfinished_dump_but_no_damage(empty, dump):
     updates = empty.follow(dump, strict=True, interval=0)
     assert "torn_tail" in next(updates).runs[0].losses
     traces.write_bytes(data[:5000] + b"?" + data[5000:])
-    with pytest.raises(IngestError, match="is not whole .bad_payload"):
+    with pytest.raises(IngestError, match=r"is not whole \(bad_payload"):
         next(updates)
 
 
