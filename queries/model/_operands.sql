@@ -51,28 +51,40 @@ onsets AS (
           AND op_id IN (SELECT source_op_id FROM internal.feed_links WHERE run_id = $run_id AND choice = 'all')
         GROUP BY op_id, output_slot, pass, kinds) GROUP BY ALL
 ),
+-- The joins and windows here order by their keys, where they might partition by them: DuckDB sets up
+-- 16 sorts for a partitioned one, which costs a small run more than all the rest.
+in_turn AS (
+    SELECT w.*, if((b.op_id, b.pass) = (w.turn_op_id, w.pass), b.tensor_id, NULL) AS turn_start
+    FROM wanted AS w ASOF LEFT JOIN traced AS b
+      ON (b.op_id, b.pass, b.tensor_id) < (w.turn_op_id, w.pass, w.own_place)
+),
+preceded AS (
+    SELECT w.*, if((s.op_id, s.output_slot, s.pass) = (w.traced_op_id, w.source_slot, w.pass),
+                   s.turn, NULL) AS last_turn
+    FROM in_turn AS w ASOF LEFT JOIN traced AS s
+      ON (s.op_id, s.output_slot, s.pass, s.tensor_id)
+       < (w.traced_op_id, w.source_slot, w.pass, coalesce(w.turn_start, w.own_place))
+),
 -- From the source's last trace before the op, each `choice` tells the turns that were taken.
 chosen AS (
-    SELECT w.*, w.is_unordered AND s.turn > 0 AS is_unsure, b.tensor_id AS turn_start,
+    SELECT w.*, w.is_unordered AND last_turn > 0 AS is_unsure,
+           (w.op_id, w.purpose, w.execution_id, w.anchor_id, w.operand) AS taker,
            CASE w.choice WHEN 'turn' THEN w.turn - w.lag
-                         WHEN 'mirrored' THEN s.turn - w.turn
-                         WHEN 'current' THEN coalesce(s.turn + 1, 0)
-                         WHEN 'outer' THEN if(w.is_unordered AND w.lag > w.turn, NULL, coalesce(s.turn, 0))
-                         ELSE s.turn - (s.turn + w.call_count - w.nth_call) % w.call_count
+                         WHEN 'mirrored' THEN last_turn - w.turn
+                         WHEN 'current' THEN coalesce(last_turn + 1, 0)
+                         WHEN 'outer' THEN if(w.is_unordered AND w.lag > w.turn, NULL, coalesce(last_turn, 0))
+                         ELSE last_turn - (last_turn + w.call_count - w.nth_call) % w.call_count
            END AS likely_turn,
            -- A branch that uses a variable races with the traces around it. So where a value enters
            -- one, its source's next trace is tried too.
            unnest(CASE WHEN w.choice = 'all' AND $only = 'nonfinite'
-                           THEN [n FOR n IN coalesce(o.turns, []) IF n < s.turn] || [coalesce(s.turn, 0)]
-                       WHEN w.choice = 'all' THEN range(coalesce(s.turn, 0) + 1)
+                           THEN [n FOR n IN coalesce(o.turns, []) IF n < last_turn] || [coalesce(last_turn, 0)]
+                       WHEN w.choice = 'all' THEN range(coalesce(last_turn, 0) + 1)
                        WHEN w.is_copy AND w.choice = 'latest' AND w.lag = 0
                            THEN [likely_turn, coalesce(likely_turn + 1, 0)]
                        ELSE [likely_turn] END) AS source_turn
-    FROM wanted AS w
-    ASOF LEFT JOIN traced AS b ON b.op_id = w.turn_op_id AND b.pass = w.pass AND b.tensor_id < w.own_place
-    ASOF LEFT JOIN traced AS s ON s.op_id = w.traced_op_id AND s.output_slot = w.source_slot
-        AND s.pass = w.pass AND s.tensor_id < coalesce(b.tensor_id, w.own_place)
-    LEFT JOIN onsets AS o ON o.op_id = s.op_id AND o.output_slot = s.output_slot AND o.pass = s.pass
+    FROM preceded AS w
+    LEFT JOIN onsets AS o ON o.op_id = w.traced_op_id AND o.output_slot = w.source_slot AND o.pass = w.pass
 ),
 -- Where a call has fewer summaries than outputs, a non-finite one may be that of any without.
 strays AS (
@@ -98,9 +110,8 @@ LEFT JOIN outputs AS m
     AND m.execution_id <> c.execution_id
 LEFT JOIN strays AS x ON x.execution_id = if(m.has_nonfinite IS NULL, m.execution_id, NULL)
 -- Of alternatives the one that ran last holds, and what a loop began with only before its second turn.
-QUALIFY c.choice = 'all' OR row_number() OVER (
-    PARTITION BY c.wall_time, c.op_id, c.purpose, c.execution_id, c.anchor_id, c.operand
-    ORDER BY s.tensor_id IS NULL, s.turn <> coalesce(c.likely_turn, -1), c.choice = 'outer',
+QUALIFY c.choice = 'all' OR c.taker IS DISTINCT FROM lag(c.taker) OVER (
+    ORDER BY c.taker, s.tensor_id IS NULL, s.turn <> coalesce(c.likely_turn, -1), c.choice = 'outer',
              NOT c.is_argument, if(c.choice = 'outer', c.lag, 0) DESC,
              if(c.choice = 'current', c.turn_start, s.tensor_id) DESC, m.tensor_id,
-             c.choice IS NOT NULL, c.source_op_id) = 1;
+             c.choice IS NOT NULL, c.source_op_id);

@@ -65,7 +65,7 @@ def _of_unrecorded_calls(
         f"{among('tensor_id', onsets)} AND coalesce(execution_id, -1) NOT IN "
         f"(SELECT execution_id {seen})"
     )
-    found = tensors.traces(unrecorded, limit=len(onsets))
+    found = tensors.traces(unrecorded, limit=None) if onsets else []
     followed = dict(program.sql(f"FROM internal.handed_on({program.run_id})")) if found else {}
     lost = (tensor for tensor in found if not followed.get(tensor.execution_id))
     return [Harm(tensor, "end" if tensor.execution_id in followed else "result") for tensor in lost]

@@ -60,9 +60,9 @@ class Tensor(NamedTuple):
 
 
 def among(column: str, ids: Collection[int]) -> str:
-    """SQL that tests a column against many ids. DuckDB reads one string faster than a list."""
-    if not ids:
-        return "false"
+    """SQL that tests a column against many ids. DuckDB reads one string faster than a long list."""
+    if len(ids) < 100:
+        return f"{column} IN ({', '.join(map(str, ids or [-1]))})"
     listed = f"string_split('{' '.join(map(str, ids))}', ' ')::BIGINT[]"
     return f"{column} BETWEEN {min(ids)} AND {max(ids)} AND {column} IN (SELECT unnest({listed}))"
 
@@ -92,16 +92,16 @@ class Tensors:
         missing = {id_ for id_ in ids if id_ not in self._known}
         traces = {i for i in missing if file_of(i) == file_id(set_of(i), "graph_execution_traces")}
         if traces:
-            self.traces(among("tensor_id", traces), limit=len(traces))
+            self.traces(among("tensor_id", traces), limit=None)
         if outputs := missing - traces:
             columns = f"tensor_id, op_id, output_slot, device_name, {_READ}"
             rows = self._program.rows(columns, "eager_tensors", among("tensor_id", outputs))
             for id_, op_id, slot, device, *row in rows:
                 self._add(id_, Site(self._program.ops[op_id], slot, device), None, row)
 
-    def traces(self, condition: str, order: str = "", limit: int = 1) -> list[Tensor]:
-        """The first traces that meet a condition; with `DESC`, the last."""
-        by = f"wall_time {order}, tensor_id {order} LIMIT {limit}"
+    def traces(self, condition: str, order: str = "", limit: int | None = 1) -> list[Tensor]:
+        """The first traces that meet a condition; with `DESC`, the last. With no limit, all."""
+        by = f"wall_time {order}, tensor_id {order} LIMIT {limit}" if limit else ""
         rows = self._program.rows(f"tensor_id, site_id, {_READ}", "traces", condition, by)
         return [self._add(id_, self._program.sites[site], site, row) for id_, site, *row in rows]
 
