@@ -51,8 +51,7 @@ onsets AS (
           AND op_id IN (SELECT source_op_id FROM internal.feed_links WHERE run_id = $run_id AND choice = 'all')
         GROUP BY op_id, output_slot, pass, kinds) GROUP BY ALL
 ),
--- The joins and windows here order by their keys, where they might partition by them: DuckDB sets up
--- 16 sorts for a partitioned one, which costs a small run more than all the rest.
+-- Keys are ordered by, and not partitioned by: setting up partitions costs a small run the most.
 in_turn AS (
     SELECT w.*, if((b.op_id, b.pass) = (w.turn_op_id, w.pass), b.tensor_id, NULL) AS turn_start
     FROM wanted AS w ASOF LEFT JOIN traced AS b

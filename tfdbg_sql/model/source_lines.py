@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.rows import staged
+from tfdbg_sql.store.rows import run_on
 
 Place = tuple[int, int]  # A text's id, and a line's number from 1.
 
@@ -18,14 +18,11 @@ def source_lines(connection: Connection, places: set[Place]) -> dict[Place, str]
     missing = [{"text_id": id_, "line": line} for id_, line in places - found.keys() if line > 0]
     if not missing:
         return found
-    with staged(connection, pa.Table.from_pylist(missing)):
-        rows = connection.execute(
-            """
-            SELECT text_id, unnest(numbers), unnest(list_select(lines, numbers))
-            FROM internal.source_texts
-            JOIN (SELECT text_id, list(line) AS numbers FROM staged GROUP BY ALL) USING (text_id)
-            """
-        ).fetchall()
+    sql = """
+        SELECT text_id, unnest(numbers), unnest(list_select(lines, numbers))
+        FROM (SELECT text_id, list(line) AS numbers FROM tfdbg_sql_rows GROUP BY ALL)
+        JOIN internal.source_texts USING (text_id)"""
+    rows = run_on(connection, pa.Table.from_pylist(missing), sql)
     found |= {(text_id, line): text.strip() for text_id, line, text in rows if text is not None}
     if len(_kept) < _MOST_KEPT:
         _kept.update(found)

@@ -1,7 +1,6 @@
 """Reads and writes the rows of a run. They go in as Arrow tables."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -60,32 +59,25 @@ class RunTables:
         return f"WHERE run_id = {self.run_id} AND {where}"
 
 
-@contextmanager
-def staged(connection: Connection, rows: pa.Table) -> Iterator[None]:
-    """Within the block, SQL sees the rows as the relation `staged`."""
-    connection.register("staged", rows)
-    yield
-    # Not in a `finally`: after an error the transaction takes no further statement.
-    connection.unregister("staged")
+def run_on(connection: Connection, tfdbg_sql_rows: pa.Table, sql: str) -> list[tuple[Any, ...]]:
+    """Runs SQL that finds these rows by their name, in half the time of registering them."""
+    try:
+        return connection.execute(sql).fetchall()
+    except duckdb.CatalogException as error:
+        if "name tfdbg_sql_rows does not exist" in str(error):
+            raise KeyboardInterrupt from None  # DuckDB swallows a Ctrl-C while it looks.
+        raise
 
 
 def insert(
     connection: Connection, table: str, rows: pa.Table | Iterable[Row], columns: str = "*"
 ) -> None:
     """Append to a table of the schema `internal`. Columns that the first row lacks are NULL."""
-    # DuckDB finds the local variable by its name, in half the time that registering it takes.
-    tfdbg_sql_new_rows = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows))
-    if not tfdbg_sql_new_rows.num_rows:
-        return
-    make_room(connection, tfdbg_sql_new_rows.nbytes)
-    try:
-        connection.execute(
-            f"INSERT INTO internal.{table} BY NAME SELECT {columns} FROM tfdbg_sql_new_rows"
-        )
-    except duckdb.CatalogException as error:
-        if "name tfdbg_sql_new_rows does not exist" in str(error):
-            raise KeyboardInterrupt from None  # DuckDB swallows a Ctrl-C while it looks.
-        raise
+    new = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows))
+    if new.num_rows:
+        make_room(connection, new.nbytes)
+        sql = f"INSERT INTO internal.{table} BY NAME SELECT {columns} FROM tfdbg_sql_rows"
+        run_on(connection, new, sql)
 
 
 def make_writable(connection: Connection, table: str) -> None:
