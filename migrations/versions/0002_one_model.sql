@@ -82,7 +82,8 @@ CREATE TABLE internal.call_links (
     "graph_id" VARCHAR,
     "callee_graph_id" VARCHAR,
     "basis" VARCHAR,
-    "last_op_id" BIGINT
+    "last_op_id" BIGINT,
+    "part" VARCHAR
 );
 COMMENT ON TABLE internal.call_links IS 'A place from which a graph is run.';
 COMMENT ON COLUMN internal.call_links.run_id IS 'The run.';
@@ -92,6 +93,7 @@ COMMENT ON COLUMN internal.call_links.graph_id IS 'The graph that calls; NULL fo
 COMMENT ON COLUMN internal.call_links.callee_graph_id IS 'The graph that is run; NULL if it is not known.';
 COMMENT ON COLUMN internal.call_links.basis IS 'recorded, or inferred and by what.';
 COMMENT ON COLUMN internal.call_links.last_op_id IS 'Only ops made before this one can be a nested call''s arguments.';
+COMMENT ON COLUMN internal.call_links.part IS 'Under control flow: cond, body, true, false, or branch and a number.';
 
 CREATE TABLE internal.variable_links (
     "run_id" INTEGER,

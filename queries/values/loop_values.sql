@@ -15,6 +15,10 @@ WITH chosen AS (
     WHERE internal.is_op(t.op_name, $op) AND internal.is_file(t.file_path, $file)
       AND ($line IS NULL OR t.line = $line)
       AND ($op IS NOT NULL OR t.op_type IS DISTINCT FROM 'Const')
+      -- The condition takes each loop variable too.
+      AND NOT EXISTS (FROM internal.call_links AS c
+                      WHERE c.run_id = t.run_id AND c.callee_graph_id = t.graph_id
+                        AND c.part = 'cond' AND t.op_type = 'Placeholder')
     -- Loops of Python and of TensorFlow 1 have no graph, and show only by repetition.
     QUALIFY $op IS NOT NULL OR g.role = 'loop' OR max(t.iteration) OVER (PARTITION BY t.op_id) > 0
 )

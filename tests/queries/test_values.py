@@ -1,6 +1,8 @@
 """Expected rows come from reading the programs: log_of_zero.py trains for 8 steps and takes the
 Log at line 20; eager.py takes the Reciprocal of a zero at line 29, in step 4 of 7."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -61,6 +63,12 @@ def test_loop_values_follow_halleys_method(ask, run):
     assert ask("loop_values", run, "iteration value elements", op="next_x") == expected
     names = ask("loop_values", run, "op_name")
     assert "while/next_x" in names and "first_x" not in names
+
+
+def test_loop_values_lists_a_loop_variable_once_a_turn(ask):
+    rows = ask("loop_values", "loop_v2", "iteration value", op="Placeholder_1")
+    x = itertools.accumulate(range(4), lambda x, _: halley(x), initial=halley(-10))
+    assert rows == [(turn, pytest.approx(value, rel=1e-4)) for turn, value in enumerate(x)]
 
 
 def test_loop_values_of_an_eager_loop_over_two_kernels(ask):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from tfdbg_sql.dump.modes import FEW_ELEMENTS
 from tfdbg_sql.errors import TfdbgSqlError, suggestion
-from tfdbg_sql.query.caveats import how_to_record
+from tfdbg_sql.query.absence import why_no_tensors
+from tfdbg_sql.query.caveats import how_to_record, is_recorded
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.sql_text import literal
 
@@ -52,14 +54,19 @@ def find_tensor(runner: Runner, run: str, op_name: str | None, choice: Choice) -
         name, colon, slot = op_name.rpartition(":")
         if colon and slot.isdecimal():
             op_name, given = name, {"slot": int(slot)} | given
-        tensors += f" AND {_name_test(runner, tensors, op_name)}"
+    named = "true" if op_name is None else _name_test(runner, tensors, op_name)
     tests = (_CRITERIA[key][1].format(literal(value)) for key, value in given.items())
-    chosen = " AND ".join([tensors, *tests])
+    chosen = " AND ".join([tensors, named or "false", *tests])
     rows = runner.sql(f"FROM {chosen} LIMIT 2")
     if len(rows) == 1:
         return rows[0]
     if rows:
         raise TfdbgSqlError(_how_to_choose(runner, chosen))
+    if reason := why_no_tensors(runner, run, op_name, choice.get("line"), choice.get("file")):
+        raise TfdbgSqlError(reason)
+    if named is None:
+        raise TfdbgSqlError(_no_such_op(runner, tensors, str(op_name)))
+    tensors += f" AND {named}"
     if not given:
         raise TfdbgSqlError(f"run {run} holds no tensors; `tfdbg-sql doctor` says why")
     there = "; ".join(f"{_flag(k)} {_values(runner, tensors, _CRITERIA[k][0])[1]}" for k in given)
@@ -76,8 +83,10 @@ def read_value(runner: Runner, tensor: Row) -> NDArray[Any]:
                 f"no value of this output of {tensor['op_name']} was recorded: it is a resource or "
                 "a variant, or op_regex or tensor_dtypes left it out"
             )
+        has_some = run["mode"] == "FULL_NUMERICS" and is_recorded(runner, run["run_id"], "blob_id")
+        holds = f"only tensors of up to {FEW_ELEMENTS} elements" if has_some else "no values"
         raise TfdbgSqlError(
-            f"run {tensor['run']} was recorded in mode {run['mode']}, which holds no values; "
+            f"run {tensor['run']} was recorded in mode {run['mode']}, which holds {holds}; "
             f"{how_to_record('blob_id')}"
         )
     [blob] = runner.sql(
@@ -88,14 +97,15 @@ def read_value(runner: Runner, tensor: Row) -> NDArray[Any]:
     return to_array(tensor["dtype"], tensor["shape"], blob["content"])
 
 
-def _name_test(runner: Runner, tensors: str, op_name: str) -> str:
-    for reading in _READINGS:
-        test = reading.format(literal(op_name))
-        if runner.sql(f"SELECT 1 FROM {tensors} AND {test} LIMIT 1"):
-            return test
+def _name_test(runner: Runner, tensors: str, op_name: str) -> str | None:
+    tests = (reading.format(literal(op_name)) for reading in _READINGS)
+    return next((t for t in tests if runner.sql(f"SELECT 1 FROM {tensors} AND {t} LIMIT 1")), None)
+
+
+def _no_such_op(runner: Runner, tensors: str, op_name: str) -> str:
     rows = runner.sql(f"SELECT DISTINCT op_name FROM {tensors} AND op_name IS NOT NULL")
     hint = suggestion(op_name, [row["op_name"] for row in rows], "--line chooses by source line")
-    raise TfdbgSqlError(f"no op named {op_name!r} has a recorded output; {hint}")
+    return f"no op named {op_name!r} has a recorded output; {hint}"
 
 
 def _how_to_choose(runner: Runner, tensors: str) -> str:

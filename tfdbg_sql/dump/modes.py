@@ -30,3 +30,11 @@ LAYOUTS: dict[int, tuple[str, ...]] = {
     Mode.FULL_NUMERICS: (*_FULL_HEALTH, *STATISTICS, *DIMS),
     Mode.REDUCE_INF_NAN_THREE_SLOTS: ("neg_inf", "pos_inf", "nan"),
 }
+
+# What `record` writes as FULL_NUMERICS: these, which is the order of TensorFlow's kernel
+# DebugNumericSummary; then the dimensions; then, if it has few, the elements.
+NUMERICS = (
+    *("is_initialized", "element_count", "nan_count", "neg_inf_count", *FINITE, "pos_inf_count"),
+    *(*STATISTICS, "dtype", "rank"),
+)
+FEW_ELEMENTS = 32

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfdbg_sql.arrow import column, labels
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.dump.arrays import Flags
-from tfdbg_sql.dump.modes import DIMS, FINITE, LAYOUTS, NONFINITE, STATISTICS, Mode
+from tfdbg_sql.dump.modes import FINITE, LAYOUTS, NONFINITE, STATISTICS, Mode
 from tfdbg_sql.dump.tensors import MAX_RANK
 
 Matrix = NDArray[np.float64]
@@ -18,10 +18,10 @@ _FLOATS = (*STATISTICS, *LAYOUTS[Mode.REDUCE_INF_NAN_THREE_SLOTS])
 
 
 class Summaries:
-    """Summaries of one mode, one in each row of a matrix."""
+    """Summaries of one layout, one in each row of a matrix."""
 
-    def __init__(self, mode: int, matrix: Matrix) -> None:
-        self._slots = dict(zip(LAYOUTS[mode], np.ascontiguousarray(matrix.T), strict=True))
+    def __init__(self, layout: tuple[str, ...], matrix: Matrix) -> None:
+        self._slots = dict(zip(layout, np.ascontiguousarray(matrix.T), strict=True))
         self._count = len(matrix)
         with np.errstate(invalid="ignore"):
             self._integers = {
@@ -56,7 +56,7 @@ class Summaries:
         if "dtype" in integers:
             names = [dtypes.by_code(code).name for code in range(integers["dtype"].max() + 1)]
             columns["dtype"] = labels(integers["dtype"], names)
-        if "dim_0" in integers:
+        if "dim_0" in integers or "mean" in self._slots:
             columns["shape"] = self._shapes()
         if "mean" in self._slots:
             some_finite = self._total(FINITE) > 0
@@ -75,13 +75,14 @@ class Summaries:
         return {**columns, "has_nonfinite": column(~np.logical_and.reduce(list(absent.values())))}
 
     def _shapes(self) -> pa.Array:
-        """Each as long as its rank. Dimensions before the last six are NULL."""
+        """Each as long as its rank. Where the layout has fewer dimensions, the first are NULL."""
         ranks = self._integers["rank"]
         ends = np.cumsum(ranks)
         rows = np.repeat(np.arange(self._count), ranks)
         axes = np.arange(len(rows)) - (ends - ranks)[rows]
-        slots = axes - np.maximum(ranks - len(DIMS), 0)[rows]
-        dims = np.stack([self._integers[name] for name in DIMS])[slots.clip(0), rows]
+        known = [values for name, values in self._integers.items() if name.startswith("dim_")]
+        slots = axes - np.maximum(ranks - len(known), 0)[rows]
+        dims = np.array(known, np.int64).reshape(-1, self._count)[slots.clip(0), rows]
         offsets = column(np.append(0, ends).astype(np.int32))
         return pa.ListArray.from_arrays(offsets, column(dims, slots >= 0))
 

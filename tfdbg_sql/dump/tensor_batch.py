@@ -12,9 +12,10 @@ import xxhash
 
 from tfdbg_sql.arrow import column
 from tfdbg_sql.dump import dtypes
-from tfdbg_sql.dump.arrays import Bytes, Indices
+from tfdbg_sql.dump.arrays import Bytes, Flags, Indices
 from tfdbg_sql.dump.messages import Tensor
 from tfdbg_sql.dump.modes import LAYOUTS, Mode
+from tfdbg_sql.dump.numerics import read_numerics
 from tfdbg_sql.dump.problems import Problem, Severity
 from tfdbg_sql.dump.statistics import health_of
 from tfdbg_sql.dump.summaries import Summaries
@@ -65,7 +66,13 @@ class TensorBatch:
         """Add tensors of one form, with the bytes of one in each row of `contents`."""
         if mode == Mode.FULL_TENSOR:
             self._add_values(form, rows, contents)
-        elif form.dtype_code in (1, 2) and form.shape == (len(LAYOUTS.get(mode, ())) or -1,):
+            return
+        if mode == Mode.FULL_NUMERICS and form.dtype_code == 2 and len(form.shape) == 1:
+            unread = self._add_numerics(rows, contents)
+            if not unread.any():
+                return
+            rows, contents = rows[unread], contents[unread]
+        if form.dtype_code in (1, 2) and form.shape == (len(LAYOUTS.get(mode, ())) or -1,):
             self._add_summaries(mode, form, rows, contents)
         elif (mode, form) != (Mode.NO_TENSOR, _NO_TENSOR):
             for row, content in zip(rows.tolist(), contents, strict=True):
@@ -86,17 +93,28 @@ class TensorBatch:
             self._result.health = {n: health[n].combine_chunks() for n in health.column_names}
         return self._result
 
+    def _add_numerics(self, rows: Indices, contents: Bytes) -> Flags:
+        """Returns which rows have another layout."""
+        unread = np.ones(len(rows), bool)
+        for which, found in read_numerics(_elements(contents, np.dtype("<f8"))):
+            unread[which] = False
+            if isinstance(found, Summaries):
+                self._pieces.append((rows[which], pa.table(found.columns())))
+            else:
+                self._add_values(found.form, rows[which], found.contents)
+        return unread
+
     def _add_summaries(self, mode: int, form: Form, rows: Indices, contents: Bytes) -> None:
         with np.errstate(invalid="ignore"):
             matrix = contents.view(f"<f{form.dtype.width}").astype(np.float64, copy=False)
-        summaries = Summaries(mode, matrix)
+        summaries = Summaries(LAYOUTS[mode], matrix)
         readable = summaries.readable()
         for index in np.flatnonzero(~readable):
             self._keep_unknown_layout(int(rows[index]), mode, _proto(form, contents[index]))
         for index in np.flatnonzero(readable & summaries.name_a_device()):
             self._result.raw[int(rows[index])] = _proto(form, contents[index]).SerializeToString()
         if not readable.all():
-            rows, summaries = rows[readable], Summaries(mode, matrix[readable])
+            rows, summaries = rows[readable], Summaries(LAYOUTS[mode], matrix[readable])
         if len(rows):
             self._pieces.append((rows, pa.table(summaries.columns())))
 

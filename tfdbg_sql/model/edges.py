@@ -41,3 +41,4 @@ class Call(NamedTuple):
     callee_graph: Graph | None  # None if it is not known.
     basis: str
     last_op_id: int | None = None  # Only ops made before this one can be a nested call's arguments.
+    part: str | None = None  # What the callee is to its loop or branching.

@@ -146,6 +146,19 @@ NON_FLOAT = (_TEST | _COMPARISON | _INDEXING) | Trait(  # Mostly, so a health mo
 FLOAT = Trait(  # A common op that gives floats, which every mode records.
     "MatMul BatchMatMulV2 Conv2D BiasAdd Relu Sigmoid Tanh Softmax Log Exp Sqrt Rsqrt RealDiv"
 )
+ARITHMETIC = (BROADCASTING | DIVISION | TOTAL | _TEST | _COMPARISON | _INDEXING) | Trait(
+    "Const Cast Neg Abs Square Pow Maximum Minimum Max Min Prod FloorMod LogicalAnd LogicalOr"
+)  # It gives numbers or booleans, and never a resource or a variant.
+DTYPE_KEEPING = (LOOP_ENTRY | LOOP_EXIT | SWITCH | ADDITION | DIVISION | TOTAL) | Trait(
+    "Identity NextIteration Merge StopGradient Reshape Squeeze ExpandDims Transpose Tile Pack "
+    "ConcatV2 StridedSlice GatherV2 Sub Mul DivNoNan SquaredDifference Neg Abs Square Pow Sqrt "
+    "Rsqrt Exp Log Log1p Sin Cos Maximum Minimum Max Min Prod MatMul BatchMatMulV2 Conv2D BiasAdd "
+    "Relu Sigmoid Tanh Softmax"
+)  # Its first output has the dtype of its first input.
+# TensorFlow makes it at the user's line, though the user wrote no such op.
+SCAFFOLDING = (CONSTANT | PLACEHOLDER | ALIAS | CONTROL_FLOW) | Trait(
+    "NoOp Merge LoopCond ReadVariableOp Optional*"
+)
 # A function that has no other ops only hands its work over to other graphs.
 HANDOVER = PLACEHOLDER | Trait("Identity IdentityN NoOp Const If StatelessIf Optional* Iterator*")
 # TensorFlow makes it for its own ends, or runs it for its effect.

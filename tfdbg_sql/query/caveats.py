@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfdbg_sql.dump.modes import STATISTICS
+from tfdbg_sql.query.absence import why_no_rows
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.query.saved import SavedQuery, Value
 from tfdbg_sql.store.sql_text import identifier
@@ -20,13 +21,8 @@ def query_caveats(runner: Runner, query: SavedQuery, values: Mapping[str, Value]
         if param.type == "RUN" and (name := values[param.name]) is not None:
             run = runner.run_info(str(name))
             yield from _of_recording(runner, run, query.needs)
-            # No rows about a misspelt op would look like an op that never ran.
-            op = values.get("op") if query.builtin else None
-            if op is not None and not _has_op(runner, run["run_id"], str(op)):
-                yield (
-                    f"run {name} has no op named {op!r}; `tfdbg-sql query tensors_at_line -p "
-                    "line=N` shows the names at a line"
-                )
+            if query.builtin and (reason := why_no_rows(runner, run, query.name, values)):
+                yield reason
 
 
 def is_recorded(runner: Runner, run_id: int, column: str) -> bool:
@@ -59,11 +55,3 @@ def _of_recording(runner: Runner, run: Row, needs: Sequence[Sequence[str]]) -> I
             f"the dump of run {name} is unfinished or damaged, so rows may be missing; "
             "`tfdbg-sql doctor` says how"
         )
-
-
-def _has_op(runner: Runner, run_id: int, op: str) -> bool:
-    for relation, column in ("graph_op_creations", "op_name"), ("executions", "op_type"):
-        matches = f"run_id = {run_id} AND internal.is_op({column}, $op)"
-        if runner.sql(f"SELECT 1 FROM main.{relation} WHERE {matches} LIMIT 1", op=op):
-            return True
-    return False

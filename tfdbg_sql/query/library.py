@@ -13,6 +13,9 @@ from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.sql_text import quote
 from tfdbg_sql.store.tables import TABLES
 
+# An earlier release left these names to users, so a user's file of such a name keeps it.
+_LATER_NAMES = {"why_not_run"}
+
 
 @cache
 def fingerprint() -> str:
@@ -49,7 +52,7 @@ class Library:
         self._folders = list(folders)
 
     def names(self) -> list[str]:
-        return [*_public_names(), *self._own_files()]
+        return list(dict.fromkeys([*_public_names(), *self._own_files()]))
 
     def __getitem__(self, name: str) -> SavedQuery:
         return bundled_query(name) if name in _bundled_files() else self.public(name)
@@ -82,7 +85,7 @@ class Library:
             if not folder.is_dir():
                 raise TfdbgSqlError(f"{folder} is not a folder; --queries takes one of .sql files")
         files = _by_stem(path for folder in self._folders for path in _sql_files(folder))
-        for stem in files.keys() & _public_names():
+        for stem in (files.keys() - _LATER_NAMES) & set(_public_names()):
             raise TfdbgSqlError(f"{files[stem]} has the name of a built-in query; rename the file")
         return files
 

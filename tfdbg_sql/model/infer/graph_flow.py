@@ -57,7 +57,8 @@ class GraphFlow:
         for graph, nested in self._nested.items():
             yield from nested.calls()
             for op, parts in control_parts(graph):
-                yield from (Call("control flow", op, graph, g, BY_ORDER) for g in parts.values())
+                for part, callee in parts.items():
+                    yield Call("control flow", op, graph, callee, BY_ORDER, part=part)
 
     def inputs(self, op: Op) -> list[Edge | None]:
         """The edge into each input of an op; None where the source has no record."""

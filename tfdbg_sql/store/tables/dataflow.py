@@ -58,6 +58,7 @@ table(
     ("callee_graph_id", "VARCHAR", "The graph that is run; NULL if it is not known."),
     BASIS,
     ("last_op_id", "BIGINT", "Only ops made before this one can be a nested call's arguments."),
+    ("part", "VARCHAR", "Under control flow: cond, body, true, false, or branch and a number."),
 )
 
 table(
