@@ -30,7 +30,8 @@ signs AS (
          FROM internal.recorder_notes($run) AS n WHERE n.key = 'op_regex' AND n.value <> ''),
         (SELECT 'A filter seems to have been on: no output of '
                 || array_to_string(list(op_type ORDER BY op_type)[:4], ', ') || ' was recorded'
-         FROM unseen HAVING count(*) > 0)) AS sign
+         FROM unseen WHERE NOT EXISTS (FROM internal.recorder_notes($run))
+         HAVING count(*) > 0)) AS sign
 )
 SELECT 'op_filter' AS kind, 'info' AS severity,
        sign || '. A fault may begin in an op that was left out.' AS message,

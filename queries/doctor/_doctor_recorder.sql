@@ -9,7 +9,13 @@ JOIN (VALUES
     ('stopped_at_harm', 'stopped_at_harm', 'info',
      'The recorder stopped the program early, as it was asked to: {}.',
      'To see what follows, record without stopping at the first harm.'),
+    ('loop_cut', 'loop_cut', 'warning',
+     'The loops of the compiled function {} made more traces than its log holds, so their later turns are missing.',
+     'Record a shorter loop, or set jit_compile=False.'),
+    ('untraceable', 'untraceable', 'warning',
+     '{} could not be traced, and ran as it is: its results show, but not the ops inside.',
+     'Set jit_compile=False, and record again.'),
     ('xla_disabled', 'xla_disabled', 'info',
      'The program asked for XLA, which was off while recording. Compiled code rounds differently.',
-     'None: the ops inside a compiled function cannot be traced.')
+     'Record it anew in another mode than FULL_TENSOR, and outside a Session: then it stays compiled.')
 ) AS said(key, kind, severity, message, remedy) USING (key);

@@ -22,7 +22,7 @@ SELECT 'xla' AS kind, 'warning' AS severity,
               || 'a compiled function fails under TensorFlow''s recorder. So does an error in the '
               || 'first call.', t.function_name) AS message,
        'Set jit_compile=False in tf.function and model.compile, or use `tfdbg-sql record`, which '
-       || 'turns XLA off.' AS remedy
+       || 'traces compiled code.' AS remedy
 FROM last_traced AS t
 WHERE NOT EXISTS (FROM only_traced)
   AND t.wall_time > (

@@ -38,13 +38,20 @@ class Trace:
     values: list
 
 
+def _values(reader, trace):
+    """The summary, or else the tensor itself."""
+    if trace.debug_tensor_value is None:
+        return reader.graph_execution_trace_to_tensor_value(trace)
+    return trace.debug_tensor_value
+
+
 class Dump:
     def __init__(self, folder):
         self.folder = folder
         with debug_events_reader.DebugDataReader(str(folder)) as reader:
             reader.update()
             self.traces = [
-                Trace(each.op_type, each.op_name, each.wall_time, each.debug_tensor_value)
+                Trace(each.op_type, each.op_name, each.wall_time, _values(reader, each))
                 for each in reader.graph_execution_traces()
             ]
             self.sources = {

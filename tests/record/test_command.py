@@ -57,7 +57,7 @@ def test_xla_function_runs_and_stops_at_harm(tmp_path):
 
     assert result.returncode == 1
     assert origin(result.stdout) == ("found", "Log", 2, "LOG")
-    assert "XLA compilation is off" in result.stderr
+    assert "XLA compilation is off" not in result.stderr
     assert result.stderr.count("finished step") == 2
     assert "Traceback" not in result.stderr
 

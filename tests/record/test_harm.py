@@ -63,7 +63,7 @@ def overflow_that_loss_scaling_skips():
 
 @pytest.mark.parametrize("program", [deliberate_infinities, overflow_that_loss_scaling_skips])
 def test_runs_on_past_harmless_values(tmp_path, program):
-    with recording(tmp_path, stop_at_harm=True):
+    with recording(tmp_path, mode="FULL_HEALTH", stop_at_harm=True):
         program()
     dump = Dump(tmp_path)
 

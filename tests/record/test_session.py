@@ -13,8 +13,6 @@ from tfdbg_sql.record import internals, summaries
 
 pytestmark = pytest.mark.slow
 
-NAN_COUNT = 7
-
 
 def sizes(folder):
     return {path.name: path.stat().st_size for path in folder.iterdir()}
@@ -30,7 +28,7 @@ def test_arguments_are_traced_first_at_each_call_even_if_no_op_has_an_output(tmp
         double(np.ones(2), np.ones(2))
     dump = Dump(tmp_path)
 
-    assert [values[NAN_COUNT] for values in dump.traced("features")] == [0, 1]
+    assert list(np.isnan(dump.traced("features")).ravel()) == [False, True]
     assert [trace.op_name for trace in dump.traces[-3:]] == ["a", "b", "mul"]
 
 
@@ -54,7 +52,7 @@ def test_backward_function_of_an_outer_tape_is_traced(tmp_path):
         tape.gradient(y, x)
     dump = Dump(tmp_path)
 
-    assert [t.values[6] for t in dump.traces if t.op_type == "SqrtGrad"] == [1]  # One +Inf.
+    assert [t.values for t in dump.traces if t.op_type == "SqrtGrad"] == [np.inf]
     assert all(dump.ran(name)[0].execution.graph_id for name in ("__forward", "__backward"))
 
 
@@ -108,7 +106,7 @@ def test_op_filter(tmp_path):
 
 
 @pytest.mark.parametrize("used_before", [True, False])
-def test_function_is_recorded_only_within_the_recording(tmp_path, capsys, used_before):
+def test_function_is_recorded_only_within_the_recording(tmp_path, used_before):
     wave, x = tf.function(lambda x: tf.sin(x), jit_compile=True), tf.ones(2)
     if used_before:
         wave(x)
@@ -119,12 +117,20 @@ def test_function_is_recorded_only_within_the_recording(tmp_path, capsys, used_b
     dump = Dump(tmp_path)
 
     assert len(dump.traced("Sin")) == 1
-    assert dump.annotations("recorder")["xla_disabled"] == "true"
-    assert "XLA compilation is off" in capsys.readouterr().err
     assert sizes(tmp_path) == written
     assert wave.get_concrete_function(x).function_def.attr["_XlaMustCompile"].b
     assert not context.context().op_callbacks
     assert execute.execute is execute.quick_execute
+
+
+def test_whole_values_are_recorded_without_xla_and_that_is_said(tmp_path, capsys):
+    with recording(tmp_path, mode="FULL_TENSOR"):
+        tf.function(lambda x: -x, jit_compile=True)(tf.ones(40))
+    dump = Dump(tmp_path)
+
+    np.testing.assert_equal(dump.traced("Neg"), [[-1.0] * 40])
+    assert dump.annotations("recorder")["xla_disabled"] == "true"
+    assert "XLA compilation is off" in capsys.readouterr().err
 
 
 def test_what_was_traced_within_the_recording_still_works_after_it(tmp_path):
@@ -163,10 +169,10 @@ def test_folder_can_be_used_again(tmp_path):
 def test_program_may_use_tensorflows_recorder_too(tmp_path):
     tf.debugging.experimental.enable_dump_debug_info(str(tmp_path / "theirs"), "FULL_HEALTH", -1)
     with recording(tmp_path / "ours"):
-        tf.function(lambda x: tf.sin(x))(tf.exp(1.0))
+        tf.function(lambda x: tf.sin(x))(tf.exp(tf.ones(40)))
     tf.debugging.experimental.disable_dump_debug_info()
 
-    for name, length in (("ours", 21), ("theirs", 11)):
+    for name, length in (("ours", 15), ("theirs", 11)):
         dump = Dump(tmp_path / name)
         assert [len(values) for values in dump.traced("Sin") + dump.summaries("Exp")] == [
             length

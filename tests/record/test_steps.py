@@ -51,7 +51,7 @@ def test_epochs_of_unknown_length(tmp_path):
 
 
 def test_whole_data_set_is_not_summarised_for_each_batch(tmp_path):
-    with recording(tmp_path):
+    with recording(tmp_path, mode="FULL_HEALTH"):
         model().fit(X, X, batch_size=2, verbose=0)
 
     assert max(trace.values[4] for trace in Dump(tmp_path).traces) == 4

@@ -1,8 +1,13 @@
+from collections import defaultdict
+
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework import kernels
 
 from tests.record.dumps import Dump, recording
+from tfdbg_sql.dump.modes import Mode
+from tfdbg_sql.record import probes
 
 RANDOM = np.random.default_rng(6)
 ARRAYS = {
@@ -17,36 +22,150 @@ ARRAYS = {
     "bfloat16": RANDOM.normal(size=9).astype(tf.bfloat16.as_numpy_dtype),
     "rank 7": RANDOM.normal(size=(2, 1, 3, 1, 2, 4, 5)).astype("float32"),
 }
+LARGE = RANDOM.normal(size=(90, 100)).astype("float32")
+SPOILT = np.where(abs(LARGE) > 3, np.sign(LARGE) * np.inf, np.where(LARGE > 2.5, np.nan, LARGE))
+ARRAYS |= {
+    "large": np.maximum(LARGE, -0.5) * (LARGE < 1),
+    "large, spoilt": SPOILT,
+    "large, all alike": np.full(9000, 0.1, "float32"),
+    "large, all infinite": np.full(9000, np.inf, "float32"),
+    "large, far from zero": LARGE + 1000,
+    "large, squares overflow": LARGE * np.float32(1e30),
+    "large, squares underflow": LARGE * np.float32(1e-25),
+    "large float16": (LARGE * 1e4).astype("float16"),
+    "large int32": (LARGE * 1e8).astype("int32"),
+    "large bool": LARGE > 1,
+    "few int64": np.array([[3, -(2**40)], [0, 7]]),
+    "few bool": np.array([True, False]),
+    "uint8": np.arange(200, dtype="uint8"),
+}
+COUNTS = "neg_inf_count pos_inf_count nan_count neg_count zero_count pos_count"
 
 
 def by_numpy(array):
-    """FULL_NUMERICS without its id."""
     x = array.astype("float64").ravel()
     finite = x[np.isfinite(x)]
     counts = [x == -np.inf, x == np.inf, np.isnan(x), finite < 0, finite == 0, finite > 0]
-    statistics = [f(finite) if finite.size else np.nan for f in (np.min, np.max, np.mean, np.var)]
-    header = [-1, tf.as_dtype(array.dtype).as_datatype_enum, array.ndim, array.size]
-    return [*header, *map(np.sum, counts), *statistics, *[*array.shape[-6:], *[0] * 6][:6]]
+    facts = dict(zip(COUNTS.split(), map(np.sum, counts), strict=True))
+    facts |= {"dtype": tf.as_dtype(array.dtype).name, "shape": list(array.shape)}
+    if not finite.size:
+        return facts | dict.fromkeys(("min_value", "max_value", "mean", "variance"))
+    # Large float32 tensors are summed in float32.
+    near = {"rel": 1e-4, "abs": 1e-6 * finite.std()} if x.size > 8192 else {"rel": 1e-7, "abs": 0}
+    facts |= {"min_value": finite.min(), "max_value": finite.max()}
+    variance = pytest.approx(finite.var(), rel=near["rel"], abs=1e-25 * finite.mean() ** 2)
+    return facts | {"mean": pytest.approx(finite.mean(), **near), "variance": variance}
 
 
-@pytest.mark.parametrize("array", ARRAYS.values(), ids=ARRAYS)
-def test_full_numerics_equals_numpy(tmp_path, array):
-    def negate(x):
-        return -x
+def turned(x):
+    return tf.reverse(x, [0] if x.shape.rank != 0 else [], name="turned")
 
-    with recording(tmp_path):
-        negate(tf.constant(array))
-        tf.function(negate)(array)
-        tf.function(negate, input_signature=[tf.TensorSpec(None, array.dtype)])(array)
-    dump = Dump(tmp_path)
 
-    for summaries, count, expected in (
-        (dump.summaries("_EagerConst") + dump.traced("x"), 3, by_numpy(array)),
-        (dump.summaries("Neg") + dump.traced("Neg"), 3, by_numpy(-array)),
-    ):
-        assert len(summaries) == count
-        for summary in summaries:
-            np.testing.assert_allclose(summary[1:], expected, rtol=1e-9)
+WAYS = {
+    "eager": lambda array: turned(tf.constant(array)),
+    "graph": lambda array: tf.function(turned)(array),
+    "any shape": lambda array: of_any_size(array)(array),
+    "xla": lambda array: tf.function(turned, jit_compile=True)(array),
+    "xla, any shape": lambda array: of_any_size(array, jit_compile=True)(array),
+}
+
+
+def of_any_size(array, **options):
+    signature = [tf.TensorSpec([None] * array.ndim, array.dtype)]
+    return tf.function(turned, input_signature=signature, **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", WAYS)
+def test_the_default_mode_equals_numpy(tmp_path, warehouse, way):
+    with recording(tmp_path / "run"):
+        for array in ARRAYS.values():
+            WAYS[way](array)
+    warehouse.ingest(tmp_path / "run")
+    rows = warehouse.sql("FROM tensors WHERE op_type = 'ReverseV2' ORDER BY tensor_id").dicts()
+
+    assert warehouse.sql("FROM raw_tensors").dicts() == []
+    assert [run["mode"] for run in warehouse.runs()] == ["FULL_NUMERICS"]
+    for row, (name, array) in zip(rows, ARRAYS.items(), strict=True):
+        expected = by_numpy(array)
+        assert {column: row[column] for column in expected} == expected, name
+        assert (row["blob_id"] is not None) == (array.size <= 32), name
+        if array.size <= 32:
+            kept = warehouse.tensor("run", tensor_id=row["tensor_id"])
+            np.testing.assert_equal(
+                kept.astype(float), np.flip(array, [0][: array.ndim]).astype(float)
+            )
+
+
+def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse):
+    signature = [tf.TensorSpec([None, None])]
+    with recording(tmp_path / "run"):
+        transpose = tf.function(
+            lambda x: tf.transpose(x, name="swapped"), input_signature=signature
+        )
+        for array in LARGE, LARGE[:2, :3]:
+            transpose(array)
+    warehouse.ingest(tmp_path / "run")
+    large, _ = warehouse.sql("FROM tensors WHERE op_name = 'swapped' ORDER BY step")
+
+    assert (large["max_value"], large["shape"]) == (LARGE.max(), [100, 90])
+    np.testing.assert_equal(warehouse.tensor("run", "swapped", step=1), LARGE[:2, :3].T)
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_strings_and_complex_numbers(tmp_path, warehouse, is_function):
+    def program(words, waves):
+        return tf.strings.upper(words), tf.math.conj(waves)
+
+    with recording(tmp_path / "run"):
+        run = tf.function(program) if is_function else program
+        run(tf.constant(["a", "b" * 300]), tf.constant(np.ones(40, "complex64")))
+    warehouse.ingest(tmp_path / "run")
+
+    assert list(warehouse.tensor("run", "StringUpper")) == [b"A", b"B" * 256 + b"..."]
+    waves = warehouse.sql("SELECT dtype, shape FROM tensors WHERE op_type = 'Conj'")
+    assert waves.tuples() == [("complex64", [40])]
+
+
+def test_an_integer_that_a_float_cannot_hold_is_not_kept_wrongly(tmp_path, warehouse):
+    array = np.array([2**62 + 1])
+    with recording(tmp_path / "run"):
+        for way in "graph", "any shape":
+            WAYS[way](array)
+    warehouse.ingest(tmp_path / "run")
+    rows = warehouse.sql("FROM tensors WHERE op_name = 'turned' ORDER BY tensor_id").dicts()
+
+    assert warehouse.tensor("run", tensor_id=rows[0]["tensor_id"]) == array
+    assert rows[1]["blob_id"] is None
+
+
+def ops_within(graph):
+    yield from graph.get_operations()
+    for function in graph._functions.values():
+        yield from ops_within(function.graph)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int64", "bool"])
+def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dtype):
+    def has_kernel(op):
+        def allows(constraint):
+            return (
+                op.get_attr(constraint.name).as_datatype_enum in constraint.allowed_values.list.type
+            )
+
+        found = kernels.get_registered_kernels_for_op(op.type).kernel
+        return any(
+            k.device_type in ("GPU", "DEFAULT") and all(map(allows, k.constraint)) for k in found
+        )
+
+    if not any(k.device_type == "GPU" for k in kernels.get_registered_kernels_for_op("Sum").kernel):
+        pytest.skip("this build of TensorFlow has no GPU kernels")
+    for way in None, "quick":
+        for mode in Mode.FULL_NUMERICS, Mode.FULL_HEALTH:
+            ops = list(ops_within(probes.summariser(mode, tf.as_dtype(dtype), way).graph))
+            assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
+            assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
 
 
 @pytest.mark.slow
@@ -54,12 +173,13 @@ def test_full_numerics_equals_numpy(tmp_path, array):
     "mode", ["NO_TENSOR", "CURT_HEALTH", "CONCISE_HEALTH", "FULL_HEALTH", "SHAPE", "FULL_TENSOR"]
 )
 def test_other_modes_hold_what_tensorflow_records(tmp_path, mode):
-    def program():
+    def program(jit_compile=False):
         def model(x):
             return tf.argmax(tf.exp(x) * 2.0), tf.sqrt(x)
 
         model(tf.constant(ARRAYS["mixed"]))
-        tf.function(model)(ARRAYS["mixed"])
+        for name in "mixed", "large, spoilt":
+            tf.function(model, jit_compile=jit_compile)(ARRAYS[name])
 
     def contents(folder):
         dump = Dump(folder)
@@ -67,10 +187,16 @@ def test_other_modes_hold_what_tensorflow_records(tmp_path, mode):
             [tf.make_ndarray(t) for t in dump.ran(op)[0].execution.tensor_protos if t.dtype]
             for op in ("Exp", "Mul", "ArgMax", "Sqrt")
         ]
-        return eager, {t.op_name: t.values for t in dump.traces if t.op_type != "Placeholder"}
+        traces = defaultdict(list)
+        for trace in dump.traces:
+            if trace.op_type != "Placeholder":
+                traces[trace.op_name].append(trace.values)
+        return eager, dict(traces)
 
     with recording(tmp_path / "ours", mode=mode):
         program()
+    with recording(tmp_path / "compiled", mode=mode):
+        program(jit_compile=True)
     tf.debugging.experimental.enable_dump_debug_info(str(tmp_path / "theirs"), mode, -1)
     program()
     tf.debugging.experimental.disable_dump_debug_info()
@@ -78,3 +204,4 @@ def test_other_modes_hold_what_tensorflow_records(tmp_path, mode):
     ours, theirs = contents(tmp_path / "ours"), contents(tmp_path / "theirs")
     assert {"Exp", "mul", "Sqrt"} <= set(theirs[1])
     np.testing.assert_equal(ours, theirs)
+    np.testing.assert_equal(contents(tmp_path / "compiled"), theirs)

@@ -300,7 +300,7 @@ class Warehouse:
     def tensor(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]
     ) -> NDArray[Any]:
-        """The exact value of one tensor of a FULL_TENSOR run.
+        """The exact value of one tensor: a small one, or any of a FULL_TENSOR run.
 
         An eager op goes by its type. If several tensors match, the error says how to choose:
         by `step`, `iteration`, `slot`, `line`, `file`, `device`, `function` or `tensor_id`.

@@ -123,10 +123,12 @@ class RunLinker:
             link_version = {LINK_VERSION},
             trace_count = (SELECT count(*) FROM internal.traces WHERE {run}),
             execution_count = {len(self._steps.executions)},
-            mode = (
+            mode = coalesce((
+                SELECT min(value) FROM internal.annotations
+                WHERE {run} AND kind = 'recorder' AND key = 'mode'), (
                 SELECT internal.mode_name(mode) FROM (
                     SELECT mode FROM internal.sites WHERE {run}
                     UNION ALL SELECT mode FROM internal.executions WHERE {run}
-                ) GROUP BY mode ORDER BY count(*) DESC, mode LIMIT 1)
+                ) GROUP BY mode ORDER BY count(*) DESC, mode LIMIT 1))
             """,
         )

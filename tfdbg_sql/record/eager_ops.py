@@ -38,11 +38,14 @@ class EagerOps:
         self._write(step, op_type, inputs, outputs, location, is_kept)
 
     def _is_summarised(self, tensor: Any) -> bool:
-        return self._mode is not Mode.NO_TENSOR and summaries.covers(self._mode, tensor.dtype)
+        return self._mode is not Mode.NO_TENSOR and bool(
+            summaries.mode_for(self._mode, tensor.dtype, 0)
+        )
 
     def _write(
         self, step: int, op_type: str, inputs: Any, outputs: Any, location: Any, is_kept: bool
     ) -> None:
+        mode, kept = self._summaries(outputs if is_kept else ())
         self._writer.execution(
             step,
             op_type=op_type,
@@ -51,21 +54,30 @@ class EagerOps:
             input_tensor_ids=[tensor_id(tensor) for tensor in inputs],
             output_tensor_ids=[tensor_id(tensor) for tensor in outputs],
             output_tensor_device_ids=[self._writer.device_id(tensor.device) for tensor in outputs],
-            tensor_debug_mode=int(self._mode),
-            tensor_protos=self._summaries(outputs) if is_kept else (),
+            tensor_debug_mode=int(mode),
+            tensor_protos=kept,
             code_location=location,
         )
 
-    def _summaries(self, outputs: Any) -> list[Any]:
+    def _summaries(self, outputs: Any) -> tuple[Mode, list[Any]]:
         """One for each output, empty where the mode says nothing, so that slots stay certain."""
-        if not any(self._is_summarised(tensor) for tensor in outputs):
-            return []
-        return [self._summary(tensor) for tensor in outputs]
+        own = {self._mode_for(tensor) for tensor in outputs if self._is_summarised(tensor)}
+        # An execution has one mode. FULL_NUMERICS keeps the elements of a small tensor too.
+        mode = next(
+            (mode for mode in (self._mode, Mode.SHAPE, Mode.FULL_TENSOR) if mode in own), None
+        )
+        if mode is None:
+            return self._mode, []
+        return mode, [self._summary(mode, tensor) for tensor in outputs]
 
-    def _summary(self, tensor: Any) -> Any:
+    def _mode_for(self, tensor: Any) -> Mode | None:
+        return summaries.mode_for(self._mode, tensor.dtype, tensor.shape.num_elements())
+
+    def _summary(self, mode: Mode, tensor: Any) -> Any:
+        is_measured = mode is not Mode.FULL_NUMERICS or tensor.dtype in summaries.REALS
         try:
-            if self._is_summarised(tensor):
-                return summaries.of_eager_tensor(self._mode, tensor)
+            if self._is_summarised(tensor) and is_measured:
+                return summaries.of_eager_tensor(self._mode, mode, tensor)
         except tf.errors.OpError:  # It has no single value: it is spread over several devices.
             pass
         return {}

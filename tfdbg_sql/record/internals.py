@@ -9,10 +9,12 @@ import dataclasses
 import gc
 import inspect
 import threading
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tensorflow.compiler.tf2xla.ops import gen_xla_ops
+from tensorflow.core.framework import function_pb2
 from tensorflow.core.protobuf import debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
 from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
@@ -23,7 +25,8 @@ from tensorflow.python.eager.polymorphic_function import (
     polymorphic_function,
     tracing_compilation,
 )
-from tensorflow.python.framework import func_graph, ops
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
 from tensorflow.python.util import tf_stack, traceback_utils
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from tfdbg_sql.record.recorder import Recorder
 
 events: Any = debug_event_pb2
+FunctionDef: Any = function_pb2.FunctionDef
 native_writer: Any = _pywrap_debug_events_writer
 UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS)
 
@@ -41,8 +45,8 @@ _STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started
 _POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
 _MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
-    (atomic_function.from_func_graph, "name graph"),
-    (context.Context.call_function, "self name tensor_inputs"),
+    (atomic_function.from_func_graph, "name graph attrs"),
+    (context.Context.call_function, "self name tensor_inputs num_outputs"),
     (execute.execute_with_callbacks, "op_name num_outputs inputs"),
     (polymorphic_function.OptionalXlaContext.__init__, "self is_compiled"),
     (
@@ -62,6 +66,8 @@ def check() -> None:
         (native_writer, "Init WriteExecution WriteDebuggedGraph RegisterDeviceAndGetId"),
         (ops.Operation, "_add_control_input"),
         (ops.EagerTensor, "_id"),
+        (context.Context, "get_function_def add_function_def has_function remove_function"),
+        (script_ops._py_funcs, "insert"),
         (function_context.make_function_context(), "context _replace"),
     ):
         for name in attributes.split():
@@ -71,7 +77,7 @@ def check() -> None:
 def install(recorder: "Recorder", patches: Patches) -> None:
     _hear_ops(recorder, patches)
     _hear_what_op_callbacks_miss(recorder, patches)
-    _trace_afresh_without_xla(recorder, patches)
+    _trace_afresh(recorder, patches)
     hidden_in_tracebacks = (*traceback_utils._EXCLUDED_PATHS, str(Path(__file__).parent))
     patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
 
@@ -116,17 +122,24 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> None:
 
 
 def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
-    def define(original: Any, name: Any, graph: Any, *args: Any, **kwargs: Any) -> Any:
-        function = original(name, graph, *args, **kwargs)
-        recorder.function_defined(_text(function.name), graph)
+    def define(original: Any, name: Any, graph: Any, attrs: Any, *args: Any, **kwargs: Any) -> Any:
+        function = original(name, graph, attrs, *args, **kwargs)
+        recorder.function_defined(_text(function.name), graph, "_tf_data_function" in (attrs or ()))
         return function
 
-    def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, *args: Any) -> Any:
+    def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, num_outputs: int) -> Any:
+        def run(function: str, extra: int) -> list[Any]:
+            return list(original(ctx, function.encode(), tensor_inputs, num_outputs + extra) or ())
+
         try:
-            return original(ctx, name, tensor_inputs, *args)
+            with unheard():  # The callbacks hear of the program's function, and not of its twin.
+                outputs = recorder.call(_text(name), run)
         except Exception:  # The traces of a call that fails need its step and line most of all.
             recorder.eager_op(_text(name), tensor_inputs, ())
             raise
+        for callback in ctx.op_callbacks:
+            callback(_text(name), tuple(tensor_inputs), (), outputs, None)
+        return outputs or None
 
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
@@ -143,23 +156,27 @@ def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None
     patches.wrap(BaseResourceVariable, "__init__", make_variable)
 
 
-def _trace_afresh_without_xla(recorder: "Recorder", patches: Patches) -> None:
+def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
     """Functions keep their recorded traces apart from their own, which are back in use after."""
+
+    def allows_xla() -> bool:
+        return in_save_context() or recorder.allows_xla()
 
     def cache_key(original: Any, *args: Any, **kwargs: Any) -> Any:
         key = original(*args, **kwargs)
-        return key._replace(context=(key.context, recorder.tracing_key))
+        is_heard = bool(context.context().op_callbacks)  # Not so within `tf.py_function`.
+        return key._replace(context=(key.context, recorder.tracing_key, is_heard))
 
     def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
         attributes = dict(options.attributes or {})
-        if attributes.pop(_MUST_COMPILE, False) and not in_save_context():
+        if attributes.pop(_MUST_COMPILE, False) and not allows_xla():
             recorder.xla_refused(options.name)
             attributes.pop("_noinline", None)
             options = dataclasses.replace(options, attributes=attributes)
         return original(function_type, types, graph, options)
 
     def xla_scope(original: Any, scope: Any, is_compiled: Any) -> None:
-        original(scope, is_compiled and in_save_context())
+        original(scope, is_compiled and allows_xla())
 
     patches.wrap(function_context, "make_function_context", cache_key)
     patches.wrap(tracing_compilation, "_create_concrete_function", trace)
@@ -174,6 +191,16 @@ def current_stack() -> list[tuple[str, int, str]]:
     own = tf_stack.extract_stack()  # Maps AutoGraph's code back to the user's lines.
     started_from = getattr(threading.current_thread(), _STARTED_FROM, [])
     return started_from + [(path, line, function) for path, line, function, _ in own]
+
+
+def stack_key() -> Hashable:
+    """Is the same for the same stack, and costs a fraction of `current_stack`."""
+    key: list[object] = [*getattr(threading.current_thread(), _STARTED_FROM, ())]
+    frame = inspect.currentframe()
+    while frame:
+        key += frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno
+        frame = frame.f_back
+    return tuple(key)
 
 
 def existing_variables() -> list[Any]:
@@ -199,8 +226,37 @@ def runs_stateful_ops(graph: Any) -> bool:
     return getattr(graph, "experimental_acd_manager", None) is not None
 
 
-def is_function(graph: Any) -> bool:
-    return isinstance(graph, func_graph.FuncGraph)
+def function_definition(name: str) -> Any:
+    return context.context().get_function_def(name)
+
+
+def define_function(definition: Any) -> None:
+    """In place of any other of its name."""
+    if context.context().has_function(definition.signature.name):
+        context.context().remove_function(definition.signature.name)
+    context.context().add_function_def(definition)
+
+
+def must_compile(definition: Any) -> bool:
+    return _MUST_COMPILE in definition.attr and bool(definition.attr[_MUST_COMPILE].b)
+
+
+def python_function_token(function: Any) -> str:
+    """By which the op PyFunc finds a function, for as long as that lives."""
+    return str(script_ops._py_funcs.insert(function))
+
+
+def reword(error: Any, message: str) -> None:
+    error._message = message
+
+
+def xla_update_slice(vector: Any, update: Any, indices: Any) -> Any:
+    return gen_xla_ops.xla_dynamic_update_slice(vector, update, indices)
+
+
+def xla_reduce(vectors: list[Any], starts: list[Any], combine: Any) -> Any:
+    """Reduces several vectors in one pass."""
+    return gen_xla_ops.xla_variadic_reduce_v2(vectors, starts, [0], combine)
 
 
 def run_after(op: Any, earlier_op: Any) -> None:

@@ -9,10 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import tensorflow as tf
+
+from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import folders, internals
 from tfdbg_sql.record.eager_ops import EagerOps
 from tfdbg_sql.record.graph_ops import GraphOps
 from tfdbg_sql.record.harm import HarmWatch
+from tfdbg_sql.record.rewrite.twins import Twins, hide_twins
 from tfdbg_sql.record.settings import Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.tags import command_tag
@@ -22,24 +26,18 @@ from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
 class _Dump:
     """The parts that share one file set."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, on_failure: Callable[[Exception], None]) -> None:
         self.writer = DumpWriter(folders.claim(settings))
         self.graph_ops = GraphOps(settings, self.writer)
         self.eager_ops = EagerOps(settings, self.writer)
-        self._notes: dict[str, object] = {}
+        self.twins = Twins(Mode[settings.mode], self.writer, on_failure)
+        self.note = self.writer.note
         for key, value in (command_tag() | settings.tags).items():
             self.writer.annotate("tag", key, value)
         self.note("version", importlib.metadata.version("tfdbg-sql"))
+        self.note("mode", settings.mode)
         self.note("circular_buffer_size", KEEP_EVERYTHING)
         self.note("op_regex", settings.op_regex)
-
-    def note(self, key: str, value: object) -> bool:
-        """Writes a fact about the recording, and says whether it was news."""
-        is_news = self._notes.get(key) != value
-        if is_news:
-            self._notes[key] = value
-            self.writer.annotate("recorder", key, value)
-        return is_news
 
 
 def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -82,7 +80,7 @@ class Recorder:
     def _dump(self) -> _Dump:
         with self._lock:
             if self._opened is None:
-                self._opened = _Dump(self._settings)
+                self._opened = _Dump(self._settings, self.give_up)
                 for handle_id, name in list(self._variable_names.items()):
                     self._opened.writer.annotate("variable", handle_id, name)
                 if multiprocessing.parent_process():  # A forked worker ends without `atexit`.
@@ -91,9 +89,51 @@ class Recorder:
 
     @_spares_the_program
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
-        results = self._dump.graph_ops.record(graph, op_type, inputs, outputs, name)
-        self._dump.writer.flush()
+        return self._dump.graph_ops.record(graph, op_type, inputs, outputs, name)
+
+    def call(self, name: str, run: Callable[[str, int], list[Any]]) -> list[Any]:
+        """Calls a function's twin in its place. `run` takes a name and how many extra results."""
+        twin = self._twin_for(name)
+        if twin is None:
+            return run(name, 0)
+        twin_name, has_log = twin
+        try:
+            results = run(twin_name, int(has_log))
+        except tf.errors.OpError as error:
+            hide_twins(error)
+            # Only what XLA did not compile is sure not to have run, and may be the twin's fault.
+            if not has_log and "tf2xla conversion failed" not in error.message:
+                raise
+            why = error.message
+        else:
+            return self._without_log(name, results) if has_log else results
+        results = run(name, 0)
+        self._twin_failed(name, why)
         return results
+
+    def _without_log(self, name: str, results: list[Any]) -> list[Any]:
+        *own, log = results
+        self._dump.twins.write_log(name, log.numpy(), log.device)
+        return own
+
+    @_spares_the_program
+    def _twin_for(self, name: str) -> tuple[str, bool] | None:
+        if self._opened is None:
+            return None
+        twin = self._opened.twins.for_call(name)
+        self._opened.writer.flush()
+        return twin
+
+    @_spares_the_program
+    def _twin_failed(self, name: str, why: str) -> None:
+        self._dump.twins.refuse(name)
+        self._dump.note("untraceable", name)
+        self._dump.note("untraceable_because", why)
+        notify(f"Warning: {name} cannot be traced, and runs as it is from here on.")
+
+    def allows_xla(self) -> bool:
+        """Whether compiled code can be traced: only by a twin, and not with all its values."""
+        return self._settings.mode != Mode.FULL_TENSOR.name and not internals.in_session_graph()
 
     @_spares_the_program
     def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None:
@@ -113,9 +153,13 @@ class Recorder:
                 raise StoppedAtHarm(1)
 
     @_spares_the_program
-    def function_defined(self, name: str, graph: Any) -> None:
-        if self._opened:
-            self._opened.eager_ops.graph_ids[name] = self._opened.graph_ops.id_of(graph)
+    def function_defined(self, name: str, graph: Any, is_of_dataset: bool) -> None:
+        if dump := self._opened:
+            dump.eager_ops.graph_ids[name] = dump.graph_ops.id_of(graph)
+            if function := dump.graph_ops.function(name, graph):
+                dump.twins.add(function)
+                if is_of_dataset and not graph.outer_graph.building_function:
+                    dump.twins.put_in_place(name)
 
     @_spares_the_program
     def variable_made(self, variable: Any) -> None:
@@ -134,7 +178,7 @@ class Recorder:
         if self._dump.note("xla_disabled", "true"):
             notify(
                 f"XLA compilation is off while recording, first for {function_name}: "
-                "the ops inside a compiled function cannot be traced."
+                "a compiled function cannot be traced in a Session, or in mode FULL_TENSOR."
             )
 
     def give_up(self, error: Exception) -> None:

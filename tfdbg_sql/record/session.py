@@ -83,7 +83,7 @@ class Session:
         notify(
             f"Warning: TensorFlow {tf.__version__} differs from the releases that the recorder "
             f"knows ({difference}). Recording plain {mode} with TensorFlow's own recorder: "
-            "without arguments, steps, stopping at harm or switching XLA off."
+            "without arguments, steps, stopping at harm or XLA."
         )
         self._fallback_folder = folders.claim(settings)
         debugging.enable_dump_debug_info(

@@ -1,42 +1,89 @@
-"""What is kept of a tensor in each mode: by numpy for an eager one, by added ops in a graph."""
+"""What is kept of a tensor in each mode, and how numpy works that out from its elements."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.dump.modes import DIMS, FINITE, LAYOUTS, NONFINITE, STATISTICS, Mode
+from tfdbg_sql.dump.modes import (
+    DIMS,
+    FEW_ELEMENTS,
+    LAYOUTS,
+    NONFINITE,
+    NUMERICS,
+    STATISTICS,
+    Mode,
+)
 
-_FLOATS = frozenset({tf.float16, tf.bfloat16, tf.float32, tf.float64})
-
-# The kernel of the first debugger, DebugNumericSummary, computes the counts and the statistics
-# together and in float64, so in a graph FULL_NUMERICS only has to put its values in our order.
-_KERNEL = ["_", "_", "nan_count", "neg_inf_count", *FINITE, "pos_inf_count", *STATISTICS]
-_JOINED = ["device", *LAYOUTS[Mode.SHAPE], *_KERNEL]
-_PICK = [_JOINED.index(name) for name in LAYOUTS[Mode.FULL_NUMERICS]]
+LONGEST_STRING = 256  # In bytes. A longer one may be a whole file of the data set.
+CUT = b"..."
+FLOATS = frozenset({tf.float16, tf.bfloat16, tf.float32, tf.float64})
+REALS = FLOATS | {tf.bool, tf.int8, tf.int16, tf.int32, tf.int64}
+REALS |= {tf.uint8, tf.uint16, tf.uint32, tf.uint64}
 
 
-def covers(mode: Mode, dtype: Any) -> bool:
-    """Whether the mode has anything to say of tensors of this dtype."""
+def mode_for(mode: Mode, dtype: Any, size: int | None) -> Mode | None:
+    """The mode in which a recording keeps a tensor, if it does. Its size may be unknown."""
+    if not dtype.is_numpy_compatible or dtype != dtype.base_dtype:
+        return None
+    if mode is Mode.FULL_NUMERICS:
+        if size is not None and size <= FEW_ELEMENTS:
+            return Mode.FULL_TENSOR
+        return mode if dtype in REALS else Mode.SHAPE
     if mode in (Mode.NO_TENSOR, Mode.FULL_TENSOR):
-        return bool(dtype.is_numpy_compatible and dtype == dtype.base_dtype)
-    if mode is Mode.SHAPE and (dtype.is_bool or (dtype.is_integer and "int4" not in dtype.name)):
-        return bool(dtype == dtype.base_dtype and dtype.name not in ("int2", "uint2"))
-    return dtype in _FLOATS
+        return mode
+    return mode if dtype in (REALS if mode is Mode.SHAPE else FLOATS) else None
 
 
-def of_eager_tensor(mode: Mode, tensor: Any) -> Any:
+def of_eager_tensor(recording: Mode, mode: Mode, tensor: Any) -> Any:
     """A TensorProto. No op runs, so no gradient tape or other callback notices."""
-    if mode is Mode.FULL_TENSOR:
-        return tf.make_tensor_proto(tensor.numpy())
-    shape = tuple(tensor.shape)
-    facts: dict[str, float] = dict(zip(DIMS, (*shape[-6:], *[0] * 6), strict=False))
-    facts.update(tf_tensor_id=-1, device=-1, dtype=tensor.dtype.as_datatype_enum)
-    facts.update(rank=len(shape), element_count=tensor.shape.num_elements())
-    if mode is not Mode.SHAPE:
-        facts.update(_measure(np.asarray(tensor.numpy()).ravel(), mode is Mode.FULL_NUMERICS))
-    return tf.make_tensor_proto(np.array([facts[name] for name in LAYOUTS[mode]], np.float64))
+    if mode is Mode.SHAPE:
+        return tf.make_tensor_proto(arrange(mode, _form(tensor.dtype, tuple(tensor.shape))))
+    value = tensor.numpy()
+    if mode is not Mode.FULL_TENSOR:
+        return tf.make_tensor_proto(of_array(mode, tensor.dtype, np.asarray(value)))
+    if tensor.dtype == tf.string and recording is not Mode.FULL_TENSOR:
+        value = np.frompyfunc(_shortened, 1, 1)(np.array(value, object))
+    return tf.make_tensor_proto(value, tensor.dtype if tensor.dtype == tf.string else None)
+
+
+def of_array(mode: Mode, dtype: Any, array: Any, tensor_id: int = -1) -> Any:
+    facts = _form(dtype, array.shape) | _measure(array.ravel(), mode is Mode.FULL_NUMERICS)
+    if mode is not Mode.FULL_NUMERICS:
+        return arrange(mode, facts, tensor_id)
+    few = array.ravel().astype(np.float64) if array.size <= FEW_ELEMENTS else ()
+    return np.array([*(facts[name] for name in NUMERICS), *array.shape, *few], np.float64)
+
+
+def of_numerics(mode: Mode, numerics: Any, tensor_id: int) -> Any:
+    """The summary of any mode, from that of FULL_NUMERICS."""
+    if mode is Mode.FULL_NUMERICS:
+        return numerics
+    facts = dict(zip(NUMERICS, numerics, strict=False))
+    facts |= _last_dims(numerics[len(NUMERICS) :][: int(facts["rank"])])
+    facts["has_nonfinite"] = any(facts[name] for name in NONFINITE)
+    return arrange(mode, facts, tensor_id)
+
+
+def arrange(mode: Mode, facts: dict[str, Any], tensor_id: int = -1) -> Any:
+    """In a layout of TensorFlow's."""
+    facts = facts | {"tf_tensor_id": tensor_id, "device": -1}
+    return np.array([facts[name] for name in LAYOUTS[mode]], np.float64)
+
+
+def _shortened(text: bytes) -> bytes:
+    return text if len(text) <= LONGEST_STRING else text[:LONGEST_STRING] + CUT
+
+
+def _form(dtype: Any, shape: Sequence[int]) -> dict[str, Any]:
+    facts = {"is_initialized": 1, "dtype": dtype.as_datatype_enum, "rank": len(shape)}
+    return facts | {"element_count": math.prod(shape)} | _last_dims(shape)
+
+
+def _last_dims(shape: Sequence[Any]) -> dict[str, Any]:
+    return dict(zip(DIMS, (*shape[-len(DIMS) :], *[0] * len(DIMS)), strict=False))
 
 
 def _measure(values: Any, with_statistics: bool) -> dict[str, float]:
@@ -59,51 +106,4 @@ def _measure(values: Any, with_statistics: bool) -> dict[str, float]:
             facts.update(
                 min_value=values.min(), max_value=values.max(), mean=mean, variance=variance
             )
-            facts.update({name: np.nan for name in facts if math.isinf(facts[name])})  # Overflow.
     return facts
-
-
-class GraphSummaries:
-    """Adds the ops that summarise tensors to one graph."""
-
-    def __init__(self, mode: Mode, graph: Any) -> None:
-        self._mode = mode
-        self._graph = graph
-        self._constants: dict[str, Any] = {}
-
-    def of(self, tensor: Any, tensor_id: int) -> Any:
-        if self._mode is Mode.FULL_TENSOR:
-            return tensor
-        if self._mode is Mode.NO_TENSOR:
-            return tf.constant([], tf.float32)
-        if self._mode is Mode.FULL_NUMERICS:
-            return self._numerics(tensor, tensor_id)
-        return _built_in_summary(self._mode, tensor, tensor_id)
-
-    def _numerics(self, tensor: Any, tensor_id: int) -> Any:
-        op = tf.raw_ops
-        wide = op.Cast(x=tensor, DstT=tf.float32) if tensor.dtype.size < 4 else tensor
-        joined = op.ConcatV2(
-            values=[
-                self._constant("device", [-1.0], tf.float64),
-                _built_in_summary(Mode.SHAPE, tensor, tensor_id),
-                op.DebugNumericSummary(input=wide, tensor_name="unused:0"),
-            ],
-            axis=self._constant("axis", 0, tf.int32),
-        )
-        picked = op.Gather(params=joined, indices=self._constant("pick", _PICK, tf.int32))
-        # With no finite element the kernel's min and max are infinite, and ours are NaN. The
-        # remainder by infinity does that in one op, and leaves finite numbers as they are.
-        return op.Mod(x=picked, y=self._constant("infinity", np.inf, tf.float64))
-
-    def _constant(self, name: str, value: Any, dtype: Any) -> Any:
-        if name not in self._constants:
-            with self._graph.control_dependencies(None):  # Outside any branch or loop.
-                self._constants[name] = tf.constant(value, dtype, name=name)
-        return self._constants[name]
-
-
-def _built_in_summary(mode: Mode, tensor: Any, tensor_id: int) -> Any:
-    return tf.raw_ops.DebugNumericSummaryV2(
-        input=tensor, tensor_id=tensor_id, tensor_debug_mode=int(mode), output_dtype=tf.float64
-    )

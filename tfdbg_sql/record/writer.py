@@ -7,11 +7,12 @@ import threading
 import time
 import uuid
 from collections import Counter
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.dump import messages
-from tfdbg_sql.record.internals import current_stack, events, native_writer
+from tfdbg_sql.record.internals import current_stack, events, native_writer, stack_key
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
 
@@ -33,6 +34,8 @@ class DumpWriter:
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[tuple[str, int, str], str] = {}
+        self._locations: dict[Hashable, Any] = {}
+        self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
 
     def graph(self, **fields: Any) -> None:
@@ -44,6 +47,33 @@ class DumpWriter:
     def execution(self, step: int, **fields: Any) -> None:
         self.execution_count += 1
         native_writer.WriteExecution(self.root, _event(step=step, execution=fields))
+
+    def trace(
+        self, graph_id: str, op_name: str, slot: int, device: str, mode: int, dtype: Any, array: Any
+    ) -> None:
+        shape = {"dim": [{"size": size} for size in array.shape]}
+        tensor = {"dtype": dtype.as_datatype_enum, "tensor_shape": shape}
+        trace = {"tfdbg_context_id": graph_id, "op_name": op_name, "output_slot": slot}
+        trace |= {"tensor_debug_mode": mode, "device_name": device}
+        trace |= {"tensor_proto": tensor | {"tensor_content": array.tobytes()}}
+        native_writer.WriteGraphExecutionTrace(self.root, _event(graph_execution_trace=trace))
+
+    def trace_attributes(self, graph_id: str) -> dict[str, Any]:
+        """With which the op DebugIdentityV2 writes into this dump."""
+        return {
+            "tfdbg_context_id": graph_id,
+            "debug_urls": [f"file://{self.root}"],
+            "circular_buffer_size": KEEP_EVERYTHING,
+            "tfdbg_run_id": self.run_id,
+        }
+
+    def note(self, key: str, value: object) -> bool:
+        """Writes a fact about the recording, and says whether it was news."""
+        is_news = self._notes.get(key) != value
+        if is_news:
+            self._notes[key] = value
+            self.annotate("recorder", key, value)
+        return is_news
 
     def annotate(self, kind: str, key: object, value: object) -> None:
         ours = messages.DebugEvent(wall_time=time.time())
@@ -58,10 +88,13 @@ class DumpWriter:
 
     def code_location(self) -> Any:
         """The current stack. Frames and files are written when first seen."""
-        frame_ids = [
-            self._frame_ids.get(frame) or self._add_frame(frame) for frame in current_stack()
-        ]
-        return events.CodeLocation(host_name=self._host, stack_frame_ids=frame_ids)
+        key = stack_key()
+        if key not in self._locations:
+            ids = [
+                self._frame_ids.get(frame) or self._add_frame(frame) for frame in current_stack()
+            ]
+            self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
+        return self._locations[key]
 
     def flush(self) -> None:
         native_writer.FlushNonExecutionFiles(self.root)

@@ -28,6 +28,14 @@ _BLINDNESS = {
         "The recorder stopped the program at a harm that the dump does not show.",
         f"{_RECORD}, without an op filter and without stopping.",
     ),
+    "loop_cut": (
+        "No harm shows, but the later turns of a compiled loop were not recorded.",
+        "Record a shorter loop, or set jit_compile=False.",
+    ),
+    "untraceable": (
+        "No harm shows, but a function could not be traced.",
+        "Set jit_compile=False, and record again.",
+    ),
     "recorder_failed": (
         "No harm shows up to where the recorder failed, but the program went on.",
         "Remove the cause of the failure, and record again.",
@@ -130,6 +138,7 @@ _DOUBTS = {
     "pipeline": "The link from the tf.data pipeline to the batch is inferred from their order.",
     "nested": "One link of the path is inferred: a call within a function has no record.",
     "missing": "One link of the path is inferred from the order of traces: its record is missing.",
+    "loop_cut": "The value may have begun in a later turn of a compiled loop than was recorded.",
     "element": "The op is in a tf.data function, whose steps count its elements and not batches.",
 }
 _HARMS = {

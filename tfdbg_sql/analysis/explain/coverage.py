@@ -1,10 +1,20 @@
 """Whether a dump could have shown a NaN, had there been one."""
 
 import math
+from functools import cached_property
+from typing import Any
 
 from tfdbg_sql.analysis.explain.facts import Blindness
 from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.model.infer.trace_calls import DEFAULT_BUFFER_SIZE
+
+# What the recorder notes where it left something out.
+_NOTED: dict[str, Blindness] = {
+    "stopped_at_harm": "stopped_unseen",
+    "failed": "recorder_failed",
+    "loop_cut": "loop_cut",
+    "untraceable": "untraceable",
+}
 
 
 class Coverage:
@@ -42,18 +52,24 @@ class Coverage:
             return "no_tensors"
         if not self.checked:
             return "no_health"
-        [(notes, has_losses, has_run)] = self._program.sql(
-            f"FROM internal.recording_gaps({self._program.run_id})"
-        )
-        if "stopped_at_harm" in notes:
-            return "stopped_unseen"
-        if "failed" in notes:
-            return "recorder_failed"
+        notes, has_losses, has_run = self._gaps
+        for note, blindness in _NOTED.items():
+            if note in notes:
+                return blindness
         if not has_run and (untraced := self._untraced_functions()):
             return untraced
         if self.has_evicted and (self._executions == DEFAULT_BUFFER_SIZE or not self._calls()):
             return "only_the_end"
         return "damaged" if has_losses else None
+
+    @property
+    def has_cut_loop(self) -> bool:
+        """Whether the later turns of some compiled loop are missing."""
+        return "loop_cut" in self._gaps[0]
+
+    @cached_property
+    def _gaps(self) -> tuple[Any, ...]:
+        return self._program.sql(f"FROM internal.recording_gaps({self._program.run_id})")[0]
 
     def _calls(self) -> list[str | None]:
         return [op.function_name for op in self._program.ops.values() if op.is_call]

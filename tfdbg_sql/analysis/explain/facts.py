@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 # Why a dump could have missed a harm.
 Blindness = (
     Literal["no_tensors", "no_health", "stopped_unseen", "recorder_failed", "no_call", "no_traces"]
-    | Literal["only_the_end", "damaged", "search_failed"]
+    | Literal["only_the_end", "damaged", "search_failed", "loop_cut", "untraceable"]
 )
 # What happened at the origin.
 Fault = (
@@ -23,7 +23,7 @@ Keeper = Literal[
     "end",  # The dump ends in the middle of the call, or leaves out what took its result.
 ]
 # Why a link of the path may be wrong, or its step be misread.
-Doubt = Literal["copy", "pipeline", "nested", "missing", "element"]
+Doubt = Literal["copy", "pipeline", "nested", "missing", "element", "loop_cut"]
 # Why a place was set aside, or an input is not known.
 Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "unrecorded"]
 

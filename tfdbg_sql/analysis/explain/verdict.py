@@ -106,9 +106,12 @@ class _Story:
         elif fault == "made":
             cause = _add_hazards(origin, tensor, kind, inputs)
         doubts = {stop.doubt for stop in found.trail.stops if stop.doubt}
+        is_sure = fault in _SURE and found.harm.keeper != "end"
+        if not tensor.op.loop_op_id and self._coverage.has_cut_loop:
+            is_sure, doubts = False, doubts | {"loop_cut"}
         first_of_each = {other.harm.keeper: other for other in reversed(harms)}
         return Facts(
-            verdict="found" if fault in _SURE and found.harm.keeper != "end" else "suspected",
+            verdict="found" if is_sure else "suspected",
             cause=cause,
             origin=origin,
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],

@@ -1,0 +1,6 @@
+"""Makes a twin of each finished function, which computes the same and traces its tensors.
+
+The program's own functions stay as they are; `twins` hands out the one to call in their place.
+`liveness` finds the ops that would run. `plain` adds TensorFlow's tracing kernel after each.
+XLA cannot compile that, so `compiled` has a function return a log, which `log_reader` writes out.
+"""

@@ -1,0 +1,61 @@
+"""The definition of a twin, while it is being made."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tfdbg_sql.record.rewrite.functions import LOOPS, Function, Output, Step, callees
+from tfdbg_sql.record.rewrite.liveness import Live, Results
+from tfdbg_sql.record.rewrite.nodes import Nodes
+
+# These would let TensorFlow run another function in the twin's place.
+_ALIASES = ["api_implements", "api_preferred_device", "_implements"]
+_ALIASES += ["forward_function_name", "backward_function_name"]
+
+
+class Part(NamedTuple):
+    """A function that a node runs."""
+
+    place: Any  # Where the node names it.
+    results: Results  # That are needed of it.
+    role: str  # cond or body in a loop, and otherwise empty.
+
+
+class Draft(Nodes):
+    def __init__(self, function: Function, live: Live, name: str) -> None:
+        self.function = function
+        self.live = live
+        super().__init__(type(function.definition)())
+        self.definition.CopyFrom(function.definition)
+        self.definition.signature.name = name
+        for alias in _ALIASES:
+            self.definition.attr.pop(alias, None)
+        self._nodes = {node.name: node for node in self.definition.node_def}
+
+    def steps(self) -> Iterator[Step]:
+        """Those that run, with this definition's nodes."""
+        for name, step in self.function.steps.items():
+            if name in self.live.steps:
+                yield step._replace(node=self._nodes.get(name))
+
+    def outputs(self, step: Step) -> Iterator[Output]:
+        """Those to trace. Of a loop or a branching, a result that nothing needs is not computed."""
+        wanted = self.live.wanted.get(step.name)
+        return (
+            each for each in self.function.outputs(step) if wanted is None or each.slot in wanted
+        )
+
+    def parts(self, step: Step) -> list[Part]:
+        places = callees(step.node)
+        if places and step.node.op in LOOPS:
+            condition = Part(places[0], frozenset({0}), "cond")
+            return [condition, Part(places[1], self.live.wanted[step.name], "body")]
+        return [Part(place, self.live.wanted[step.name], "") for place in places]
+
+    def hold_unneeded_variables(self, results: Results) -> None:
+        """In a loop's body. To wait for a loop runs its dead variables, so they must do nothing."""
+        signature = self.definition.signature
+        for index, (given, result) in enumerate(
+            zip(signature.input_arg, signature.output_arg, strict=True)
+        ):
+            if index not in results:
+                self.definition.ret[result.name] = given.name

@@ -1,0 +1,114 @@
+"""A finished function: its definition, side by side with the graph that it was made from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tfdbg_sql.record import internals
+
+LOOPS = ("While", "StatelessWhile")
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+# The attributes in which an op names the functions that it runs.
+_CALLEES = {
+    **dict.fromkeys(CALLS, ("f",)),
+    **dict.fromkeys(LOOPS, ("cond", "body")),
+    **dict.fromkeys(("If", "StatelessIf"), ("then_branch", "else_branch")),
+    **dict.fromkeys(("Case", "StatelessCase"), ("branches",)),
+}
+
+
+class Output(NamedTuple):
+    """A tensor of a function, which may be traced."""
+
+    reference: str  # By which a node of the definition takes it.
+    op_name: str
+    slot: int
+    dtype: Any
+    shape: Any
+    tensor_id: int
+
+
+class Step(NamedTuple):
+    """An op, or an argument."""
+
+    name: str  # In the definition, which is not always the op's.
+    op: Any
+    node: Any  # None for an argument.
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    graph: Any
+    graph_id: str
+    arguments: list[Any]  # A gradient may later give the graph more of them.
+    tensor_ids: dict[str, list[int]]  # Of the ops whose outputs are to be traced.
+
+    @cached_property
+    def definition(self) -> Any:
+        return internals.function_definition(self.name)
+
+    @cached_property
+    def steps(self) -> dict[str, Step]:
+        """In the order in which the program made them, which the nodes have too."""
+        names = (argument.name for argument in self.definition.signature.input_arg)
+        arguments = {
+            tensor.op.name: name for tensor, name in zip(self.arguments, names, strict=True)
+        }
+        nodes, steps = iter(self.definition.node_def), {}
+        for op in self.graph.get_operations():
+            if name := arguments.get(op.name):
+                steps[name] = Step(name, op, None)
+            elif (node := next(nodes, None)) is not None:
+                if node.op != op.type:
+                    raise ValueError(
+                        f"{self.name} defines {node.name} where its graph has {op.name}"
+                    )
+                steps[node.name] = Step(node.name, op, node)
+        return steps
+
+    @cached_property
+    def results(self) -> list[str]:
+        return [self.definition.ret[each.name] for each in self.definition.signature.output_arg]
+
+    @property
+    def is_compiled(self) -> bool:
+        return internals.must_compile(self.definition)
+
+    def outputs(self, step: Step) -> Iterator[Output]:
+        """Those to trace. The op may have more outputs by now than it has in this definition."""
+        if tensor_ids := self.tensor_ids.get(step.op.name):
+            found = zip(_references(step), step.op.outputs, tensor_ids, strict=False)
+            for slot, (reference, tensor, tensor_id) in enumerate(found):
+                yield Output(reference, step.op.name, slot, tensor.dtype, tensor.shape, tensor_id)
+
+
+Lookup = Callable[[str], Function | None]
+
+
+def callees(node: Any) -> list[Any]:
+    """The places in a node that name a function which it runs. Each has a `name`."""
+    if node is None or node.op not in _CALLEES:
+        return []
+    attributes = [node.attr[name] for name in _CALLEES[node.op]]
+    return [named for each in attributes for named in each.list.func or [each.func]]
+
+
+def source_of(reference: str) -> tuple[str, int | None]:
+    """The step that an input comes from. For a call also which result, or None if it only waits."""
+    name, *rest = reference.split(":")
+    return (name[1:], None) if name.startswith("^") else (name, int(rest[-1]) if rest else 0)
+
+
+def _references(step: Step) -> Iterator[str]:
+    if step.node is None:
+        yield step.name
+        return
+    for output in step.op.op_def.output_arg:
+        count = 1
+        if output.number_attr:
+            count = step.node.attr[output.number_attr].i
+        elif output.type_list_attr:
+            count = len(step.node.attr[output.type_list_attr].list.type)
+        yield from (f"{step.name}:{output.name}:{index}" for index in range(count))

@@ -1,0 +1,63 @@
+"""Adds nodes to the definition of a function."""
+
+import itertools
+from typing import Any
+
+import tensorflow as tf
+
+PREFIX = "tfdbg_probe"  # Of all nodes and functions that a twin gains.
+
+
+class Nodes:
+    def __init__(self, definition: Any) -> None:
+        self.definition = definition
+        self._numbers = itertools.count()
+
+    def run_at_the_end(self, *waits: str) -> None:
+        """Makes these nodes effects of the function, which run though no result needs them.
+
+        It is not marked as stateful for that: tf.data would refuse to save its iterators.
+        """
+        name = f"{PREFIX}_done"
+        self.definition.control_ret[name] = self.add("NoOp", *waits).name
+        self.definition.signature.control_output.append(name)
+
+    def add(self, op: str, *inputs: str, device: str = "", **attributes: Any) -> Any:
+        name = f"{PREFIX}/{next(self._numbers)}"
+        node = self.definition.node_def.add(name=name, op=op, input=inputs, device=device)
+        for key, value in attributes.items():
+            _set(node.attr[key], value)
+        return node
+
+    def call(self, probe: Any, *inputs: str, device: str = "") -> str:
+        """Adds a call of a concrete function, and returns the reference to its one result."""
+        signature = probe.function_def.signature
+        node = self.add(signature.name, *inputs, device=device)
+        return f"{node.name}:{signature.output_arg[0].name}:0"
+
+    def constant(self, value: Any) -> str:
+        tensor = tf.make_tensor_proto(value)
+        node = self.add("Const", dtype=tf.as_dtype(tensor.dtype))
+        node.attr["value"].tensor.CopyFrom(tensor)
+        return f"{node.name}:output:0"
+
+    def join(self, pieces: list[str], dtype: Any) -> str:
+        node = self.add(
+            "ConcatV2", *pieces, self.constant(0), N=len(pieces), T=dtype, Tidx=tf.int32
+        )
+        return f"{node.name}:output:0"
+
+
+def _set(attribute: Any, value: Any) -> None:
+    if isinstance(value, list):
+        attribute.list.SetInParent()
+        attribute.list.s.extend(each.encode() for each in value if isinstance(each, str))
+        attribute.list.type.extend(
+            each.as_datatype_enum for each in value if not isinstance(each, str)
+        )
+    elif isinstance(value, str):
+        attribute.s = value.encode()
+    elif isinstance(value, int):
+        attribute.i = value
+    else:
+        attribute.type = value.as_datatype_enum

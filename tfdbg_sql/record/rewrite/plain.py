@@ -1,0 +1,92 @@
+"""Traces a function that is not compiled: after every few ops, a call writes their traces."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tfdbg_sql.dump.modes import Mode
+from tfdbg_sql.record import summaries
+from tfdbg_sql.record.rewrite.draft import Draft
+from tfdbg_sql.record.rewrite.functions import Step, source_of
+from tfdbg_sql.record.rewrite.stretch import Stretch
+from tfdbg_sql.record.writer import DumpWriter
+
+_STATEFUL = {"PartitionedCall": "StatefulPartitionedCall"}
+_STATEFUL |= {f"Stateless{op}": op for op in ("If", "Case", "While")}
+# Their output has the elements of their first input.
+_REARRANGING = ("Identity", "Reshape", "Transpose", "Squeeze", "ExpandDims", "StopGradient")
+_MEANT_TO_RAISE = ("Assert", "CheckNumerics", "CheckNumericsV2")
+
+
+class PlainTracer:
+    """Each stretch waits for the one before, so that the traces are in the program's order."""
+
+    def __init__(self, draft: Draft, mode: Mode, writer: DumpWriter, may_wait: bool) -> None:
+        self._draft = draft
+        self._mode = mode
+        self._attributes = writer.trace_attributes(draft.function.graph_id)
+        self._stretch: Stretch | None = None
+        self._last: list[str] = []  # What the next stretch waits for.
+        self._elements: dict[str, str] = {}  # For a tensor, the one that it rearranges.
+        self._may_wait = may_wait
+        self._early = _needed_early(draft)
+
+    def trace(self, step: Step) -> None:
+        if step.op.type in _REARRANGING:
+            source = step.node.input[0]
+            self._elements[f"{step.name}:output:0"] = self._elements.get(source, source)
+        elif step.op.type in _MEANT_TO_RAISE:  # What led up to it must be written by then.
+            self._wait_for_traces(step.node)
+        for output in self._draft.outputs(step):
+            if mode := summaries.mode_for(self._mode, output.dtype, output.shape.num_elements()):
+                elements = self._elements.get(output.reference, output.reference)
+                self._stretch_on(step.op.device).trace(output, mode, elements)
+
+    def take_turn(self, node: Any) -> None:
+        """Puts a node that writes traces of its own in line."""
+        node.op = _STATEFUL.get(node.op, node.op)
+        self._wait_for_traces(node)
+        self._last.append(f"^{node.name}")
+
+    def finish(self, is_condition: bool) -> None:
+        self._end_stretch()
+        definition = self._draft.definition
+        if is_condition:  # A loop waits for its condition's result, but not for its effects.
+            [result] = definition.signature.output_arg
+            given, dtype = definition.ret[result.name], tf.as_dtype(result.type)
+            copy = self._draft.add("Identity", given, *self._last, T=dtype)
+            definition.ret[result.name] = f"{copy.name}:output:0"
+        self._draft.run_at_the_end(*self._last)
+
+    def _wait_for_traces(self, node: Any) -> None:
+        self._end_stretch()
+        if self._may_wait and node.name not in self._early:
+            node.input.extend(self._last)
+
+    def _stretch_on(self, device: str) -> Stretch:
+        stretch = self._stretch
+        if stretch and (stretch.device != device or stretch.is_full):
+            self._end_stretch()
+        self._stretch = self._stretch or Stretch(self._mode, self._attributes, device)
+        return self._stretch
+
+    def _end_stretch(self) -> None:
+        if stretch := self._stretch:
+            node = self._draft.add(
+                stretch.define(), *stretch.inputs, *self._last, device=stretch.device
+            )
+            self._stretch, self._last = None, [f"^{node.name}"]
+
+
+def _needed_early(draft: Draft) -> set[str]:
+    """The steps that an earlier one depends on, as after a gradient gave a loop further inputs."""
+    steps, seen, early = draft.function.steps, set[str](), set[str]()
+    for name, step in steps.items():
+        seen.add(name)
+        later = [step]
+        while later:
+            node = later.pop().node
+            sources = {source_of(each)[0] for each in (node.input if node is not None else ())}
+            later += [steps[source] for source in sources - seen - early]
+            early |= sources - seen
+    return early

@@ -1,0 +1,200 @@
+"""Knows the program's functions, and makes the twin of each when it is first called."""
+
+import functools
+import itertools
+import re
+import threading
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import tensorflow as tf
+
+from tfdbg_sql.dump.modes import Mode
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.rewrite import compiled
+from tfdbg_sql.record.rewrite.compiled import CompiledTracer
+from tfdbg_sql.record.rewrite.draft import Draft, Part
+from tfdbg_sql.record.rewrite.functions import Function, Step, callees
+from tfdbg_sql.record.rewrite.fusions import merged_ops
+from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
+from tfdbg_sql.record.rewrite.log_reader import LogReader
+from tfdbg_sql.record.rewrite.plain import PlainTracer
+from tfdbg_sql.record.writer import DumpWriter
+
+# Outside XLA; where XLA begins; within that; and within a loop there.
+Setting = Literal["plain", "entry", "compiled", "looping"]
+
+_SUFFIX = re.compile(r"_tfdbg_twin\d+")
+_MEETS_OTHERS = re.compile("Collective|Nccl|Send|Recv")
+_numbers = itertools.count()
+_kept_alive: list[object] = []  # A dataset may run its twin after the recording has ended.
+
+
+class Twin(NamedTuple):
+    name: str
+    words: int = 0  # That it adds to the log of a compiled function,
+    has_loop: bool = False  # unless a loop adds more.
+
+
+class Twins:
+    def __init__(
+        self, mode: Mode, writer: DumpWriter, on_failure: Callable[[Exception], None]
+    ) -> None:
+        self._mode = mode
+        self._writer = writer
+        self._on_failure = on_failure
+        self._lock = threading.RLock()
+        self._functions: dict[str, Function] = {}
+        self._liveness = Liveness(self._functions.get)
+        self._reader = LogReader(mode, writer)
+        self._twin = functools.cache(self._make)
+        self._meets_others = functools.cache(self._has_meeting)
+        self._note_unused = functools.cache(self._note_all_unused)
+        self._refused: set[str] = set()
+
+    def add(self, function: Function) -> None:
+        self._functions[function.name] = function
+
+    def for_call(self, name: str) -> tuple[str, bool] | None:
+        """The twin that Python should call, and whether its last result is a log."""
+        function = self._functions.get(name)
+        if function is None or name in self._refused:
+            return None
+        with self._lock:
+            setting: Setting = "entry" if function.is_compiled else "plain"
+            return self._twin(function, None, setting).name, function.is_compiled
+
+    def write_log(self, name: str, log: Any, device: str = "") -> list[Any]:
+        try:
+            self._reader.write(name, device, log)
+        except Exception as error:
+            self._on_failure(error)
+        return []
+
+    def refuse(self, name: str) -> None:
+        self._refused.add(name)
+
+    def put_in_place(self, name: str) -> None:
+        """For a function of a dataset that is made eagerly. Python never calls it."""
+        function = self._functions.pop(name)
+        with self._lock:
+            draft = self._draft(function, None, name)
+            self._trace_plainly(draft)
+            internals.define_function(draft.definition)
+
+    def _make(
+        self, function: Function, results: Results | None, setting: Setting, role: str = ""
+    ) -> Twin:
+        name = f"{function.name}_tfdbg_twin{next(_numbers)}"
+        draft = self._draft(function, results, name)
+        if role == "body" and results is not None:
+            draft.hold_unneeded_variables(results)
+        twin = Twin(name)
+        if setting == "plain":
+            self._trace_plainly(draft, role)
+        elif role == "cond":  # It can return nothing but its verdict.
+            compiled.add_argument(draft.definition)
+        else:
+            twin = self._trace_compiled(draft, setting)
+        internals.define_function(draft.definition)
+        return twin
+
+    def _draft(self, function: Function, results: Results | None, name: str) -> Draft:
+        """Without `results` the caller takes all of them, and has computed every argument."""
+        everything = frozenset(range(len(function.results)))
+        live = self._liveness.of(function, everything if results is None else results)
+        if results is None:
+            given = {name for name, step in function.steps.items() if step.node is None}
+            live = Live(live.steps | given, live.arguments, live.wanted)
+        self._write_unused(
+            function, [s for s in function.steps.values() if s.name not in live.steps]
+        )
+        return Draft(function, live, name)
+
+    def _trace_plainly(self, draft: Draft, role: str = "") -> None:
+        # Replicas wait for each other. If a call waited for a trace too, that could be for ever.
+        tracer = PlainTracer(
+            draft, self._mode, self._writer, not self._meets_others(draft.function)
+        )
+        merged = merged_ops(draft.steps(), draft.function.results)
+        self._annotate("merged", draft.function, [draft.function.steps[name] for name in merged])
+        for step in draft.steps():
+            self._trace_datasets(step)
+            parts = self._known_parts(draft, step)
+            is_entry = any(function.is_compiled for _, function in parts)
+            for part, function in parts:
+                setting: Setting = "entry" if is_entry else "plain"
+                part.place.name = self._twin(function, part.results, setting, part.role).name
+            if parts:
+                tracer.take_turn(
+                    self._add_log_writer(draft, step, parts[0][1]) if is_entry else step.node
+                )
+            if step.name not in merged:
+                tracer.trace(step)
+        tracer.finish(is_condition=role == "cond")
+
+    def _trace_datasets(self, step: Step) -> None:
+        """Lets an op that makes a dataset give it twins."""
+        for attribute in step.node.attr.values() if "Dataset" in step.op.type else ():
+            if attribute.HasField("func") and (
+                function := self._functions.get(attribute.func.name)
+            ):
+                attribute.func.name = self._twin(function, None, "plain").name
+
+    def _add_log_writer(self, draft: Draft, step: Step, callee: Function) -> Any:
+        write = functools.partial(self.write_log, callee.name, device=step.node.device)
+        _kept_alive.append(write)
+        log, token = compiled.add_result(step.node), internals.python_function_token(write)
+        return draft.add("PyFunc", log, token=token, Tin=[tf.int64], Tout=[])
+
+    def _trace_compiled(self, draft: Draft, setting: Setting) -> Twin:
+        tracer = CompiledTracer(draft, self._mode, self._reader.stretches, setting == "looping")
+        has_loop = False
+        for step in draft.steps():
+            twins = []
+            for part, function in self._known_parts(draft, step):
+                inner: Setting = "looping" if part.role or setting == "looping" else "compiled"
+                twins.append(self._twin(function, part.results, inner, part.role))
+                part.place.name = twins[-1].name
+                has_loop |= inner == "looping" or twins[-1].has_loop
+            if twins:
+                tracer.hand_through(step.node, max(twin.words for twin in twins))
+            tracer.trace(step)
+        tracer.finish(is_entry=setting == "entry", has_loop=has_loop)
+        return Twin(draft.definition.signature.name, tracer.words, has_loop)
+
+    def _known_parts(self, draft: Draft, step: Step) -> list[tuple[Part, Function]]:
+        """The functions that a step runs; none unless all of them were seen being built."""
+        parts = draft.parts(step)
+        found = [(part, known) for part in parts if (known := self._functions.get(part.place.name))]
+        # With a GPU, TensorFlow may run cuDNN in place of such a function, but not of its twin.
+        is_replaced = any("api_implements" in function.definition.attr for _, function in found)
+        if len(found) < len(parts) or (is_replaced and tf.config.list_logical_devices("GPU")):
+            return []
+        return found
+
+    def _callees(self, steps: list[Step]) -> list[Function]:
+        names = (callee.name for step in steps for callee in callees(step.node))
+        return [function for name in names if (function := self._functions.get(name))]
+
+    def _has_meeting(self, function: Function) -> bool:
+        steps = list(function.steps.values())
+        is_own = any(map(_MEETS_OTHERS.search, {step.op.type for step in steps}))
+        return is_own or any(map(self._meets_others, self._callees(steps)))
+
+    def _write_unused(self, function: Function, steps: list[Step]) -> None:
+        self._annotate("unused", function, steps)
+        for callee in self._callees(steps):
+            self._note_unused(callee)
+
+    def _annotate(self, kind: str, function: Function, steps: list[Step]) -> None:
+        if names := [step.op.name for step in steps if step.node is not None]:
+            self._writer.annotate(kind, function.graph_id, " ".join(names))
+
+    def _note_all_unused(self, function: Function) -> None:
+        self._write_unused(function, list(function.steps.values()))
+
+
+def hide_twins(error: Any) -> None:
+    """Lets an error name the program's functions, so that TensorFlow can add their lines."""
+    internals.reword(error, _SUFFIX.sub("", error.message))
