@@ -187,9 +187,14 @@ def record(folder, recorder, mode, seed):
     from tfdbg_sql.record.settings import Settings
 
     script, dump = folder / f"program_{seed}.py", str(folder / str(seed))
-    script.write_text(program(seed))
+    source = program(seed)
+    if recorder == "ours-xla":
+        source = source.replace(
+            "@tf.function\ndef step", "@tf.function(jit_compile=True)\ndef step"
+        )
+    script.write_text(source)
     session = Session(Settings(dump, mode, None, False, {}))
-    if recorder == "ours":
+    if recorder != "tensorflow":
         Path(dump).mkdir()
         session.start()
     else:

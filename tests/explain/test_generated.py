@@ -25,20 +25,24 @@ ARITHMETIC = {
 }
 
 
-@pytest.fixture(scope="module", params=["tensorflow", "ours"])
-def recorded(request, tmp_path_factory):
-    """A warehouse with a run for each seed, and the name of the recorder."""
-    folder = tmp_path_factory.mktemp(request.param)
-    command = [sys.executable, "-m", generated.__name__, folder, request.param, "FULL_TENSOR"]
+def record(folder, recorder, mode, seeds):
+    """A warehouse with a run for each seed."""
+    command = [sys.executable, "-m", generated.__name__, folder, recorder, mode]
     subprocess.run(
-        [*command, str(SEEDS.start), str(len(SEEDS))],
+        [*command, str(seeds.start), str(len(seeds))],
         cwd=Path(__file__).parents[2],
         env=os.environ | {"TF_NUM_INTEROP_THREADS": "-1"},  # The same order of traces each time.
         check=True,
     )
     warehouse = Warehouse(folder / "generated.duckdb")
     warehouse.ingest(folder)
-    return warehouse, request.param
+    return warehouse
+
+
+@pytest.fixture(scope="module", params=["tensorflow", "ours"])
+def recorded(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    return record(folder, request.param, "FULL_TENSOR", SEEDS), request.param
 
 
 def test_the_programs_have_several_faults_and_every_construct():
@@ -51,7 +55,14 @@ def test_the_programs_have_several_faults_and_every_construct():
 
 
 def test_the_origin_is_the_earliest_birth_that_reaches_the_harm(recorded):
-    warehouse, recorder = recorded
+    assert_origins(*recorded)
+
+
+def test_that_holds_under_xla(tmp_path):
+    assert_origins(record(tmp_path, "ours-xla", "FULL_NUMERICS", SEEDS[:5]), "ours-xla")
+
+
+def assert_origins(warehouse, recorder):
     for row in warehouse.sql("FROM origins"):
         seed = int(row["run"])
         expected = generated.expected_origins(generated.program(seed))

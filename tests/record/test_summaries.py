@@ -8,6 +8,7 @@ from tensorflow.python.framework import kernels
 from tests.record.dumps import Dump, recording
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import probes
+from tfdbg_sql.record.summaries import mode_for
 
 RANDOM = np.random.default_rng(6)
 ARRAYS = {
@@ -146,7 +147,7 @@ def ops_within(graph):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int64", "bool"])
+@pytest.mark.parametrize("dtype", sorted(dtype.name for dtype in probes.GPU_DTYPES))
 def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dtype):
     def has_kernel(op):
         def allows(constraint):
@@ -161,11 +162,12 @@ def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dty
 
     if not any(k.device_type == "GPU" for k in kernels.get_registered_kernels_for_op("Sum").kernel):
         pytest.skip("this build of TensorFlow has no GPU kernels")
-    for way in None, "quick":
-        for mode in Mode.FULL_NUMERICS, Mode.FULL_HEALTH:
-            ops = list(ops_within(probes.summariser(mode, tf.as_dtype(dtype), way).graph))
-            assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
-            assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
+    dtype = tf.as_dtype(dtype)
+    for way, recording_mode in (None, Mode.FULL_NUMERICS), ("quick", Mode.FULL_HEALTH):
+        mode = mode_for(recording_mode, dtype, None) or mode_for(Mode.FULL_NUMERICS, dtype, None)
+        ops = list(ops_within(probes.summariser(mode, dtype, way).graph))
+        assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
+        assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
 
 
 @pytest.mark.slow

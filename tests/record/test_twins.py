@@ -92,11 +92,13 @@ def test_traces_come_in_the_order_of_the_program(tmp_path, way):
     assert [trace for trace in traces if trace[0] in names] == expected
 
 
-def test_a_loops_condition_is_traced_at_each_turn(tmp_path):
+@both_ways
+def test_a_loops_condition_is_traced_at_each_turn(tmp_path, jit_compile):
     with recording(tmp_path):
-        tf.function(nested)(tf.constant(1.0), tf.constant(2))
+        tf.function(nested, jit_compile=jit_compile)(tf.constant(1.0), tf.constant(2))
 
-    assert Dump(tmp_path).traced("while/Less") == [True, True, False]
+    verdict = "while/LogicalAnd" if jit_compile else "while/Less"  # XLA counts the turns too.
+    assert Dump(tmp_path).traced(verdict) == [True, True, False]
 
 
 def test_a_nan_that_only_xla_makes_is_found(tmp_path, warehouse):

@@ -13,13 +13,14 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import DIMS, FEW_ELEMENTS, LAYOUTS, NONFINITE, NUMERICS, Mode
 from tfdbg_sql.record import internals
-from tfdbg_sql.record.summaries import CUT, LONGEST_STRING
+from tfdbg_sql.record.summaries import CUT, FLOATS, LONGEST_STRING
 
 op = tf.raw_ops
 
 # Up to this size, the one slow pass of DebugNumericSummary costs less than several quick ones.
 _KERNEL_SIZE = 8192
 KERNEL_DTYPES = frozenset({tf.float32, tf.float64, tf.int32, tf.int64, tf.bool})
+GPU_DTYPES = FLOATS | {tf.int32, tf.int64, tf.uint8, tf.bool, tf.complex64, tf.complex128}
 _COUNTABLE = 2**24  # A float32 counts no further.
 _MEASURED = NUMERICS.index("dtype")  # Those before it depend on the elements.
 
@@ -82,7 +83,8 @@ def _described(x: Any, measured: Any, may_be_small: bool) -> Any:
     if may_be_small:
         size = tf.size(x, tf.int64)
         count = tf.where(size > FEW_ELEMENTS, np.int64(0), size)
-        parts.append(_wide(tf.slice(tf.reshape(x, [-1]), np.zeros(1, np.int64), [count])))
+        flat = tf.reshape(tf.cast(x, tf.float32) if x.dtype == tf.uint8 else x, [-1])  # For a GPU.
+        parts.append(_wide(tf.slice(flat, np.zeros(1, np.int64), [count])))
     return tf.concat(parts, 0)
 
 

@@ -101,7 +101,7 @@ class Recorder:
             results = run(twin_name, int(has_log))
         except tf.errors.OpError as error:
             hide_twins(error)
-            # Only what XLA did not compile is sure not to have run, and may be the twin's fault.
+            # Only a refusal by XLA can be the twin's fault. If so, the function itself succeeds.
             if not has_log and "tf2xla conversion failed" not in error.message:
                 raise
             why = error.message

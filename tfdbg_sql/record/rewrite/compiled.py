@@ -15,7 +15,7 @@ from tfdbg_sql.dump.modes import FEW_ELEMENTS, NUMERICS, Mode
 from tfdbg_sql.record import internals, summaries
 from tfdbg_sql.record.probes import probe
 from tfdbg_sql.record.rewrite.draft import Draft
-from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, Output, Step
+from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, Function, Output, Step
 from tfdbg_sql.record.rewrite.nodes import PREFIX
 
 HEAD_WORDS = 2
@@ -56,8 +56,14 @@ class CompiledTracer:
             build = _elements(dtype) if is_whole else _numerics(dtype, size is None)
             logged = Logged(self._draft.function.graph_id, output, words, is_whole)
             self._waiting.append((logged, self._call(build, output.reference)))
-            if len(self._waiting) == _STRETCH:
+            if len(self._waiting) >= _STRETCH:
                 self._append()
+
+    def trace_verdict(self, condition: Function, goes_on: bool) -> None:
+        """A loop's condition can return no log, but what it said is known. That parts the turns."""
+        if (output := condition.verdict) and summaries.mode_for(self._mode, output.dtype, 1):
+            word = self._draft.constant(np.array([goes_on], np.int64))
+            self._waiting.append((Logged(condition.graph_id, output, 1, is_whole=True), word))
 
     def hand_through(self, node: Any, words: int) -> None:
         """To a node whose functions take the log and return it."""

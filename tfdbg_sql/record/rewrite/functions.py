@@ -76,6 +76,15 @@ class Function:
     def is_compiled(self) -> bool:
         return internals.must_compile(self.definition)
 
+    @property
+    def verdict(self) -> Output | None:
+        """Of a loop's condition, the boolean that it returns."""
+        reference = self.results[0]
+        while (step := self.steps[source_of(reference)[0]]).op.type == "Identity":
+            reference = step.node.input[0]
+        is_flag = (each for each in self.outputs(step) if each.dtype.is_bool and each.shape == ())
+        return next((each for each in is_flag if each.reference == reference), None)
+
     def outputs(self, step: Step) -> Iterator[Output]:
         """Those to trace. The op may have more outputs by now than it has in this definition."""
         if tensor_ids := self.tensor_ids.get(step.op.name):

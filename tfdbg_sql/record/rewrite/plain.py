@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import summaries
+from tfdbg_sql.record import probes, summaries
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import Step, source_of
 from tfdbg_sql.record.rewrite.stretch import Stretch
@@ -40,7 +40,9 @@ class PlainTracer:
         for output in self._draft.outputs(step):
             if mode := summaries.mode_for(self._mode, output.dtype, output.shape.num_elements()):
                 elements = self._elements.get(output.reference, output.reference)
-                self._stretch_on(step.op.device).trace(output, mode, elements)
+                self._stretch_on(_device_for(step.op.device, output.dtype)).trace(
+                    output, mode, elements
+                )
 
     def take_turn(self, node: Any) -> None:
         """Puts a node that writes traces of its own in line."""
@@ -76,6 +78,15 @@ class PlainTracer:
                 stretch.define(), *stretch.inputs, *self._last, device=stretch.device
             )
             self._stretch, self._last = None, [f"^{node.name}"]
+
+
+def _device_for(device: str, dtype: Any) -> str:
+    """Where a tensor is summarised. All ops of a stretch must have kernels for that one device."""
+    if dtype in probes.GPU_DTYPES:
+        return device
+    return str(
+        tf.DeviceSpec.from_string(device).replace(device_type="CPU", device_index=0).to_string()
+    )
 
 
 def _needed_early(draft: Draft) -> set[str]:

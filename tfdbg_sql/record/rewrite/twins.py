@@ -83,7 +83,12 @@ class Twins:
             internals.define_function(draft.definition)
 
     def _make(
-        self, function: Function, results: Results | None, setting: Setting, role: str = ""
+        self,
+        function: Function,
+        results: Results | None,
+        setting: Setting,
+        role: str = "",
+        condition: Function | None = None,  # Of the compiled loop whose body it is.
     ) -> Twin:
         name = f"{function.name}_tfdbg_twin{next(_numbers)}"
         draft = self._draft(function, results, name)
@@ -94,8 +99,9 @@ class Twins:
             self._trace_plainly(draft, role)
         elif role == "cond":  # It can return nothing but its verdict.
             compiled.add_argument(draft.definition)
+            self._annotate("untraced", function, list(draft.steps()))
         else:
-            twin = self._trace_compiled(draft, setting)
+            twin = self._trace_compiled(draft, setting, condition)
         internals.define_function(draft.definition)
         return twin
 
@@ -106,16 +112,14 @@ class Twins:
         if results is None:
             given = {name for name, step in function.steps.items() if step.node is None}
             live = Live(live.steps | given, live.arguments, live.wanted)
-        self._write_unused(
-            function, [s for s in function.steps.values() if s.name not in live.steps]
-        )
+        dead = [step for step in function.steps.values() if step.name not in live.steps]
+        self._write_unused(function, dead)
         return Draft(function, live, name)
 
     def _trace_plainly(self, draft: Draft, role: str = "") -> None:
         # Replicas wait for each other. If a call waited for a trace too, that could be for ever.
-        tracer = PlainTracer(
-            draft, self._mode, self._writer, not self._meets_others(draft.function)
-        )
+        may_wait = not self._meets_others(draft.function)
+        tracer = PlainTracer(draft, self._mode, self._writer, may_wait)
         merged = merged_ops(draft.steps(), draft.function.results)
         self._annotate("merged", draft.function, [draft.function.steps[name] for name in merged])
         for step in draft.steps():
@@ -125,10 +129,10 @@ class Twins:
             for part, function in parts:
                 setting: Setting = "entry" if is_entry else "plain"
                 part.place.name = self._twin(function, part.results, setting, part.role).name
-            if parts:
-                tracer.take_turn(
-                    self._add_log_writer(draft, step, parts[0][1]) if is_entry else step.node
-                )
+            if is_entry:
+                tracer.take_turn(self._add_log_writer(draft, step, parts[0][1]))
+            elif parts:
+                tracer.take_turn(step.node)
             if step.name not in merged:
                 tracer.trace(step)
         tracer.finish(is_condition=role == "cond")
@@ -136,9 +140,8 @@ class Twins:
     def _trace_datasets(self, step: Step) -> None:
         """Lets an op that makes a dataset give it twins."""
         for attribute in step.node.attr.values() if "Dataset" in step.op.type else ():
-            if attribute.HasField("func") and (
-                function := self._functions.get(attribute.func.name)
-            ):
+            function = attribute.HasField("func") and self._functions.get(attribute.func.name)
+            if function:
                 attribute.func.name = self._twin(function, None, "plain").name
 
     def _add_log_writer(self, draft: Draft, step: Step, callee: Function) -> Any:
@@ -147,18 +150,23 @@ class Twins:
         log, token = compiled.add_result(step.node), internals.python_function_token(write)
         return draft.add("PyFunc", log, token=token, Tin=[tf.int64], Tout=[])
 
-    def _trace_compiled(self, draft: Draft, setting: Setting) -> Twin:
+    def _trace_compiled(self, draft: Draft, setting: Setting, condition: Function | None) -> Twin:
         tracer = CompiledTracer(draft, self._mode, self._reader.stretches, setting == "looping")
         has_loop = False
+        if condition:
+            tracer.trace_verdict(condition, goes_on=True)
         for step in draft.steps():
-            twins = []
+            twins, own_condition = [], None
             for part, function in self._known_parts(draft, step):
                 inner: Setting = "looping" if part.role or setting == "looping" else "compiled"
-                twins.append(self._twin(function, part.results, inner, part.role))
+                twins.append(self._twin(function, part.results, inner, part.role, own_condition))
                 part.place.name = twins[-1].name
                 has_loop |= inner == "looping" or twins[-1].has_loop
+                own_condition = function if part.role == "cond" else own_condition
             if twins:
                 tracer.hand_through(step.node, max(twin.words for twin in twins))
+            if own_condition:
+                tracer.trace_verdict(own_condition, goes_on=False)
             tracer.trace(step)
         tracer.finish(is_entry=setting == "entry", has_loop=has_loop)
         return Twin(draft.definition.signature.name, tracer.words, has_loop)
@@ -167,11 +175,7 @@ class Twins:
         """The functions that a step runs; none unless all of them were seen being built."""
         parts = draft.parts(step)
         found = [(part, known) for part in parts if (known := self._functions.get(part.place.name))]
-        # With a GPU, TensorFlow may run cuDNN in place of such a function, but not of its twin.
-        is_replaced = any("api_implements" in function.definition.attr for _, function in found)
-        if len(found) < len(parts) or (is_replaced and tf.config.list_logical_devices("GPU")):
-            return []
-        return found
+        return found if len(found) == len(parts) else []
 
     def _callees(self, steps: list[Step]) -> list[Function]:
         names = (callee.name for step in steps for callee in callees(step.node))
