@@ -25,13 +25,13 @@ WITH asked AS MATERIALIZED (
     -- What a loop or a branch takes from outside is named after the op that made it.
     QUALIFY o.op_type <> 'Placeholder' OR bool_and(o.op_type = 'Placeholder') OVER ()
 ),
+doubt AS MATERIALIZED (FROM internal.doubt_of_silence($run)),
 answers AS (
     SELECT o.*, s.* EXCLUDE (op_id, reason), n.run_count,
            CASE WHEN n.run_count > 0 THEN 'ran' ELSE coalesce(s.reason, 'not_recorded') END AS reason
     FROM asked AS o
     LEFT JOIN internal.run_counts($run) AS n USING (op_id)
-    LEFT JOIN (FROM internal.skipped_ops($run)
-               WHERE NOT EXISTS (FROM internal.doubt_of_silence($run))) AS s USING (op_id)
+    LEFT JOIN (FROM internal.skipped_ops($run) WHERE NOT EXISTS (FROM doubt)) AS s USING (op_id)
 ),
 -- A function may be traced many times, and a trace that never runs is no news if another does.
 merged AS (
@@ -51,7 +51,7 @@ SELECT o.op_name, o.op_type, o.line, o.reason,
                'TensorFlow merges it into the op that takes it, so it has no tensor of its own.',
                internal.why_untraced(
                    o.op_type, o.num_outputs, if(internal.traces_all_dtypes($run), NULL, r.mode),
-                   (SELECT doubt FROM internal.doubt_of_silence($run))))
+                   (SELECT doubt FROM doubt)))
            ELSE internal.why_skipped(o.part, c.file_path, c.line, c.code) END AS message,
        if(o.reason = 'not_recorded', NULL, coalesce(o.run_count, 0))::BIGINT AS run_count,
        o.file_path, o.code, o.function_name, c.op_name AS condition,

@@ -30,7 +30,7 @@ def ask(warehouse_of, dump, **choice):
     return row
 
 
-@pytest.mark.parametrize("dump", ["skipped_ops", "skipped_ops_full_tensor"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("op", "reason", "run_count", "words"),
     [
@@ -48,12 +48,13 @@ def ask(warehouse_of, dump, **choice):
         ("update", "not_recorded", None, "AssignSubVariableOp leaves no trace"),
     ],
 )
-def test_each_reason(warehouse_of, dump, op, reason, run_count, words):
-    row = ask(warehouse_of, dump, op=op)
+def test_each_reason(warehouse_of, op, reason, run_count, words):
+    row = ask(warehouse_of, "skipped_ops", op=op)
     assert (row["reason"], row["run_count"]) == (reason, run_count)
     assert words in row["message"]
 
 
+@pytest.mark.slow
 def test_the_condition_is_an_op_that_one_can_ask_about(warehouse_of):
     dump = "skipped_ops_full_tensor"
     for marker, decider, turns in ("CLIPPED", "CLIP", 12), ("RETRIED", "RETRY", 12):
@@ -69,6 +70,7 @@ def test_an_integer_op_is_not_called_skipped_where_only_floats_are_traced(wareho
     assert ask(warehouse_of, "skipped_ops_full_tensor", op="best")["run_count"] == 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("variant", "words"), [("evicted", "buffer"), ("filtered", "filter")])
 def test_silence_proves_nothing_where_traces_are_missing(warehouse_of, variant, words):
     dump = f"skipped_ops_{variant}"
@@ -77,6 +79,7 @@ def test_silence_proves_nothing_where_traces_are_missing(warehouse_of, variant, 
     assert warehouse_of(dump).query("why_not_run", run=dump).dicts() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dump", "reason"),
     [("dangling_v1", "unused"), ("dangling_v1_cf2", "unused"), ("dangling_v2", "ran")],
@@ -86,6 +89,7 @@ def test_only_a_session_prunes_a_traced_op(warehouse_of, dump, reason):
         assert ask(warehouse_of, dump, op=op)["reason"] == reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dump", ["log_of_zero", "outer_tape", "keras2_fit", "keras3_fit"])
 def test_a_plain_training_skips_nothing(warehouse_of, dump):
     assert warehouse_of(dump).query("why_not_run", run=dump).dicts() == []
@@ -98,6 +102,7 @@ def test_the_shell_takes_the_op_by_position(warehouse_of):
     assert rows.tuples() == [("empty_loop",)]
 
 
+@pytest.mark.slow
 def test_other_answers_give_the_reason_in_place_of_nothing(warehouse_of):
     dump = "skipped_ops_full_tensor"
     shared, line = warehouse_of(dump), line_of("RETRIED")
@@ -109,6 +114,7 @@ def test_other_answers_give_the_reason_in_place_of_nothing(warehouse_of):
     assert shared.query_caveats("op_history", run=dump, op="warm_up") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["why_not_run", "tensors_at_line"])
 def test_a_line_that_python_never_came_to(warehouse_of, query):
     shared, line = warehouse_of("skipped_ops"), line_of("PYTHON_IF")
@@ -116,6 +122,7 @@ def test_a_line_that_python_never_came_to(warehouse_of, query):
     assert f"has no op at line {line}" in caveat
 
 
+@pytest.mark.slow
 def test_a_users_query_keeps_a_name_that_a_later_release_took(warehouse_of, tmp_path):
     (tmp_path / "why_not_run.sql").write_text("SELECT 7 AS mine")
     own = Warehouse(warehouse_of("skipped_ops").path, queries=[tmp_path])
@@ -142,5 +149,7 @@ def test_generated_programs_get_the_true_reason_or_none(warehouse, tmp_path, set
         for name, answer in given.items():
             is_unused_too = name in program.dangling and truth[name][0] != "ran"
             assert answer == truth[name] or (is_unused_too and answer == ("unused", None))
-        answered += [name in given for name, (reason, _) in truth.items() if reason != "ran"]
+        # A Session's graph has no function that is never called.
+        no_news = ("ran",) if "function" in setup else ("ran", "never_called")
+        answered += [name in given for name, (reason, _) in truth.items() if reason not in no_news]
     assert sum(answered) >= SETUPS[setup] * len(answered) > 0

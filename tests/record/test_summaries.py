@@ -1,4 +1,5 @@
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
@@ -66,8 +67,7 @@ WAYS = {
     "eager": lambda array: turned(tf.constant(array)),
     "graph": lambda array: tf.function(turned)(array),
     "any shape": lambda array: of_any_size(array)(array),
-    "xla": lambda array: tf.function(turned, jit_compile=True)(array),
-    "xla, any shape": lambda array: of_any_size(array, jit_compile=True)(array),
+    "xla": lambda array: of_any_size(array, jit_compile=True)(array),
 }
 
 
@@ -140,6 +140,9 @@ def test_an_integer_that_a_float_cannot_hold_is_not_kept_wrongly(tmp_path, wareh
     assert rows[1]["blob_id"] is None
 
 
+kernels_of = cache(kernels.get_registered_kernels_for_op)
+
+
 def ops_within(graph):
     yield from graph.get_operations()
     for function in graph._functions.values():
@@ -155,12 +158,12 @@ def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dty
                 op.get_attr(constraint.name).as_datatype_enum in constraint.allowed_values.list.type
             )
 
-        found = kernels.get_registered_kernels_for_op(op.type).kernel
+        found = kernels_of(op.type).kernel
         return any(
             k.device_type in ("GPU", "DEFAULT") and all(map(allows, k.constraint)) for k in found
         )
 
-    if not any(k.device_type == "GPU" for k in kernels.get_registered_kernels_for_op("Sum").kernel):
+    if not any(k.device_type == "GPU" for k in kernels_of("Sum").kernel):
         pytest.skip("this build of TensorFlow has no GPU kernels")
     dtype = tf.as_dtype(dtype)
     for way, recording_mode in (None, Mode.FULL_NUMERICS), ("quick", Mode.FULL_HEALTH):

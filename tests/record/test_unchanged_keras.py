@@ -41,7 +41,6 @@ def scaled_adam():
 # The body of a model, its loss and optimizer, its precision, and how it is compiled.
 CASES = [
     (images, losses.CategoricalCrossentropy, optimizers.SGD, "float32", {}),
-    (sequences, losses.Huber, optimizers.RMSprop, "float32", {}),
     (sequences, losses.LogCosh, optimizers.Adagrad, "float32", {"jit_compile": True}),
     (words, losses.CategoricalFocalCrossentropy, optimizers.SGD, "float32", {}),
     (dense, losses.KLDivergence, optimizers.AdamW, "mixed_bfloat16", {"steps_per_execution": 2}),

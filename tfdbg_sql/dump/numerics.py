@@ -7,11 +7,12 @@ import numpy as np
 
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.dump.arrays import Bytes, Indices
-from tfdbg_sql.dump.modes import NUMERICS
+from tfdbg_sql.dump.modes import FINITE, NONFINITE, NUMERICS
 from tfdbg_sql.dump.summaries import Matrix, Summaries
 from tfdbg_sql.dump.tensors import Form
 
 _SIZE, _DTYPE, _RANK = map(NUMERICS.index, ("element_count", "dtype", "rank"))
+_COUNTS = [NUMERICS.index(name) for name in (*NONFINITE, *FINITE)]
 _DIMS = len(NUMERICS)
 _EXACT = 2.0**53  # From here on a float64 cannot hold every integer.
 
@@ -39,6 +40,7 @@ def read_numerics(matrix: Matrix) -> Iterator[tuple[Indices, Summaries | Element
         fits = Summaries(names, head).readable() & (head[:, _DIMS:] >= 0).all(axis=1)
         with np.errstate(all="ignore"):
             fits &= head[:, _DIMS:].prod(axis=1) == head[:, _SIZE]
+            fits &= head[:, _COUNTS].sum(axis=1) == head[:, _SIZE]
         rows = rows[fits & ((head[:, _SIZE] == extra) | (extra == 0))]
         is_read = np.zeros(len(matrix), bool)
         for whole, elements in _elements(matrix, rows[matrix[rows, _SIZE] == extra], len(names)):
