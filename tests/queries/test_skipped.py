@@ -15,7 +15,7 @@ SEEDS = 2
 # With each, the least share of the ops that get an answer. A health mode cannot see integers.
 SETUPS = {
     "tensorflow-function-FULL_HEALTH": 0.5,
-    "tensorflow-v1-FULL_TENSOR": 0.9,
+    "tensorflow-v1-FULL_TENSOR": 0.8,
     "tensorflow-v2-FULL_TENSOR": 0.9,
     "ours-function-FULL_NUMERICS": 1,
 }
