@@ -8,6 +8,7 @@ SELECT 'empty' AS kind, 'error' AS severity,
        'Pass circular_buffer_size=-1 to enable_dump_debug_info before the first op, or use '
        || '`tfdbg-sql record`. On a cluster, ingest the dump folder of every worker too.' AS remedy
 FROM r WHERE r.status = 'complete' AND coalesce(r.trace_count, 0) + coalesce(r.execution_count, 0) = 0
+  AND NOT EXISTS (FROM internal.recorder_notes($run) WHERE key = 'sampled')
 UNION ALL
 SELECT 'partial_ingest', 'warning',
        'Only part of the dump is in the warehouse: its ingest was interrupted, or is going on.',

@@ -2,7 +2,7 @@
 
 SELECT message AS doubt, 0 AS rank FROM main.doctor($run)
 WHERE kind IN ('empty', 'evicted', 'damaged', 'missing_files', 'partial_ingest', 'recorder_failed',
-               'xla', 'loop_cut', 'untraceable', 'workers_missing', 'op_filter')
+               'xla', 'loop_cut', 'untraceable', 'workers_missing', 'op_filter', 'sampled')
 UNION ALL
 -- A function runs every op that is traced. A Session runs those that it needs.
 SELECT 'Ops that should have left a trace have none, as under an op filter or after an error.', 1

@@ -23,7 +23,7 @@ def test_every_name_is_that_of_an_op(registry):
     names = {name for trait in op_traits.TRAITS.values() for name in trait.names}
     unknown = [
         name
-        for name in names | op_traits.VALUE_INPUTS.keys()
+        for name in (names - op_traits.GAP.names) | op_traits.VALUE_INPUTS.keys()
         if not any(op_type in op_traits.Trait(name) for op_type in registry)
     ]
     assert unknown == []

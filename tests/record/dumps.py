@@ -17,8 +17,10 @@ def recording(folder, **settings):
     session.start()
     try:
         yield session
-    finally:
-        session.stop()
+    except BaseException as error:
+        session.stop(error)
+        raise
+    session.stop()
 
 
 @contextlib.contextmanager

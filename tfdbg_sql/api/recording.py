@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfdbg_sql.dump.locations import StrPath
 from tfdbg_sql.errors import TfdbgSqlError
@@ -37,6 +37,8 @@ def record(
     name: str | None = None,
     tags: Mapping[str, str] | None = None,
     db: StrPath | None = None,
+    watch: bool = False,
+    every: int | None = None,
 ) -> Iterator[Recording]:
     """Record what TensorFlow does in the block. Then ingest that, and print its explanation.
 
@@ -48,6 +50,8 @@ def record(
         name: The run's name. Default: that of its folder.
         tags: Tags of the run.
         db: The warehouse. Default: `$TFDBG_SQL_DB`, or else `tfdbg.duckdb`.
+        watch: Run at full speed, and trace only the first step, the last, and those before a harm.
+        every: Trace each Nth step, and those before a harm.
     """
     launch.require_tensorflow()
     from tfdbg_sql.record.session import Session
@@ -62,12 +66,13 @@ def record(
 
     warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
-    settings = Settings(folders.choose(dump, "run"), mode.upper(), op_regex, stop_at_harm, all_tags)
+    folder = folders.choose(dump, "run")
+    settings = Settings(folder, mode.upper(), op_regex, stop_at_harm, all_tags, watch, every)
     folders.prepare(settings)
     session = Session(settings)
 
-    def conclude() -> None:
-        session.stop()
+    def conclude(error: BaseException | None = None) -> None:
+        session.stop(error)
         recording.dump = session.folder
         if not recording.dump:
             folders.remove_if_empty(settings)
@@ -83,9 +88,9 @@ def record(
         session.start()
         with contextlib.suppress(StoppedAtHarm):
             yield recording
-    except BaseException:
+    except BaseException as ending:
         try:
-            conclude()
+            conclude(ending)
         except TfdbgSqlError as error:  # The program's own exception matters more.
             notify(f"error: {error}")
         raise
@@ -93,26 +98,20 @@ def record(
 
 
 def record_script(
-    script: str,
-    arguments: Sequence[str],
-    is_module: bool,
-    dump: str | None,
-    mode: str,
-    op_regex: str | None,
-    stop_at_harm: bool,
-    tags: Mapping[str, str],
+    script: str, arguments: Sequence[str], is_module: bool, dump: str | None, **options: Any
 ) -> tuple[launch.Outcome, str]:
     """Run a script or module in a process that records itself. Also returns the dump's folder.
 
-    The outcome's `folders` are those to ingest: the ones within them are left out.
+    The options are those of `Settings`. The outcome's `folders` are those to ingest: the ones
+    within them are left out.
     """
     launch.require_tensorflow()
     if not is_module and not Path(script).exists():
         raise TfdbgSqlError(f"there is no script {script}; for a module, use -m")
     file = Path(script).resolve()
     label, home = (script, Path.cwd()) if is_module else (file.stem, file.parent)
-    all_tags = git_tags(home) | dict(tags)
-    settings = Settings(folders.choose(dump, label), mode.upper(), op_regex, stop_at_harm, all_tags)
+    options["tags"] = git_tags(home) | options["tags"]
+    settings = Settings(folders.choose(dump, label), **options)
     folders.prepare(settings)
     outcome = launch.run([*(["-m"] if is_module else []), script, *arguments], settings)
     if not outcome.folders:

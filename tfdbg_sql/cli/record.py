@@ -25,6 +25,16 @@ def record(
     dump: Annotated[
         str | None, option("DIR", "Where to record. Default: a new folder in tfdbg-dumps.")
     ] = None,
+    watch: Annotated[
+        bool,
+        typer.Option(
+            "--watch",
+            help="Run at full speed, and trace the first and last step and those before a harm.",
+        ),
+    ] = False,
+    every: Annotated[
+        int | None, option("N", "Trace each Nth step, and those before a harm.")
+    ] = None,
     mode: Annotated[
         str, option("MODE", f"What to keep of tensors: {', '.join(MODES)}.", "--mode")
     ] = DEFAULT_MODE,
@@ -48,9 +58,17 @@ def record(
     if db.exists():  # Better to hear now than after the run that it is no warehouse.
         with suppress(NoWarehouseError, WarehouseLockedError):
             Warehouse(db, wait=0).runs()
-    tags = options.pairs(tag, "--tag")
     outcome, folder = record_script(
-        script, arguments or (), is_module, dump, mode, op_regex, stop_at_harm, tags
+        script,
+        arguments or (),
+        is_module,
+        dump,
+        mode=mode.upper(),
+        op_regex=op_regex,
+        stop_at_harm=stop_at_harm,
+        tags=options.pairs(tag, "--tag"),
+        watch=watch,
+        every=every,
     )
 
     if outcome.returncode:

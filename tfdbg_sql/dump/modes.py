@@ -38,3 +38,7 @@ NUMERICS = (
     *(*STATISTICS, "dtype", "rank"),
 )
 FEW_ELEMENTS = 32
+
+# The type of an execution that stands for the steps which a watched run left out. Its inputs are
+# the variables that they may have changed.
+UNTRACED_STEPS = "_UntracedSteps"

@@ -26,9 +26,12 @@ class Frame(NamedTuple):
         return f"/{folder}/" in (self.file_path or "").replace("\\", "/")
 
     @property
+    def is_keras(self) -> bool:
+        return not self.is_user_code and (self.is_in("keras") or self.is_in("tf_keras"))
+
+    @property
     def is_keras_loop(self) -> bool:
-        is_keras = not self.is_user_code and (self.is_in("keras") or self.is_in("tf_keras"))
-        return self.func in ("fit", "evaluate", "predict") and is_keras
+        return self.func in ("fit", "evaluate", "predict") and self.is_keras
 
 
 LOST_FRAME = Frame()

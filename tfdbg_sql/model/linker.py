@@ -1,5 +1,7 @@
 """Makes the links of one run, from its stored tables alone."""
 
+from functools import partial
+
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, Times
@@ -8,9 +10,10 @@ from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.executions import Executions
 from tfdbg_sql.model.feed_rows import FeedRows
 from tfdbg_sql.model.graphs import Graphs, Op
+from tfdbg_sql.model.infer.batches import Batches
 from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
 from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
-from tfdbg_sql.model.infer.recorded_steps import has_recorded_step
+from tfdbg_sql.model.infer.recorded_steps import has_recorded_step, steps_are_batches
 from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
@@ -67,7 +70,8 @@ class RunLinker:
             self._sites[site_id] = site, op
             if set_id not in self._clocks:
                 has_steps = set_id in self._sets_with_trace_steps
-                self._clocks[set_id] = TraceSteps(self._calls, self._counters, has_steps)
+                batches = Batches(partial(steps_are_batches, self._run, set_id))
+                self._clocks[set_id] = TraceSteps(self._calls, self._counters, has_steps, batches)
             self._clocks[set_id].add_site(
                 site_id, self._graphs[site.graph_id], op, site.output_slot
             )

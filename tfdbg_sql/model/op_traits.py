@@ -4,7 +4,10 @@ Python asks `op_type in op_traits.LOOP`, and SQL asks `internal.is_loop_op(op_ty
 """
 
 import re
+import sys
 from functools import cache
+
+from tfdbg_sql.dump import modes
 
 
 class Trait:
@@ -50,7 +53,8 @@ OVERWRITE = Trait(  # It only stores its input, and computes nothing.
     "ResourceStridedSliceAssign ScatterUpdate ScatterNdUpdate ResourceScatter*Update"
 )
 STORING = OVERWRITE | Trait("Scatter*Min Scatter*Max ResourceScatter*Min ResourceScatter*Max")
-WRITE = (INCREMENT | STORING) | Trait(
+GAP = Trait(modes.UNTRACED_STEPS)  # It stands for steps in which all its inputs may have changed.
+WRITE = (INCREMENT | STORING | GAP) | Trait(
     "Apply* SparseApply* ResourceApply* ResourceSparseApply* ResourceScatter* *CountUpTo "
     "ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterNdAdd ScatterNdSub"
 )
@@ -210,6 +214,8 @@ def variables_written(op_type: str) -> int:
     """How many of an op's first inputs are variables that it changes."""
     if op_type not in WRITE:
         return 0
+    if op_type in GAP:
+        return sys.maxsize
     return next((count for part, count in _UPDATED.items() if part in op_type), 1)
 
 

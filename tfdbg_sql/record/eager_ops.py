@@ -1,5 +1,6 @@
 """Records eager ops and calls of functions from Python."""
 
+import functools
 import weakref
 from typing import Any
 
@@ -22,20 +23,30 @@ class EagerOps:
         self._mode = Mode[settings.mode]
         self._writer = writer
         self._recorded: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._replayed: set[int] = set()
         self.graph_ids: dict[str, str | None] = {}  # By function name.
 
-    def record(self, step: int, op_type: str, inputs: Any, outputs: Any) -> None:
-        location = self._writer.code_location()
-        is_kept = self._settings.keeps(op_type)
+    def record(
+        self,
+        step: int,
+        op_type: str,
+        inputs: Any,
+        outputs: Any,
+        location: Any,
+        output_ids: list[int] | None = None,  # If the outputs only stand for the program's own.
+    ) -> None:
+        write = functools.partial(self._write, step, location, self._settings.keeps(op_type))
         is_traced_inside = self.graph_ids.get(op_type) is not None  # As the function's arguments.
         for tensor in inputs:
             if self._is_summarised(tensor) and tensor_id(tensor) not in self._recorded:
                 self._recorded[tensor_id(tensor)] = tensor
-                if is_kept and not is_traced_inside:  # It came from numpy, or is a constant.
-                    self._write(step, "_EagerConst", (), (tensor,), location, is_kept)
+                is_new = tensor_id(tensor) not in self._replayed
+                if self._settings.keeps(op_type) and is_new and not is_traced_inside:
+                    write("_EagerConst", (), (tensor,))  # It came from numpy, or is a constant.
         for tensor in outputs:
             self._recorded[tensor_id(tensor)] = tensor
-        self._write(step, op_type, inputs, outputs, location, is_kept)
+        self._replayed.update(output_ids or ())
+        write(op_type, inputs, outputs, output_ids)
 
     def _is_summarised(self, tensor: Any) -> bool:
         return self._mode is not Mode.NO_TENSOR and bool(
@@ -43,7 +54,14 @@ class EagerOps:
         )
 
     def _write(
-        self, step: int, op_type: str, inputs: Any, outputs: Any, location: Any, is_kept: bool
+        self,
+        step: int,
+        location: Any,
+        is_kept: bool,
+        op_type: str,
+        inputs: Any,
+        outputs: Any,
+        output_ids: list[int] | None = None,
     ) -> None:
         mode, kept = self._summaries(outputs if is_kept else ())
         self._writer.execution(
@@ -52,7 +70,7 @@ class EagerOps:
             graph_id=self.graph_ids.get(op_type),
             num_outputs=len(outputs),
             input_tensor_ids=[tensor_id(tensor) for tensor in inputs],
-            output_tensor_ids=[tensor_id(tensor) for tensor in outputs],
+            output_tensor_ids=output_ids or [tensor_id(tensor) for tensor in outputs],
             output_tensor_device_ids=[self._writer.device_id(tensor.device) for tensor in outputs],
             tensor_debug_mode=int(mode),
             tensor_protos=kept,

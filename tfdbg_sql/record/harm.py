@@ -4,7 +4,6 @@
 program keeps is watched: its variables, and a function's one scalar result.
 """
 
-import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +12,12 @@ import tensorflow as tf
 
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.eager_ops import is_call
+from tfdbg_sql.record.variables import Variable
 
 
 @dataclass
 class _Variable:
-    name: str
-    dtype: Any
-    is_trainable: bool
-    handle: "weakref.ref[Any]"
+    variable: Variable
     may_hold_nan: bool = False
     may_hold_inf: bool = False
 
@@ -30,11 +27,10 @@ class HarmWatch:
         self._variables: dict[int, _Variable] = {}  # By the id of the handle.
         self._gave_finite_result: set[str] = set()
 
-    def watch(self, variable: Any, handle: Any, name: str) -> None:
-        if variable.dtype.is_floating:
-            watched = _Variable(name, variable.dtype, variable.trainable, weakref.ref(handle))
-            self._variables[internals.tensor_id(handle)] = watched
-            _excuse(watched, _read(watched))
+    def watch(self, variable: Variable) -> None:
+        if variable.value_dtype.is_floating:
+            watched = self._variables[internals.tensor_id(variable)] = _Variable(variable)
+            _excuse(watched, _read(variable))
 
     def harm_of(self, op_type: str, inputs: Any, outputs: Any) -> str | None:
         """What an eager op or a call that has just run did wrong, in words."""
@@ -42,7 +38,7 @@ class HarmWatch:
             return None
         for tensor in inputs:
             if variable := self._variables.get(internals.tensor_id(tensor)):
-                value = _read(variable)
+                value = _read(variable.variable)
                 if op_type == "AssignVariableOp" and _is_sentinel(value):
                     _excuse(variable, value)
                 if harm := _harm_in(variable, value):
@@ -66,11 +62,11 @@ class HarmWatch:
         return None
 
 
-def _read(variable: _Variable) -> Any:
+def _read(variable: Variable) -> Any:
     try:
         with internals.unheard(), tf.init_scope():
             return tf.raw_ops.ReadVariableOp(
-                resource=variable.handle(), dtype=variable.dtype
+                resource=variable.tensor(), dtype=variable.value_dtype
             ).numpy()
     except tf.errors.OpError:  # Made inside a function, and not initialised yet.
         return np.zeros(0)
@@ -87,12 +83,12 @@ def _excuse(variable: _Variable, value: Any) -> None:
     variable.may_hold_inf |= bool(np.isinf(value).any())
 
 
-def _harm_in(variable: _Variable, value: Any) -> str | None:
+def _harm_in(watched: _Variable, value: Any) -> str | None:
     if np.isfinite(value).all():
         return None
-    if np.isnan(value).any() and not variable.may_hold_nan:
-        return f"the variable {variable.name} holds NaN"
+    if np.isnan(value).any() and not watched.may_hold_nan:
+        return f"the variable {watched.variable.name} holds NaN"
     # Masks and running minima live in variables that are not trainable.
-    if np.isinf(value).any() and variable.is_trainable and not variable.may_hold_inf:
-        return f"the variable {variable.name} holds an infinity"
+    if np.isinf(value).any() and watched.variable.is_trainable and not watched.may_hold_inf:
+        return f"the variable {watched.variable.name} holds an infinity"
     return None

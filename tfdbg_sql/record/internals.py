@@ -9,24 +9,25 @@ import dataclasses
 import gc
 import inspect
 import threading
-from collections.abc import Hashable, Iterator
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.core.framework import function_pb2
 from tensorflow.core.protobuf import debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
 from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
-from tensorflow.python.eager import context, execute
+from tensorflow.python.eager import context, execute, imperative_grad, record
 from tensorflow.python.eager.polymorphic_function import (
     atomic_function,
     function_context,
     polymorphic_function,
     tracing_compilation,
 )
-from tensorflow.python.framework import ops
-from tensorflow.python.ops import script_ops
+from tensorflow.python.framework import op_def_registry, ops
+from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
 from tensorflow.python.util import tf_stack, traceback_utils
@@ -42,6 +43,7 @@ native_writer: Any = _pywrap_debug_events_writer
 UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS)
 
 _STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
+_DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
 _POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
 _MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
@@ -56,6 +58,18 @@ _SIGNATURES = (
 )
 
 
+class Invocation(NamedTuple):
+    """A call of a function from Python."""
+
+    name: str
+    inputs: Sequence[Any]
+    # Runs a function of that name on such inputs, and takes so many results beyond the call's own.
+    run: Callable[[str, Sequence[Any], int], list[Any]]
+    device: str
+    is_heard: bool  # Whether the ops of its thread are.
+    owner: Any  # TensorFlow forgets the function when this goes.
+
+
 def check() -> None:
     """Raises unless the parts that are first used in mid-run look as we expect."""
     for function, expected in _SIGNATURES:
@@ -65,7 +79,8 @@ def check() -> None:
     for owner, attributes in (
         (native_writer, "Init WriteExecution WriteDebuggedGraph RegisterDeviceAndGetId"),
         (ops.Operation, "_add_control_input"),
-        (ops.EagerTensor, "_id"),
+        (ops.EagerTensor, "_id _numpy _rank _num_elements"),
+        (context, "anonymous_name"),
         (context.Context, "get_function_def add_function_def has_function remove_function"),
         (script_ops._py_funcs, "insert"),
         (function_context.make_function_context(), "context _replace"),
@@ -75,14 +90,16 @@ def check() -> None:
 
 
 def install(recorder: "Recorder", patches: Patches) -> None:
-    _hear_ops(recorder, patches)
+    _hear_calls(recorder, patches, _hear_ops(recorder, patches))
     _hear_what_op_callbacks_miss(recorder, patches)
     _trace_afresh(recorder, patches)
     hidden_in_tracebacks = (*traceback_utils._EXCLUDED_PATHS, str(Path(__file__).parent))
     patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
 
 
-def _hear_ops(recorder: "Recorder", patches: Patches) -> None:
+def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
+    """Returns the op callback."""
+
     def callback(
         op_type: Any, inputs: Any, _attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
     ) -> Any:
@@ -119,39 +136,54 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> None:
     join_this_thread()
     patches.wrap(threading.Thread, "start", start_thread)
     patches.wrap(threading.Thread, "_bootstrap_inner", run_thread)
+    return callback
 
 
-def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
+def _hear_calls(recorder: "Recorder", patches: Patches, own_callback: object) -> None:
+    owners: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+
     def define(original: Any, name: Any, graph: Any, attrs: Any, *args: Any, **kwargs: Any) -> Any:
         function = original(name, graph, attrs, *args, **kwargs)
+        owners[_text(function.name)] = function
         recorder.function_defined(_text(function.name), graph, "_tf_data_function" in (attrs or ()))
         return function
 
     def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, num_outputs: int) -> Any:
-        def run(function: str, extra: int) -> list[Any]:
-            return list(original(ctx, function.encode(), tensor_inputs, num_outputs + extra) or ())
+        def run(function: str, inputs: Sequence[Any], extra: int) -> list[Any]:
+            return list(original(ctx, function.encode(), list(inputs), num_outputs + extra) or ())
 
-        try:
-            with unheard():  # The callbacks hear of the program's function, and not of its twin.
-                outputs = recorder.call(_text(name), run)
-        except Exception:  # The traces of a call that fails need its step and line most of all.
-            recorder.eager_op(_text(name), tensor_inputs, ())
-            raise
+        name, is_heard = _text(name), own_callback in ctx.op_callbacks
+        invocation = Invocation(
+            name, tensor_inputs, run, ctx.device_name, is_heard, owners.get(name)
+        )
+        with unheard():  # The callbacks hear of the program's function, and not of its twin.
+            outputs = recorder.call(invocation)
         for callback in ctx.op_callbacks:
-            callback(_text(name), tuple(tensor_inputs), (), outputs, None)
+            if callback is not own_callback:
+                callback(name, tuple(tensor_inputs), (), outputs, None)
         return outputs or None
+
+    patches.wrap(atomic_function, "from_func_graph", define)
+    patches.wrap(context.Context, "call_function", call)
+
+
+def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
+    def differentiate(original: Any, *args: Any, **kwargs: Any) -> Any:
+        if context.executing_eagerly() and context.context().op_callbacks:
+            recorder.eager_gradient()
+        return original(*args, **kwargs)
 
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
-        recorder.eager_op("Identity", (tensor,), (result,))
+        if context.context().op_callbacks:
+            recorder.eager_op("Identity", (tensor,), (result,))
         return result
 
     def make_variable(original: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
         original(variable, *args, **kwargs)
         recorder.variable_made(variable)
 
-    patches.wrap(atomic_function, "from_func_graph", define)
-    patches.wrap(context.Context, "call_function", call)
+    patches.wrap(imperative_grad, "imperative_grad", differentiate)
     patches.wrap(ops._EagerTensorBase, "_copy_nograd", copy)
     patches.wrap(BaseResourceVariable, "__init__", make_variable)
 
@@ -168,6 +200,8 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
         return key._replace(context=(key.context, recorder.tracing_key, is_heard))
 
     def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
+        code = getattr(inspect.unwrap(options.python_function), "__code__", None)
+        setattr(graph, _DEFINED_AT, code and (code.co_filename, code.co_firstlineno))
         attributes = dict(options.attributes or {})
         if attributes.pop(_MUST_COMPILE, False) and not allows_xla():
             recorder.xla_refused(options.name)
@@ -215,6 +249,40 @@ def eager_handle(variable: Any) -> Any:
 
 def tensor_id(tensor: Any) -> int:
     return int(tensor._id)
+
+
+def elements(tensor: Any) -> Any:
+    """As an array that may share the tensor's memory."""
+    return tensor._numpy()
+
+
+def rank(tensor: Any) -> int:
+    return int(tensor._rank())
+
+
+def size(tensor: Any) -> int:
+    return int(tensor._num_elements())
+
+
+def read_variables(handles: list[Any], dtypes: list[Any]) -> Any:
+    attributes = ("N", len(handles), "dtypes", [dtype.as_datatype_enum for dtype in dtypes])
+    return execute.quick_execute(
+        b"_ReadVariablesOp", len(handles), handles, attributes, context.context()
+    )
+
+
+def anonymous_variable(dtype: Any, shape: Any) -> Any:
+    return gen_resource_variable_ops.var_handle_op(
+        dtype=dtype, shape=shape, shared_name=context.anonymous_name()
+    )
+
+
+def python_definition(graph: Any) -> Hashable:
+    return getattr(graph, _DEFINED_AT, None)
+
+
+def op_definition(op_type: str) -> Any:
+    return op_def_registry.get(op_type)
 
 
 def in_session_graph() -> bool:
@@ -272,6 +340,13 @@ def unheard() -> Iterator[None]:
         yield
     finally:
         callbacks[:] = listening
+
+
+@contextlib.contextmanager
+def unnoticed() -> Iterator[None]:
+    """Keeps them from every gradient tape too."""
+    with unheard(), record.stop_recording():
+        yield
 
 
 def _text(name: str | bytes) -> str:

@@ -2,42 +2,27 @@
 
 import contextlib
 import functools
-import importlib.metadata
 import multiprocessing.util
 import threading
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import folders, internals
-from tfdbg_sql.record.eager_ops import EagerOps
-from tfdbg_sql.record.graph_ops import GraphOps
+from tfdbg_sql.record import internals
 from tfdbg_sql.record.harm import HarmWatch
-from tfdbg_sql.record.rewrite.twins import Twins, hide_twins
+from tfdbg_sql.record.rewrite.twins import hide_twins
 from tfdbg_sql.record.settings import Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.steps import StepClock
-from tfdbg_sql.record.tags import command_tag
-from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
-
-
-class _Dump:
-    """The parts that share one file set."""
-
-    def __init__(self, settings: Settings, on_failure: Callable[[Exception], None]) -> None:
-        self.writer = DumpWriter(folders.claim(settings))
-        self.graph_ops = GraphOps(settings, self.writer)
-        self.eager_ops = EagerOps(settings, self.writer)
-        self.twins = Twins(Mode[settings.mode], self.writer, on_failure)
-        self.note = self.writer.note
-        for key, value in (command_tag() | settings.tags).items():
-            self.writer.annotate("tag", key, value)
-        self.note("version", importlib.metadata.version("tfdbg-sql"))
-        self.note("mode", settings.mode)
-        self.note("circular_buffer_size", KEEP_EVERYTHING)
-        self.note("op_regex", settings.op_regex)
+from tfdbg_sql.record.tracing import Tracing
+from tfdbg_sql.record.variables import Variable
+from tfdbg_sql.record.watch.call_steps import CallSteps
+from tfdbg_sql.record.watch.journal import Call
+from tfdbg_sql.record.watch.watcher import Watcher
+from tfdbg_sql.record.writer import DumpWriter
 
 
 def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -67,69 +52,84 @@ class Recorder:
         self.is_on = True
         self.tracing_key = object()
         self._lock = threading.RLock()
-        self._opened: _Dump | None = None
-        self._watch = HarmWatch() if self._settings.stop_at_harm else None
+        self._opened: Tracing | None = None
+        self._watcher: Watcher | None = None
+        self._stopper = HarmWatch() if self._settings.stop_at_harm else None
         self._harm: str | None = None
-        self._variable_names: dict[int, str] = {}  # By the id of the handle.
+        self._variables: dict[int, Variable] = {}  # By the id of the handle.
+        self._definitions: dict[str, Hashable] = {}  # Where Python defines each function.
 
     @property
     def folder(self) -> Path | None:
         return self._opened.writer.folder if self._opened else None
 
-    @property
-    def _dump(self) -> _Dump:
+    def _open(self) -> Tracing:
         with self._lock:
             if self._opened is None:
-                self._opened = _Dump(self._settings, self.give_up)
-                for handle_id, name in list(self._variable_names.items()):
-                    self._opened.writer.annotate("variable", handle_id, name)
+                self._opened = Tracing(self._settings, self.give_up)
+                for handle_id, variable in list(self._variables.items()):
+                    self._opened.writer.annotate("variable", handle_id, variable.name)
+                if self._settings.is_sampled:
+                    steps = CallSteps(self._clock, self._definitions)
+                    self._watcher = Watcher(self._settings, self._opened, steps, self._variables)
                 if multiprocessing.parent_process():  # A forked worker ends without `atexit`.
                     multiprocessing.util.Finalize(None, self.finish, exitpriority=-1)
             return self._opened
 
+    @contextlib.contextmanager
+    def _aside(self) -> Iterator[None]:
+        """For the watcher, which is not for threads, and runs ops of its own."""
+        with self._lock, internals.unnoticed():
+            yield
+
     @_spares_the_program
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
-        return self._dump.graph_ops.record(graph, op_type, inputs, outputs, name)
+        return self._open().graph_ops.record(graph, op_type, inputs, outputs, name)
 
-    def call(self, name: str, run: Callable[[str, int], list[Any]]) -> list[Any]:
-        """Calls a function's twin in its place. `run` takes a name and how many extra results."""
-        twin = self._twin_for(name)
-        if twin is None:
-            return run(name, 0)
-        twin_name, has_log = twin
+    def call(self, invocation: internals.Invocation) -> list[Any]:
+        """Runs a function that Python calls: its twin, or else itself while it is watched."""
+        entry, name = self._call_begins(invocation) or (None, invocation.name)
+
+        def run(function: str, extra: int) -> list[Any]:
+            return invocation.run(function, invocation.inputs, extra)
+
+        tracing = self._opened if self.is_on and not isinstance(entry, Call) else None
+        is_traced = tracing and (invocation.is_heard or not self._watcher)
         try:
-            results = run(twin_name, int(has_log))
-        except tf.errors.OpError as error:
-            hide_twins(error)
-            # Only a refusal by XLA can be the twin's fault. If so, the function itself succeeds.
-            if not has_log and "tf2xla conversion failed" not in error.message:
-                raise
-            why = error.message
-        else:
-            return self._without_log(name, results) if has_log else results
-        results = run(name, 0)
-        self._twin_failed(name, why)
-        return results
-
-    def _without_log(self, name: str, results: list[Any]) -> list[Any]:
-        *own, log = results
-        self._dump.twins.write_log(name, log.numpy(), log.device)
-        return own
+            outputs = tracing.call(name, run) if tracing and is_traced else run(name, 0)
+        except BaseException as error:  # A call that fails needs its step and line most of all.
+            if isinstance(error, tf.errors.OpError):
+                hide_twins(error)
+            self._call_ends(invocation, entry, [], error)
+            raise
+        self._call_ends(invocation, entry, outputs, None)
+        return outputs
 
     @_spares_the_program
-    def _twin_for(self, name: str) -> tuple[str, bool] | None:
-        if self._opened is None:
+    def _call_begins(self, invocation: internals.Invocation) -> tuple[Call | int, str] | None:
+        if not invocation.is_heard:  # As within `tf.py_function`.
             return None
-        twin = self._opened.twins.for_call(name)
-        self._opened.writer.flush()
-        return twin
+        self._note_steps(self._open())
+        if self._watcher is None:
+            return self._clock.step, invocation.name
+        with self._aside():
+            return self._watcher.begin(invocation)
 
     @_spares_the_program
-    def _twin_failed(self, name: str, why: str) -> None:
-        self._dump.twins.refuse(name)
-        self._dump.note("untraceable", name)
-        self._dump.note("untraceable_because", why)
-        notify(f"Warning: {name} cannot be traced, and runs as it is from here on.")
+    def _call_ends(
+        self,
+        invocation: internals.Invocation,
+        entry: Call | int | None,
+        outputs: list[Any],
+        error: BaseException | None,
+    ) -> None:
+        if isinstance(entry, int):
+            self._write(entry, invocation.name, invocation.inputs, outputs)
+        elif entry and self._watcher:
+            with self._aside():
+                self._watcher.end(entry, outputs, error)
+        if entry is not None:
+            self._stop_at_harm(invocation.name, invocation.inputs, outputs)
 
     def allows_xla(self) -> bool:
         """Whether compiled code can be traced: only by a twin, and not with all its values."""
@@ -139,43 +139,65 @@ class Recorder:
     def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None:
         if op_type in ("DestroyResourceOp", "DebugNumericSummaryV2"):  # No part of the program.
             return
-        dump = self._dump
-        if dump.note("steps", self._clock.source) and self._clock.source == "marker":
-            dump.note("executions_before_marker", dump.writer.execution_count)
-        dump.eager_ops.record(self._clock.step, op_type, inputs, outputs)
-        dump.writer.flush()
-        if self._watch:
-            self._harm = self._harm or self._watch.harm_of(op_type, inputs, outputs)
+        self._note_steps(self._open())
+        if self._watcher:
+            with self._lock:
+                self._watcher.eager_op(op_type, inputs, outputs)
+        else:
+            self._write(self._clock.step, op_type, inputs, outputs)
+        self._stop_at_harm(op_type, inputs, outputs)
+
+    @_spares_the_program
+    def eager_gradient(self) -> None:
+        if self._watcher:
+            with self._aside():
+                self._watcher.eager_gradient()
+
+    def _note_steps(self, tracing: Tracing) -> None:
+        writer, source = tracing.writer, self._clock.source
+        if writer.note("steps", source) and source == "marker":
+            writer.note("executions_before_marker", writer.execution_count)
+
+    def _write(self, step: int, op_type: str, inputs: Any, outputs: Any) -> None:
+        tracing = self._open()
+        tracing.eager_ops.record(step, op_type, inputs, outputs, tracing.writer.code_location())
+        tracing.writer.flush()
+
+    def _stop_at_harm(self, op_type: str, inputs: Any, outputs: Any) -> None:
+        if self._stopper:
+            self._harm = self._harm or self._stopper.harm_of(op_type, inputs, outputs)
             if self._harm and threading.current_thread() is threading.main_thread():
-                self._watch = None  # What cleans up after the stop may run in peace.
-                dump.note("stopped_at_harm", self._harm)
+                self._stopper = None  # What cleans up after the stop may run in peace.
+                self._open().writer.note("stopped_at_harm", self._harm)
                 notify(f"Stopping the program: {self._harm}.")
                 raise StoppedAtHarm(1)
 
     @_spares_the_program
     def function_defined(self, name: str, graph: Any, is_of_dataset: bool) -> None:
-        if dump := self._opened:
-            dump.eager_ops.graph_ids[name] = dump.graph_ops.id_of(graph)
-            if function := dump.graph_ops.function(name, graph):
-                dump.twins.add(function)
-                if is_of_dataset and not graph.outer_graph.building_function:
-                    dump.twins.put_in_place(name)
+        if tracing := self._opened:
+            self._definitions[name] = internals.python_definition(graph)
+            tracing.eager_ops.graph_ids[name] = tracing.graph_ops.id_of(graph)
+            if function := tracing.graph_ops.function(name, graph):
+                tracing.twins.add(function)
+                # A pipeline runs ahead of the steps, and cannot be run again.
+                is_traced = is_of_dataset and not self._watcher
+                if is_traced and not graph.outer_graph.building_function:
+                    tracing.twins.put_in_place(name)
 
     @_spares_the_program
-    def variable_made(self, variable: Any) -> None:
-        handle = internals.eager_handle(variable)
-        if handle is None or internals.tensor_id(handle) in self._variable_names:
+    def variable_made(self, made: Any) -> None:
+        handle = internals.eager_handle(made)
+        if handle is None or internals.tensor_id(handle) in self._variables:
             return  # Each assignment returns a new variable on the old handle.
-        name = variable.name.removesuffix(":0")
-        self._variable_names[internals.tensor_id(handle)] = name
+        variable = self._variables[internals.tensor_id(handle)] = Variable(made, handle)
         if self._opened:
-            self._opened.writer.annotate("variable", internals.tensor_id(handle), name)
-        if self._watch:
-            self._watch.watch(variable, handle, name)
+            self._opened.writer.annotate("variable", internals.tensor_id(handle), variable.name)
+        if self._stopper:
+            self._stopper.watch(variable)
 
     @_spares_the_program
     def xla_refused(self, function_name: str) -> None:
-        if self._dump.note("xla_disabled", "true"):
+        if self._open().writer.note("xla_disabled", "true"):
             notify(
                 f"XLA compilation is off while recording, first for {function_name}: "
                 "a compiled function cannot be traced in a Session, or in mode FULL_TENSOR."
@@ -186,12 +208,28 @@ class Recorder:
         notify(f"Warning: the recording failed and ends here; the program goes on. {error!r}")
         if self._opened:
             with contextlib.suppress(Exception):  # The disk may be why.
-                self._opened.note("failed", repr(error))
+                self._opened.writer.note("failed", repr(error))
                 self._opened.writer.flush()
 
     @_spares_the_program
-    def finish(self) -> None:
+    def finish(self, error: BaseException | None = None) -> None:
+        """`error` is the exception with which the program ends, if it does."""
         self.is_on = False
-        if self._opened:
-            self._opened.note("finished", "true")
-            self._opened.writer.flush()
+        if self._opened is None:
+            return
+        writer = self._opened.writer
+        if error is not None:
+            self._write_error(writer, error)
+        if self._watcher:
+            with self._aside():
+                self._watcher.finish(error if isinstance(error, Exception) else None)
+        writer.note("finished", "true")
+        writer.flush()
+
+    def _write_error(self, writer: DumpWriter, error: BaseException) -> None:
+        frames = traceback.extract_tb(error.__traceback__)
+        stack = writer.frame_ids([(each.filename, each.lineno or 0, each.name) for each in frames])
+        facts = {"type": type(error).__name__, "message": error, "stack": " ".join(stack)}
+        for key, value in facts.items():
+            writer.annotate("error", key, value)
+        writer.flush()

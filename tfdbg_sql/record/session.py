@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,11 +53,12 @@ class Session:
             self._patches.close()
             self._fall_back(tf, difference)
 
-    def stop(self) -> None:
+    def stop(self, error: BaseException | None = None) -> None:
+        """`error` is the exception with which the program ends, if it does."""
         Session.current = StepClock.running = None
         self._patches.close()
         if self._recorder:
-            self._recorder.finish()
+            self._recorder.finish(None if isinstance(error, SystemExit) else error)
 
     def _start_our_recorder(self) -> None:
         from tfdbg_sql.record import internals
@@ -83,7 +85,7 @@ class Session:
         notify(
             f"Warning: TensorFlow {tf.__version__} differs from the releases that the recorder "
             f"knows ({difference}). Recording plain {mode} with TensorFlow's own recorder: "
-            "without arguments, steps, stopping at harm or XLA."
+            "without arguments, steps, watching, stopping at harm or XLA."
         )
         self._fallback_folder = folders.claim(settings)
         debugging.enable_dump_debug_info(
@@ -100,7 +102,8 @@ class Session:
 def record_this_process() -> None:
     """For a process under `tfdbg-sql record`."""
     session = Session(Settings(**json.loads(os.environ[ENVIRONMENT_VARIABLE])))
-    atexit.register(session.stop)  # The first to be registered is the last to run.
+    # The first to be registered is the last to run. Python keeps an exception that nothing caught.
+    atexit.register(lambda: session.stop(getattr(sys, "last_value", None)))
     session.start()
 
 

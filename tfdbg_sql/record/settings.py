@@ -24,17 +24,26 @@ class Settings:
     op_regex: str | None = None
     stop_at_harm: bool = False
     tags: dict[str, str] = field(default_factory=dict)
+    watch: bool = False
+    every: int | None = None
     folder_list: str | None = None  # A file in which each process names the folder that it took.
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
             raise TfdbgSqlError(f"there is no mode {self.mode!r}; choose one of {', '.join(MODES)}")
+        if self.every is not None and not (isinstance(self.every, int) and self.every >= 1):
+            raise TfdbgSqlError(f"every must be a whole number from 1 up, not {self.every!r}")
         try:
             re.compile(self.op_regex or "")
         except re.error as error:
             raise TfdbgSqlError(
                 f"the op filter {self.op_regex!r} is not a regular expression: {error}"
             ) from None
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether only some steps are traced."""
+        return self.every != 1 and (self.watch or self.every is not None)
 
     def keeps(self, op_type: str) -> bool:
         """Whether the outputs of such an op pass the filter, which works as TensorFlow's does."""

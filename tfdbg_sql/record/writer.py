@@ -90,11 +90,13 @@ class DumpWriter:
         """The current stack. Frames and files are written when first seen."""
         key = stack_key()
         if key not in self._locations:
-            ids = [
-                self._frame_ids.get(frame) or self._add_frame(frame) for frame in current_stack()
-            ]
+            ids = self.frame_ids(current_stack())
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
         return self._locations[key]
+
+    def frame_ids(self, frames: list[tuple[str, int, str]]) -> list[str]:
+        """Of frames that are each a path, a line and a function."""
+        return [self._frame_ids.get(frame) or self._add_frame(frame) for frame in frames]
 
     def flush(self) -> None:
         native_writer.FlushNonExecutionFiles(self.root)

@@ -11,6 +11,7 @@ from tfdbg_sql.model import op_traits as traits
 _RECORD = "Record the run with `tfdbg-sql record SCRIPT`"
 _KEEP_ALL = f"{_RECORD}, or pass circular_buffer_size=-1 to enable_dump_debug_info."
 _SEE_ARGUMENTS = f"{_RECORD}, which also records arguments and values from Python."
+_IN_FULL = "Record the run in full: without --watch and --every."
 _FIRST_SHOWS = "This is where {value} first shows"
 _LARGEST = {"float16": "65,504", "bfloat16": "3.4e38", "float32": "3.4e38", "float64": "1.8e308"}
 
@@ -53,6 +54,15 @@ _BLINDNESS = {
         "What is left of the dump shows no harm, but some of its tensors are lost.",
         "Copy the dump again, whole, or record the run again.",
     ),
+    "not_reproduced": (
+        "The program came to a NaN or an infinity that no traced step shows.",
+        _IN_FULL,
+    ),
+    "watch_cut": (
+        "The program was killed, or is still running, and no step is traced yet. Its results and "
+        "variables were watched until a few steps before, and raised no alarm.",
+        "Let it end by itself or by Ctrl-C, or add --every N.",
+    ),
     "search_failed": (
         "The search for an origin failed. The run itself is stored whole.",
         "`tfdbg-sql query nonfinite_by_op` lists the non-finite tensors.",
@@ -92,6 +102,7 @@ _FAULTS = {
         "This call gave out {value}, and the dump does not show its inside.",
         f"{_RECORD}, which starts before any function is traced, and loses nothing.",
     ),
+    "untraced_steps": ("A variable came to hold {value} in steps that were not traced.", _IN_FULL),
     "no_op": (
         f"{_FIRST_SHOWS}, but the op's record is not in the dump.",
         f"If the program is running, ingest again later. Otherwise: {_RECORD}.",
@@ -139,6 +150,13 @@ _DOUBTS = {
     "nested": "One link of the path is inferred: a call within a function has no record.",
     "missing": "One link of the path is inferred from the order of traces: its record is missing.",
     "loop_cut": "The value may have begun in a later turn of a compiled loop than was recorded.",
+    "replay_random": "The replay did not reproduce the harm for certain: the program has stateful "
+    "random ops, which draw other numbers each time.",
+    "replay_other": "The replay did not reproduce the harm: it rounds in another way, or something "
+    "that is not replayed, such as a lookup table, a py_function or a thread, changed the state.",
+    "replay_skipped": "The harm may have begun in an eager step that was left out. Those cannot be "
+    "run again.",
+    "replay_unfinished": "The program was ended while the steps before the harm were traced.",
     "element": "The op is in a tf.data function, whose steps count its elements and not batches.",
 }
 _HARMS = {
@@ -167,6 +185,8 @@ def verdict_row(facts: Facts) -> dict[str, Any]:
     reason, advice = _reason(facts)
     if "origin" in facts and facts["origin"]["unseen_inputs"]:
         advice = f"{_RECORD}, which also records such inputs."
+    if any(doubt.startswith("replay_") for doubt in facts.get("doubts", [])):
+        advice = _IN_FULL
     return {
         "verdict": facts["verdict"],
         "cause": facts.get("cause"),

@@ -173,6 +173,9 @@ class Tracker:
         if last is None:
             return [Hop(birth="unobserved" if kind & Bad.NAN else "assigned")]
         write, values = last
+        if write.type in traits.GAP:
+            is_usual = not kind & Bad.NAN and self._usual.usual(read) & kind
+            return [Hop(birth="assigned") if is_usual else Hop(write, "unobserved")]
         if sources := self._sources(write.type, kind, values, is_open):
             return [Hop(source, write=write) for source in sources]
         for other, others in self._operands.writes_in_call(variable, read):

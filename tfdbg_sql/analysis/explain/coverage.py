@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 from typing import Any
 
-from tfdbg_sql.analysis.explain.facts import Blindness
+from tfdbg_sql.analysis.explain.facts import Blindness, Doubt
 from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.model.infer.trace_calls import DEFAULT_BUFFER_SIZE
 
@@ -14,6 +14,12 @@ _NOTED: dict[str, Blindness] = {
     "failed": "recorder_failed",
     "loop_cut": "loop_cut",
     "untraceable": "untraceable",
+}
+_REPLAYS: dict[str, Doubt] = {
+    "randomness": "replay_random",
+    "other": "replay_other",
+    "unfinished": "replay_unfinished",
+    "skipped": "replay_skipped",
 }
 
 
@@ -48,6 +54,8 @@ class Coverage:
 
     def blindness(self) -> Blindness | None:
         """Why finding no harm does not show that there was none."""
+        if "sampled" in self.notes and "finished" not in self.notes and not self._traces:
+            return "recorder_failed" if "failed" in self.notes else "watch_cut"
         if not self._traces and not self._executions:
             return "no_tensors"
         if not self.checked:
@@ -62,10 +70,21 @@ class Coverage:
             return "only_the_end"
         return "damaged" if has_losses else None
 
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """What the recorder last noted under each key."""
+        last = "key, arg_max(value, event_id)"
+        return dict(self._program.rows(last, "annotations", "kind = 'recorder' GROUP BY key"))
+
+    @property
+    def why_not_reproduced(self) -> Doubt | None:
+        """If a watched run came to a harm which its replay did not."""
+        return _REPLAYS.get(self.notes.get("not_reproduced", ""))
+
     @property
     def has_cut_loop(self) -> bool:
         """Whether the later turns of some compiled loop are missing."""
-        return "loop_cut" in self._gaps[0]
+        return "loop_cut" in self.notes
 
     @cached_property
     def _gaps(self) -> tuple[Any, ...]:

@@ -6,12 +6,14 @@ from typing import Any, Literal, NotRequired, TypedDict
 Blindness = (
     Literal["no_tensors", "no_health", "stopped_unseen", "recorder_failed", "no_call", "no_traces"]
     | Literal["only_the_end", "damaged", "search_failed", "loop_cut", "untraceable"]
+    | Literal["not_reproduced", "watch_cut"]
 )
 # What happened at the origin.
 Fault = (
     Literal["made", "failed_on_infinity", "constant", "batch", "argument", "python_value"]
     | Literal["unseen_argument", "unseen_input", "held", "assigned", "written", "evicted"]
     | Literal["outer_tape", "untraced_call", "no_op", "vectorized", "filtered", "unseen_source"]
+    | Literal["untraced_steps"]
 )
 # What took the value.
 Keeper = Literal[
@@ -23,7 +25,10 @@ Keeper = Literal[
     "end",  # The dump ends in the middle of the call, or leaves out what took its result.
 ]
 # Why a link of the path may be wrong, or its step be misread.
-Doubt = Literal["copy", "pipeline", "nested", "missing", "element", "loop_cut"]
+Doubt = (
+    Literal["copy", "pipeline", "nested", "missing", "element", "loop_cut"]
+    | Literal["replay_random", "replay_other", "replay_unfinished", "replay_skipped"]
+)
 # Why a place was set aside, or an input is not known.
 Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "unrecorded"]
 

@@ -60,6 +60,8 @@ def _find_verdict(program: Program) -> Verdict:
         facts["unsure"] = [_named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
     if blindness := coverage.blindness():
         facts |= Facts(verdict="unknown", blindness=blindness)
+    if why := coverage.why_not_reproduced:
+        facts |= Facts(verdict="suspected", blindness="not_reproduced", doubts=[why])
     return Verdict(facts, [])
 
 
@@ -109,6 +111,10 @@ class _Story:
         is_sure = fault in _SURE and found.harm.keeper != "end"
         if not tensor.op.loop_op_id and self._coverage.has_cut_loop:
             is_sure, doubts = False, doubts | {"loop_cut"}
+        if why := self._coverage.why_not_reproduced:
+            is_sure, doubts = False, doubts | {why}
+        elif "skipped_eager_steps" in self._coverage.notes:
+            is_sure, doubts = False, doubts | {"replay_skipped"}
         first_of_each = {other.harm.keeper: other for other in reversed(harms)}
         return Facts(
             verdict="found" if is_sure else "suspected",
@@ -260,6 +266,8 @@ def _way_in(tensor: Tensor) -> Fault:
 
 def _blind_spot(tensor: Tensor) -> Fault:
     """What the dump leaves out, just before a tensor."""
+    if tensor.type in traits.GAP:
+        return "untraced_steps"
     if tensor.op.is_call:
         return "outer_tape" if tensor.op.is_gradient else "untraced_call"
     if tensor.op.op_id is None:

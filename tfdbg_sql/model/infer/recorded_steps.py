@@ -18,16 +18,22 @@ def has_recorded_step(
     """Whether each execution has a real step. The traces of `stepped_sets` carry steps."""
     notes = run.rows(
         "internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'), "
-        "min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker')",
+        "min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker'), "
+        "bool_or(key = 'sampled')",
         "annotations",
-        "kind = 'recorder' AND key IN ('steps', 'executions_before_marker') GROUP BY ALL",
+        "kind = 'recorder' AND key IN ('steps', 'executions_before_marker', 'sampled') "
+        "GROUP BY ALL",
     )
     sets, steps = set_of(executions.ids), executions.event_steps
     # Another writer does not say where its steps begin, so its zeros are steps too.
     is_recorded = np.isin(sets, [*stepped_sets, *np.unique(sets[steps != 0])])
-    for set_id, marked_at, before_marker in notes:
+    for set_id, marked_at, before_marker, is_sampled in notes:
         rows = np.flatnonzero(sets == set_id)
         in_fit = _is_in_fit(executions)[rows]
+        if is_sampled:  # The recorder counted the calls itself, and gave the ops around them that.
+            is_call = executions.whose_op(lambda op: op.called is not None)[rows]
+            is_recorded[rows] = in_fit | is_call | (steps[rows] != 0) | (marked_at is not None)
+            continue
         # A step that changes outside `fit` was set by a loop that drives Keras's callbacks itself.
         is_set = np.append(False, (np.diff(steps[rows]) != 0) & ~in_fit[1:] & ~in_fit[:-1])
         is_set = is_set[: len(rows)]
@@ -37,6 +43,16 @@ def has_recorded_step(
             is_set |= executions.wall_times[rows] > marked_at
         is_recorded[rows] = in_fit | np.logical_or.accumulate(is_set)
     return is_recorded
+
+
+def steps_are_batches(run: RunTables, set_id: int) -> bool:
+    """Whether Keras alone gave the steps. In a dump of format 1 a step stays a call."""
+    [(is_so,)] = run.rows(
+        "bool_or(key = 'format') AND NOT bool_or(key = 'steps' AND value = 'marker')",
+        "annotations",
+        f"kind = 'recorder' AND internal.set_of(event_id) = {set_id}",
+    )
+    return bool(is_so)
 
 
 def _is_in_fit(executions: Executions) -> NDArray[np.bool_]:

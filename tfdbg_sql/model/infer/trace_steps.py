@@ -15,6 +15,7 @@ from tfdbg_sql.arrow import column
 from tfdbg_sql.model import counting
 from tfdbg_sql.model.counting import NONE, Numbers, Times
 from tfdbg_sql.model.graphs import Graph, Op
+from tfdbg_sql.model.infer.batches import Batches
 from tfdbg_sql.model.infer.execution_steps import Counters, periods
 from tfdbg_sql.model.infer.step_markers import graphs_that_run_once, ops_in_v1_loops
 from tfdbg_sql.model.infer.trace_calls import CallFollower, Calls
@@ -33,7 +34,10 @@ class TraceLinks(NamedTuple):
 class TraceSteps:
     """Links the traces of one file set, which it must be given in the order of their ids."""
 
-    def __init__(self, calls: Calls, counters: Counters, has_own_steps: bool) -> None:
+    def __init__(
+        self, calls: Calls, counters: Counters, has_own_steps: bool, batches: Batches
+    ) -> None:
+        self._batches = batches
         self._calls = calls
         self._counters = counters
         self.has_own_steps = has_own_steps
@@ -42,6 +46,7 @@ class TraceSteps:
         self._site_ids: list[int] = []
         self._root_codes: list[int] = []
         self._is_marker: list[bool] = []
+        self._begins_batch: list[bool] = []
         self._roots: dict[Graph, int] = {}
         self._rounds: dict[Graph, counting.RoundCounter] = defaultdict(counting.RoundCounter)
         self._elements: dict[Graph, counting.ElementCounter] = defaultdict(counting.ElementCounter)
@@ -52,6 +57,7 @@ class TraceSteps:
         self._site_ids.append(site_id)
         self._root_codes.append(self._roots.setdefault(graph.root, len(self._roots)))
         self._is_marker.append(graph in self._once(graph.root) and op not in self._looping(graph))
+        self._begins_batch.append(self._batches.begins_at(graph))
         if self._calls.tick:
             self._follower.add_site(graph, op, slot, self._once(graph.root))
 
@@ -74,6 +80,10 @@ class TraceSteps:
             )
         execution_ids, counter_ids = calls.ids[which], calls.counter_ids[which]
         steps = calls.steps[which]
+        several = [call for root in self._batches.roots for call in calls.of_root.get(root, ())]
+        if several and len(rows := np.flatnonzero(is_called & np.isin(which, several))):
+            begins = np.take(self._begins_batch, sites[rows])
+            steps[rows] += self._batches.count(which[rows], begins)
         for root, rows in rows_of.items():
             if len(outside := rows[which[rows] == len(calls)]):
                 counter_ids[outside], steps[outside] = self._count(root, sites[outside])

@@ -83,9 +83,7 @@ class CompiledTracer:
         else:
             empty = self._call(_empty_log(), draft.constant(self.words + has_loop * LOOP_WORDS))
             self._log = empty if self._log == start else self._log
-            for node in draft.definition.node_def:
-                if start in node.input:
-                    node.input[list(node.input).index(start)] = empty
+            draft.redirect({start: empty})
         draft.definition.signature.output_arg.add(name=f"{PREFIX}_filled", type=_INT64)
         draft.definition.ret[f"{PREFIX}_filled"] = self._log
 

@@ -7,10 +7,6 @@ from tfdbg_sql.record.rewrite.functions import LOOPS, Function, Output, Step, ca
 from tfdbg_sql.record.rewrite.liveness import Live, Results
 from tfdbg_sql.record.rewrite.nodes import Nodes
 
-# These would let TensorFlow run another function in the twin's place.
-_ALIASES = ["api_implements", "api_preferred_device", "_implements"]
-_ALIASES += ["forward_function_name", "backward_function_name"]
-
 
 class Part(NamedTuple):
     """A function that a node runs."""
@@ -26,9 +22,7 @@ class Draft(Nodes):
         self.live = live
         super().__init__(type(function.definition)())
         self.definition.CopyFrom(function.definition)
-        self.definition.signature.name = name
-        for alias in _ALIASES:
-            self.definition.attr.pop(alias, None)
+        self.rename(name)
         self._nodes = {node.name: node for node in self.definition.node_def}
 
     def steps(self) -> Iterator[Step]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import tensorflow as tf
+
 from tfdbg_sql.record import internals
 
 LOOPS = ("While", "StatelessWhile")
@@ -88,7 +90,8 @@ class Function:
     def outputs(self, step: Step) -> Iterator[Output]:
         """Those to trace. The op may have more outputs by now than it has in this definition."""
         if tensor_ids := self.tensor_ids.get(step.op.name):
-            found = zip(_references(step), step.op.outputs, tensor_ids, strict=False)
+            references = [step.name] if step.node is None else dict(typed_outputs(step.node))
+            found = zip(references, step.op.outputs, tensor_ids, strict=False)
             for slot, (reference, tensor, tensor_id) in enumerate(found):
                 yield Output(reference, step.op.name, slot, tensor.dtype, tensor.shape, tensor_id)
 
@@ -110,14 +113,19 @@ def source_of(reference: str) -> tuple[str, int | None]:
     return (name[1:], None) if name.startswith("^") else (name, int(rest[-1]) if rest else 0)
 
 
-def _references(step: Step) -> Iterator[str]:
-    if step.node is None:
-        yield step.name
-        return
-    for output in step.op.op_def.output_arg:
-        count = 1
-        if output.number_attr:
-            count = step.node.attr[output.number_attr].i
-        elif output.type_list_attr:
-            count = len(step.node.attr[output.type_list_attr].list.type)
-        yield from (f"{step.name}:{output.name}:{index}" for index in range(count))
+def typed_outputs(node: Any) -> Iterator[tuple[str, Any]]:
+    """The reference to each output of a node, and its dtype."""
+    definition = internals.op_definition(node.op)
+    defaults = {each.name: each.default_value for each in definition.attr}
+
+    def value(name: str) -> Any:
+        return node.attr[name] if name in node.attr else defaults[name]
+
+    for output in definition.output_arg:
+        if output.type_list_attr:
+            types = value(output.type_list_attr).list.type
+        else:
+            types = [output.type or value(output.type_attr).type]
+            types *= value(output.number_attr).i if output.number_attr else 1
+        for index, dtype in enumerate(types):
+            yield f"{node.name}:{output.name}:{index}", tf.as_dtype(dtype)

@@ -1,17 +1,44 @@
 """Adds nodes to the definition of a function."""
 
 import itertools
+import re
 from typing import Any
 
 import tensorflow as tf
 
 PREFIX = "tfdbg_probe"  # Of all nodes and functions that a twin gains.
+_SUFFIX = re.compile(r"_tfdbg_twin\d+")
+# These would let TensorFlow run another function in a twin's place.
+_ALIASES = ["api_implements", "api_preferred_device", "_implements"]
+_ALIASES += ["forward_function_name", "backward_function_name"]
+_numbers = itertools.count()
+
+
+def twin_name(name: str) -> str:
+    return f"{name}_tfdbg_twin{next(_numbers)}"
+
+
+def original_name(text: str) -> str:
+    """With the name of the program's function in place of each twin's."""
+    return _SUFFIX.sub("", text)
 
 
 class Nodes:
     def __init__(self, definition: Any) -> None:
         self.definition = definition
-        self._numbers = itertools.count()
+
+    def rename(self, name: str) -> None:
+        self.definition.signature.name = name
+        for alias in _ALIASES:
+            self.definition.attr.pop(alias, None)
+
+    def redirect(self, references: dict[str, str]) -> None:
+        """Lets whatever takes one of these tensors take the other."""
+        for node in self.definition.node_def:
+            if not references.keys().isdisjoint(node.input):
+                node.input[:] = [references.get(each, each) for each in node.input]
+        for result, reference in list(self.definition.ret.items()):
+            self.definition.ret[result] = references.get(reference, reference)
 
     def run_at_the_end(self, *waits: str) -> None:
         """Makes these nodes effects of the function, which run though no result needs them.
@@ -23,16 +50,16 @@ class Nodes:
         self.definition.signature.control_output.append(name)
 
     def add(self, op: str, *inputs: str, device: str = "", **attributes: Any) -> Any:
-        name = f"{PREFIX}/{next(self._numbers)}"
+        name = f"{PREFIX}/{len(self.definition.node_def)}"
         node = self.definition.node_def.add(name=name, op=op, input=inputs, device=device)
         for key, value in attributes.items():
             _set(node.attr[key], value)
         return node
 
-    def call(self, probe: Any, *inputs: str, device: str = "") -> str:
+    def call(self, probe: Any, *inputs: str) -> str:
         """Adds a call of a concrete function, and returns the reference to its one result."""
         signature = probe.function_def.signature
-        node = self.add(signature.name, *inputs, device=device)
+        node = self.add(signature.name, *inputs)
         return f"{node.name}:{signature.output_arg[0].name}:0"
 
     def constant(self, value: Any) -> str:

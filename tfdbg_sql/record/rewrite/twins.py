@@ -1,7 +1,6 @@
 """Knows the program's functions, and makes the twin of each when it is first called."""
 
 import functools
-import itertools
 import re
 import threading
 from collections.abc import Callable
@@ -18,15 +17,14 @@ from tfdbg_sql.record.rewrite.functions import Function, Step, callees
 from tfdbg_sql.record.rewrite.fusions import merged_ops
 from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
 from tfdbg_sql.record.rewrite.log_reader import LogReader
+from tfdbg_sql.record.rewrite.nodes import original_name, twin_name
 from tfdbg_sql.record.rewrite.plain import PlainTracer
 from tfdbg_sql.record.writer import DumpWriter
 
 # Outside XLA; where XLA begins; within that; and within a loop there.
 Setting = Literal["plain", "entry", "compiled", "looping"]
 
-_SUFFIX = re.compile(r"_tfdbg_twin\d+")
 _MEETS_OTHERS = re.compile("Collective|Nccl|Send|Recv")
-_numbers = itertools.count()
 _kept_alive: list[object] = []  # A dataset may run its twin after the recording has ended.
 
 
@@ -60,9 +58,15 @@ class Twins:
         function = self._functions.get(name)
         if function is None or name in self._refused:
             return None
-        with self._lock:
-            setting: Setting = "entry" if function.is_compiled else "plain"
-            return self._twin(function, None, setting).name, function.is_compiled
+        setting: Setting = "entry" if function.is_compiled else "plain"
+        try:
+            with self._lock:
+                twin = self._twin(function, None, setting)
+            self._writer.flush()  # A kill may come within the call.
+        except Exception as error:
+            self._on_failure(error)
+            return None
+        return twin.name, function.is_compiled
 
     def write_log(self, name: str, log: Any, device: str = "") -> list[Any]:
         try:
@@ -71,8 +75,10 @@ class Twins:
             self._on_failure(error)
         return []
 
-    def refuse(self, name: str) -> None:
+    def refuse(self, name: str, why: str) -> None:
         self._refused.add(name)
+        self._writer.note("untraceable", name)
+        self._writer.note("untraceable_because", why)
 
     def put_in_place(self, name: str) -> None:
         """For a function of a dataset that is made eagerly. Python never calls it."""
@@ -90,7 +96,7 @@ class Twins:
         role: str = "",
         condition: Function | None = None,  # Of the compiled loop whose body it is.
     ) -> Twin:
-        name = f"{function.name}_tfdbg_twin{next(_numbers)}"
+        name = twin_name(function.name)
         draft = self._draft(function, results, name)
         if role == "body" and results is not None:
             draft.hold_unneeded_variables(results)
@@ -201,4 +207,4 @@ class Twins:
 
 def hide_twins(error: Any) -> None:
     """Lets an error name the program's functions, so that TensorFlow can add their lines."""
-    internals.reword(error, _SUFFIX.sub("", error.message))
+    internals.reword(error, original_name(error.message))

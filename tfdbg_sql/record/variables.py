@@ -1,0 +1,25 @@
+"""What the recorder knows of a variable, without keeping it alive."""
+
+import weakref
+from typing import Any
+
+from tfdbg_sql.record import internals
+
+
+class Handle:
+    """Stands in the records for a resource or a variant. To hold that would keep it open."""
+
+    def __init__(self, tensor: Any) -> None:
+        self._id = internals.tensor_id(tensor)  # As a tensor has it.
+        self.dtype = tensor.dtype
+        self.device = tensor.device
+        self.tensor = weakref.ref(tensor)
+
+
+class Variable(Handle):
+    def __init__(self, variable: Any, handle: Any) -> None:
+        super().__init__(handle)
+        self.name: str = variable.name.removesuffix(":0")
+        self.value_dtype = variable.dtype
+        self.value_shape = variable.shape
+        self.is_trainable: bool = variable.trainable

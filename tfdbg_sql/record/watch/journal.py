@@ -1,0 +1,133 @@
+"""What is kept of the last calls and eager ops, so that they can still be written."""
+
+import enum
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.variables import Variable
+from tfdbg_sql.record.watch.effects import Effects
+from tfdbg_sql.record.watch.snapshots import Values
+from tfdbg_sql.record.watch.tapes import Tape
+
+STEPS = 8  # Of a segment. `explain` looks so far back for growth.
+_LARGE = 1 << 24  # For so many elements of variables, a segment has that many steps again,
+_MOST_STEPS = 64  # up to here.
+
+
+class Kinds(enum.Flag):
+    """The non-finite values in a tensor."""
+
+    NONE = 0
+    NAN = 1
+    INF = 2
+
+    @classmethod
+    def of(cls, tensor: Any) -> "Kinds":
+        if tensor is None or not tensor.dtype.is_floating:
+            return cls.NONE
+        array = internals.elements(tensor)
+        if np.isfinite(array).all():
+            return cls.NONE
+        return cls(int(np.isnan(array).any()) + 2 * int(np.isinf(array).any()))
+
+
+class EagerOp(NamedTuple):
+    op_type: str
+    inputs: list[Any]  # Tensors, and in place of some their `Handle`.
+    outputs: list[Any]
+    location: Any
+    step: int | None  # None unless Keras or the program has said it.
+
+
+class Result(NamedTuple):
+    """An output of a call. A large one is held only if it is not finite."""
+
+    held: Any
+    tensor_id: int
+
+    @classmethod
+    def of(cls, tensor: Any) -> "Result":
+        is_held = is_scalar(tensor) or (
+            tensor.dtype.is_floating and not np.isfinite(tf.reduce_sum(tensor).numpy())
+        )
+        return cls(tensor if is_held else None, internals.tensor_id(tensor))
+
+
+def is_scalar(tensor: Any) -> bool:
+    dtype = tensor.dtype
+    return (dtype.is_floating or dtype.is_integer or dtype.is_bool) and not internals.rank(tensor)
+
+
+class Series(NamedTuple):
+    """The calls of one Python function, through all its traces."""
+
+    label: str
+    definition: Hashable
+    keras_loop: str | None  # Keras 3 trains, validates and predicts by one Python function.
+
+
+@dataclass(eq=False)
+class Call:
+    number: int  # Among all calls.
+    invocation: internals.Invocation  # With a `Handle` in place of each resource.
+    series: Series
+    step: int
+    location: Any
+    effects: Effects
+    before: list[EagerOp]  # Since the call before.
+    values: Values  # That a replay must set first.
+    changed_count: int  # How many variables had ever been written.
+    is_wanted: bool = False
+    is_written: bool = False
+    taped: dict[Tape, list[Any]] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+    unwrapped: list[Any] = field(default_factory=list)  # Its results, if it returned an Optional,
+    wrapped_types: list[Any] = field(default_factory=list)  # and their types.
+    error: str | None = None  # The type of what it raised.
+
+    def unwrap(self, optional: Any, contents: list[Any]) -> None:
+        if [internals.tensor_id(optional)] == [result.tensor_id for result in self.results]:
+            self.unwrapped = [each if is_scalar(each) else None for each in contents]
+            self.wrapped_types = [each.dtype for each in contents]
+
+    @property
+    def written(self) -> list[Variable]:
+        inputs = self.invocation.inputs
+        return [inputs[at] for at in self.effects.written if isinstance(inputs[at], Variable)]
+
+    @property
+    def held(self) -> list[Any]:
+        """Its results, with None for those that are not held."""
+        return self.unwrapped or [result.held for result in self.results]
+
+
+class Segment:
+    """Calls in a row that can be replayed by themselves."""
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self._counts: Counter[Series] = Counter()
+        self._first_steps: dict[Series, int] = {}
+        self._elements = 0  # Of the variables' values that it holds,
+        self._first_elements = 0  # and of those that it holds for the first call of each function.
+
+    def add(self, call: Call) -> None:
+        elements = sum(internals.size(each) for each in call.values.values() if each is not None)
+        self._elements += elements
+        self._first_elements += 0 if self._counts[call.series] else elements
+        self.calls.append(call)
+        self._counts[call.series] += 1
+        self._first_steps.setdefault(call.series, call.step)
+
+    def has_room(self, series: Series, step: int) -> bool:
+        """Large variables are copied less often. Those that Python sets anew end a segment soon."""
+        if self._elements > _LARGE + self._first_elements:
+            return False
+        steps = min(STEPS * (1 + self._first_elements // _LARGE), _MOST_STEPS)
+        return max(self._counts[series], step - self._first_steps.get(series, step)) < steps

@@ -1,0 +1,155 @@
+"""Writes what the journal kept into the dump: eager ops as they were, and calls by a replay."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfdbg_sql.dump.modes import UNTRACED_STEPS
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.tracing import Tracing
+from tfdbg_sql.record.variables import Handle, Variable
+from tfdbg_sql.record.watch import snapshots
+from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Segment
+from tfdbg_sql.record.watch.snapshots import Snapshots, Values
+from tfdbg_sql.record.watch.tapes import Copies
+
+_SAME = 0.02  # A traced op is not fused, and so rounds in another way.
+
+
+class Replay:
+    """One segment, run again on stand-ins for its variables."""
+
+    def __init__(self, copies: Copies) -> None:
+        self._copies = copies
+        self._stand_ins: dict[Variable, Any] = {}
+        self.has_other_kinds = False  # Whether a result was non-finite only here, or only there.
+        self.has_other_values = False
+        self.has_bad_result = False
+        self.is_random = False
+
+    def run(self, call: Call, tracing: Tracing | None) -> list[Any]:
+        """The call's results; none if it raised."""
+        self._stand_ins |= {v: snapshots.stand_in(v, value) for v, value in call.values.items()}
+        inputs, invocation = list(map(self._argument, call.invocation.inputs)), call.invocation
+
+        def run(function: str, extra: int) -> list[Any]:
+            copy = self._copies.of(function, "replay")
+            for tape in copy.tapes:
+                tape.load(call.taped.get(tape, []))
+            with tf.device(invocation.device or None):
+                return invocation.run(copy.name, inputs, extra)
+
+        try:
+            outputs = tracing.call(invocation.name, run) if tracing else run(invocation.name, 0)
+        except tf.errors.OpError:
+            outputs = []
+        self._compare(call, outputs)
+        return outputs
+
+    def has_same_kinds(self, values: Values) -> bool:
+        """Of the variables that it has."""
+        own = snapshots.read({v: self._stand_ins[v] for v in values if v in self._stand_ins})
+        return all(Kinds.of(value) == Kinds.of(values[v]) for v, value in own.items())
+
+    def _argument(self, given: Any) -> Any:
+        if isinstance(given, Variable):
+            return self._stand_ins[given]
+        if not isinstance(given, Handle):
+            return given
+        # An iterator may be gone by now. Its tape stands in for it, but a call needs some handle.
+        handle = given.tensor()
+        return internals.anonymous_variable(tf.float32, ()) if handle is None else handle
+
+    def _compare(self, call: Call, outputs: list[Any]) -> None:
+        self.is_random |= call.effects.is_random
+        if call.error is None and len(outputs) != len(call.results):
+            self.has_other_kinds = True
+        if call.unwrapped and outputs:
+            types = call.wrapped_types
+            outputs = tf.raw_ops.OptionalGetValue(
+                optional=outputs[0], output_types=types, output_shapes=[None] * len(types)
+            )
+        for held, output in zip(call.held, outputs, strict=False):
+            kinds = Kinds.of(held)
+            self.has_bad_result |= bool(kinds)
+            self.has_other_kinds |= kinds != Kinds.of(output)
+            if held is not None and not kinds:
+                self.has_other_values |= not np.isclose(float(output), float(held), _SAME, 1e-4)
+
+
+class Scribe:
+    """Writes calls and eager ops, and marks where some are left out between them."""
+
+    def __init__(self, tracing: Tracing, copies: Copies, variables: Snapshots) -> None:
+        self._tracing = tracing
+        self._copies = copies
+        self._variables = variables
+        self._next_number = 0
+
+    def write_segment(self, segment: Segment) -> Replay:
+        """Traces the wanted calls. Those before them run untraced, to bring the variables on."""
+        replay = Replay(self._copies)
+        due = [call for call in segment.calls if call.is_wanted and not call.is_written]
+        for call in segment.calls[: segment.calls.index(due[-1]) + 1] if due else ():
+            if call in due:
+                self._write_call(call, replay)
+            else:
+                replay.run(call, None)
+        if replay.has_other_values or replay.has_other_kinds:
+            self._tracing.writer.note("replay_differs", _why(replay.is_random))
+        self._tracing.writer.flush()
+        return replay
+
+    def write_values(self, values: Values, step: int) -> None:
+        """As reads, after a gap: for a harm that no trace shows."""
+        if not values:
+            return
+        location = self._tracing.writer.code_location()
+        self._tracing.eager_ops.record(step, UNTRACED_STEPS, list(values), (), location)
+        for variable, value in values.items():
+            self._tracing.eager_ops.record(step, "ReadVariableOp", [variable], [value], location)
+
+    def write_ops(self, ops: list[EagerOp], step: int) -> None:
+        for op in ops:
+            at = step if op.step is None else op.step
+            self._tracing.eager_ops.record(at, op.op_type, op.inputs, op.outputs, op.location)
+
+    def go_on_at(self, number: int, step: int, location: Any, count: int | None = None) -> None:
+        """Before the call of that number. After a gap, no recorded write explains a variable."""
+        changed = list(itertools.islice(self._variables.ever_changed, count))
+        if number != self._next_number and changed:
+            self._tracing.eager_ops.record(step, UNTRACED_STEPS, changed, (), location)
+        self._next_number = number
+
+    def count_call(self) -> None:
+        self._next_number += 1
+
+    def _write_call(self, call: Call, replay: Replay) -> None:
+        call.is_written = True
+        self.go_on_at(call.number, call.step, call.location, call.changed_count)
+        self.write_ops(call.before, call.step)
+        outputs = replay.run(call, self._tracing)
+        ids = None
+        if len(outputs) == len(call.results):  # What the program got counts, and has its own ids.
+            pairs = zip(call.results, outputs, strict=True)
+            outputs = [output if held is None else held for (held, _), output in pairs]
+            ids = [result.tensor_id for result in call.results]
+        name, inputs = call.invocation.name, call.invocation.inputs
+        self._tracing.eager_ops.record(call.step, name, inputs, outputs, call.location, ids)
+        self.count_call()
+
+
+def why_not_reproduced(replays: list[Replay], variables: Values) -> str | None:
+    """None if the harm came again. `variables` were not finite after the last of the calls."""
+    is_random = any(replay.is_random for replay in replays)
+    is_same = not any(replay.has_other_kinds for replay in replays)
+    is_same &= all(replay.has_same_kinds(variables) for replay in replays[-1:])
+    # With other random numbers, only a bad result shows that the harm came in the same step.
+    is_placed = not (is_random and variables) or any(replay.has_bad_result for replay in replays)
+    return None if is_same and is_placed else _why(is_random)
+
+
+def _why(is_random: bool) -> str:
+    return "randomness" if is_random else "other"
