@@ -1,11 +1,15 @@
 """Records the ops of a graph as it is built."""
 
+import contextlib
 import itertools
 import threading
+import time
 import traceback
 import uuid
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals
@@ -22,12 +26,27 @@ class _Graph:
     tensor_ids: dict[str, list[int]] = field(default_factory=dict)  # Of the ops to trace.
 
 
+class _Op(NamedTuple):
+    graph: Any
+    type: str
+    name: str
+    inputs: Any
+    tensor_ids: list[int]
+    stack: internals.Stack
+    wall_time: float
+
+
 class GraphOps:
-    def __init__(self, settings: Settings, writer: DumpWriter) -> None:
+    def __init__(
+        self, settings: Settings, writer: DumpWriter, on_failure: Callable[[Exception], None]
+    ) -> None:
+        self._on_failure = on_failure
         self._settings = settings
         self._writer = writer
         self._lock = threading.RLock()
         self._graphs: dict[Any, _Graph] = {}
+        self._unwritten: deque[_Op] = deque()
+        self._write_lock = threading.RLock()
         self._tensor_ids = itertools.count(1)
 
     def id_of(self, graph: Any) -> str | None:
@@ -43,27 +62,56 @@ class GraphOps:
     def record(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> list[Any]:
         """Returns the tensors that the program goes on with."""
         known = self._know(graph)
+        op = outputs[0].op if outputs else graph.get_operation_by_name(name)
         if op_type == "Const" or op_type in PLACEHOLDERS:  # Their `name` is only a wish.
-            name = outputs[0].op.name
-        real_names = known.tracer.real_names if known.tracer else {}
+            name = op.name
         tensor_ids = [next(self._tensor_ids) for _ in outputs]
-        self._writer.graph_op(
-            op_type=op_type,
-            op_name=name,
-            graph_name=getattr(graph, "name", None),
-            graph_id=known.id,
-            input_names=[real_names.get(each.name, each.name) for each in inputs],
-            num_outputs=len(outputs),
-            output_tensor_ids=tensor_ids,
-            code_location=self._writer.code_location(),
-        )
+        stack = internals.Stack.of(op)
+        self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, stack, time.time()))
         is_traced = op_type not in internals.UNTRACEABLE_OPS and self._settings.keeps(op_type)
         if is_traced and not (op_type in PLACEHOLDERS and _is_keras_batching(graph)):
             known.tensor_ids[name] = tensor_ids
         if known.tracer is None:
             return list(outputs)
-        self._writer.flush()  # No call will.
+        self.write()  # No call will.
         return known.tracer.trace(inputs, outputs, name, known.tensor_ids.pop(name, []))
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Writes the ops so far during a first call, which leaves Python idle for seconds."""
+        if not self._unwritten:
+            yield
+            return
+        scribe = threading.Thread(target=self.write, name="tfdbg-sql", daemon=True)
+        scribe.start()
+        try:
+            yield
+        finally:
+            scribe.join()
+
+    def write(self) -> None:
+        try:
+            with self._write_lock:
+                while self._unwritten:
+                    self._write(self._unwritten.popleft())
+            self._writer.flush()
+        except Exception as error:
+            self._on_failure(error)
+
+    def _write(self, op: _Op) -> None:
+        known = self._graphs[op.graph]
+        real_names = known.tracer.real_names if known.tracer else {}
+        self._writer.graph_op(
+            op.wall_time,
+            op_type=op.type,
+            op_name=op.name,
+            graph_name=getattr(op.graph, "name", None),
+            graph_id=known.id,
+            input_names=[real_names.get(each.name, each.name) for each in op.inputs],
+            num_outputs=len(op.tensor_ids),
+            output_tensor_ids=op.tensor_ids,
+            code_location=self._writer.code_location(op.stack),
+        )
 
     def _know(self, graph: Any) -> _Graph:
         with self._lock:

@@ -37,6 +37,8 @@ from tfdbg_sql.record.patches import Patches
 if TYPE_CHECKING:
     from tfdbg_sql.record.recorder import Recorder
 
+Frame = tuple[str, int, str]  # A path, a line and a function.
+
 events: Any = debug_event_pb2
 FunctionDef: Any = function_pb2.FunctionDef
 native_writer: Any = _pywrap_debug_events_writer
@@ -120,7 +122,7 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
         if not (getattr(getattr(thread, "_target", None), "__module__", "") or "").startswith(
             _POOLS
         ):
-            setattr(thread, _STARTED_FROM, current_stack())
+            setattr(thread, _STARTED_FROM, tuple(Stack.of().frames()))
         original(thread)
 
     def run_thread(original: Any, thread: threading.Thread) -> None:
@@ -217,22 +219,34 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
     patches.wrap(polymorphic_function.OptionalXlaContext, "__init__", xla_scope)
 
 
-def current_stack() -> list[tuple[str, int, str]]:
-    """The path, line and function of each frame, after those of whatever started this thread.
+class Stack(NamedTuple):
+    """TensorFlow's kind, which maps AutoGraph's code back to the user's lines."""
 
-    A library's thread, such as a replica's, would otherwise have no line of the user's.
-    """
-    own = tf_stack.extract_stack()  # Maps AutoGraph's code back to the user's lines.
-    started_from = getattr(threading.current_thread(), _STARTED_FROM, [])
-    return started_from + [(path, line, function) for path, line, function, _ in own]
+    own: Any
+    # The frames of whatever started the thread. A replica's would otherwise have no user's line.
+    started_from: tuple[Frame, ...]
+
+    @classmethod
+    def of(cls, op: Any = None) -> "Stack":
+        """That which has just made an op, or else the present one."""
+        own = tf_stack.extract_stack() if op is None else op.traceback
+        return cls(own, getattr(threading.current_thread(), _STARTED_FROM, ()))
+
+    @property
+    def key(self) -> Hashable:
+        return hash(self.own), self.started_from
+
+    def frames(self) -> list[Frame]:
+        return [*self.started_from, *((each.filename, each.lineno, each.name) for each in self.own)]
 
 
 def stack_key() -> Hashable:
-    """Is the same for the same stack, and costs a fraction of `current_stack`."""
-    key: list[object] = [*getattr(threading.current_thread(), _STARTED_FROM, ())]
+    """Of the present stack. It costs less than to take that."""
+    key: list[object] = [getattr(threading.current_thread(), _STARTED_FROM, ())]
     frame = inspect.currentframe()
-    while frame:
-        key += frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno
+    while frame:  # A line number takes a search, and the hash of a code object a pass over it.
+        code = frame.f_code
+        key += code.co_filename, code.co_firstlineno, code.co_name, frame.f_lasti
         frame = frame.f_back
     return tuple(key)
 

@@ -91,7 +91,8 @@ class Recorder:
         entry, name = self._call_begins(invocation) or (None, invocation.name)
 
         def run(function: str, extra: int) -> list[Any]:
-            return invocation.run(function, invocation.inputs, extra)
+            with self._opened.graph_ops.writing() if self._opened else contextlib.nullcontext():
+                return invocation.run(function, invocation.inputs, extra)
 
         tracing = self._opened if self.is_on and not isinstance(entry, Call) else None
         is_traced = tracing and (invocation.is_heard or not self._watcher)
@@ -183,6 +184,7 @@ class Recorder:
                 is_traced = is_of_dataset and not self._watcher
                 if is_traced and not graph.outer_graph.building_function:
                     tracing.twins.put_in_place(name)
+                    tracing.graph_ops.write()  # No call will.
 
     @_spares_the_program
     def variable_made(self, made: Any) -> None:
@@ -217,6 +219,7 @@ class Recorder:
         self.is_on = False
         if self._opened is None:
             return
+        self._opened.graph_ops.write()
         writer = self._opened.writer
         if error is not None:
             self._write_error(writer, error)

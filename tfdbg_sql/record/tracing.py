@@ -21,7 +21,7 @@ FORMAT = 2  # Of the dump. Those of format 1 do not say so.
 class Tracing:
     def __init__(self, settings: Settings, on_failure: Callable[[Exception], None]) -> None:
         self.writer = writer = DumpWriter(folders.claim(settings))
-        self.graph_ops = GraphOps(settings, writer)
+        self.graph_ops = GraphOps(settings, writer, on_failure)
         self.eager_ops = EagerOps(settings, writer)
         self.twins = Twins(Mode[settings.mode], writer, on_failure)
         for key, value in (command_tag() | settings.tags).items():

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.dump import messages
-from tfdbg_sql.record.internals import current_stack, events, native_writer, stack_key
+from tfdbg_sql.record.internals import Frame, Stack, events, native_writer, stack_key
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
 
@@ -33,7 +33,7 @@ class DumpWriter:
         self._host = _utf8(socket.gethostname())
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
-        self._frame_ids: dict[tuple[str, int, str], str] = {}
+        self._frame_ids: dict[Frame, str] = {}
         self._locations: dict[Hashable, Any] = {}
         self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
@@ -41,8 +41,9 @@ class DumpWriter:
     def graph(self, **fields: Any) -> None:
         native_writer.WriteDebuggedGraph(self.root, _event(debugged_graph=fields))
 
-    def graph_op(self, **fields: Any) -> None:
-        native_writer.WriteGraphOpCreation(self.root, _event(graph_op_creation=fields))
+    def graph_op(self, wall_time: float, **fields: Any) -> None:
+        event = events.DebugEvent(wall_time=wall_time, graph_op_creation=fields)
+        native_writer.WriteGraphOpCreation(self.root, event)
 
     def execution(self, step: int, **fields: Any) -> None:
         self.execution_count += 1
@@ -86,27 +87,26 @@ class DumpWriter:
     def device_id(self, device_name: str) -> int:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
-    def code_location(self) -> Any:
-        """The current stack. Frames and files are written when first seen."""
-        key = stack_key()
+    def code_location(self, stack: Stack | None = None) -> Any:
+        """Of a stack, or else of the present one. Frames and files are written when first seen."""
+        key = stack_key() if stack is None else stack.key
         if key not in self._locations:
-            ids = self.frame_ids(current_stack())
+            ids = self.frame_ids((stack or Stack.of()).frames())
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
         return self._locations[key]
 
-    def frame_ids(self, frames: list[tuple[str, int, str]]) -> list[str]:
-        """Of frames that are each a path, a line and a function."""
+    def frame_ids(self, frames: list[Frame]) -> list[str]:
         return [self._frame_ids.get(frame) or self._add_frame(frame) for frame in frames]
 
     def flush(self) -> None:
         native_writer.FlushNonExecutionFiles(self.root)
         native_writer.FlushExecutionFiles(self.root)
 
-    def _add_frame(self, frame: tuple[str, int, str]) -> str:
+    def _add_frame(self, frame: Frame) -> str:
         path, line, function = frame
         with self._lock:
             if frame not in self._frame_ids:
-                frame_id = str(uuid.uuid4())
+                frame_id = f"{self.run_id}{len(self._frame_ids):x}"  # Each op repeats dozens.
                 place = {"file_index": self._file_index(path), "line": line, "func": function}
                 event = _event(stack_frame_with_id={"id": frame_id, "file_line_col": place})
                 native_writer.WriteStackFrameWithId(self.root, event)
