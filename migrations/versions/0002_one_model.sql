@@ -1,4 +1,9 @@
--- Only derived tables change shape. Every run is linked anew once this has run.
+-- Stored rows only gain a column. Every run is linked anew once this has run.
+ALTER TABLE internal.traces ADD COLUMN projection DOUBLE;
+COMMENT ON COLUMN internal.traces.projection IS 'A weighted sum of the elements, which changes with their order.';
+ALTER TABLE internal.outputs ADD COLUMN projection DOUBLE;
+COMMENT ON COLUMN internal.outputs.projection IS 'A weighted sum of the elements, which changes with their order.';
+
 ALTER TABLE internal.runs ADD COLUMN wording VARCHAR;
 COMMENT ON COLUMN internal.runs.wording IS 'Digest of the sentences in which its verdict is stored.';
 
@@ -31,6 +36,8 @@ CREATE TABLE internal.feed_links (
     "turn_op_id" BIGINT,
     "nth_call" INTEGER,
     "call_count" INTEGER,
+    "nth_turn" INTEGER,
+    "turn_count" INTEGER,
     "is_unordered" BOOLEAN,
     "is_copy" BOOLEAN,
     "argument" INTEGER,
@@ -56,6 +63,8 @@ COMMENT ON COLUMN internal.feed_links.lag IS 'How many back edges of a loop the 
 COMMENT ON COLUMN internal.feed_links.turn_op_id IS 'An op whose trace begins each turn of the loop.';
 COMMENT ON COLUMN internal.feed_links.nth_call IS 'Where a graph calls the source''s function several times, which call.';
 COMMENT ON COLUMN internal.feed_links.call_count IS 'How many such calls there are.';
+COMMENT ON COLUMN internal.feed_links.nth_turn IS 'Where a graph calls the op''s own function several times, which call.';
+COMMENT ON COLUMN internal.feed_links.turn_count IS 'How many such calls there are.';
 COMMENT ON COLUMN internal.feed_links.is_unordered IS 'Whether the op''s traces may be written in any order.';
 COMMENT ON COLUMN internal.feed_links.is_copy IS 'Whether the op''s tensor is its source''s, so that their summaries agree.';
 COMMENT ON COLUMN internal.feed_links.argument IS 'If the value comes from Python, which input of the execution it is.';

@@ -28,7 +28,9 @@ WITH paired AS (
            greatest(abs(b.min_value - c.min_value), abs(b.max_value - c.max_value),
                     abs(b.mean - c.mean),
                     if(isfinite(b.variance + c.variance),
-                       abs(sqrt(abs(b.variance)) - sqrt(abs(c.variance))), NULL)) AS gap,
+                       abs(sqrt(abs(b.variance)) - sqrt(abs(c.variance))), NULL),
+                    -- This one moves as a typical element does, give or take a chance factor.
+                    if(b.shape = c.shape, abs(b.projection - c.projection) / 4, NULL)) AS gap,
            greatest(abs(b.min_value), abs(b.max_value)) AS magnitude,
            -- A constant has no rounding error, and is often tiny on purpose.
            coalesce($atol, if(p.is_constant, 0, 1e-6))::DOUBLE AS atol,

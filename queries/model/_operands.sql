@@ -39,6 +39,7 @@ wanted AS (
     JOIN internal.feed_links AS f ON f.anchor_op_id = a.op_id
     LEFT JOIN executed AS e USING (execution_id)
     WHERE f.run_id = $run_id AND coalesce(f.output_slot = a.output_slot, a.output_slot <> -1)
+      AND coalesce(a.turn % f.turn_count = f.nth_turn, true)
       AND NOT (f.purpose = 'untraced call' AND e.has_traces)
       AND CASE $only WHEN 'all' THEN true WHEN 'nonfinite' THEN a.has_nonfinite OR f.purpose = 'write'
                      ELSE f.kind = 'variable' OR f.purpose = 'write' END

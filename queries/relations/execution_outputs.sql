@@ -6,6 +6,6 @@
 SELECT run_id, execution_id, position, tf_tensor_id, tensor_id, device_id,
        dtype, rank, shape, element_count, has_nonfinite, nan_count, pos_inf_count,
        neg_inf_count, neg_count, zero_count, pos_count, min_value, max_value, mean, variance,
-       value, blob_id
+       value, blob_id, projection
 FROM internal.outputs
 WHERE position IS NOT NULL;

@@ -40,6 +40,8 @@
 -- column: variance | Population variance of the finite elements.
 -- column: value | The element of a tensor that has only one.
 -- column: blob_id | The stored value, in tensor_blobs.
+-- column: projection | A weighted sum of the elements, which changes with their order. `record`
+--   takes it of results, layer outputs and weights.
 
 SELECT r.name AS run, t.*
 FROM internal.graph_tensors AS t JOIN internal.runs AS r USING (run_id)

@@ -8,7 +8,7 @@ SELECT t.run_id, t.tensor_id, t.wall_time, k.op_id, s.graph_id, s.op_name, s.out
        internal.mode_name(s.mode) AS mode, t.event_step,
        dtype, rank, shape, element_count, has_nonfinite, nan_count, pos_inf_count,
        neg_inf_count, neg_count, zero_count, pos_count, min_value, max_value, mean, variance,
-       value, blob_id
+       value, blob_id, projection
 FROM internal.traces AS t
 JOIN internal.sites AS s USING (run_id, site_id)
 LEFT JOIN internal.site_links AS k USING (run_id, site_id);

@@ -59,6 +59,14 @@ def by_numpy(array):
     return facts | {"mean": pytest.approx(finite.mean(), **near), "variance": variance}
 
 
+def projection_of(array):
+    x = array.astype("float64").ravel()
+    if not x.size or not np.isfinite(x).all():
+        return None
+    weights = [5063 * (at + 1) ** 3 % 8191 * 2 / 8191 - 1 for at in range(x.size)]
+    return pytest.approx(x @ weights / x.size**0.5, abs=1e-5 * abs(x).max())
+
+
 def turned(x):
     return tf.reverse(x, [0] if x.shape.rank != 0 else [], name="turned")
 
@@ -90,12 +98,44 @@ def test_the_default_mode_equals_numpy(tmp_path, warehouse, way):
     for row, (name, array) in zip(rows, ARRAYS.items(), strict=True):
         expected = by_numpy(array)
         assert {column: row[column] for column in expected} == expected, name
+        assert row["projection"] == projection_of(np.flip(array, [0][: array.ndim])), name
         assert (row["blob_id"] is not None) == (array.size <= 32), name
         if array.size <= 32:
             kept = warehouse.tensor("run", tensor_id=row["tensor_id"])
             np.testing.assert_equal(
                 kept.astype(float), np.flip(array, [0][: array.ndim]).astype(float)
             )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("jit_compile", [False, True], ids=["plain", "xla"])
+def test_results_layer_outputs_and_weights_have_a_projection(tmp_path, warehouse, jit_compile):
+    weights = tf.Variable(LARGE.T)
+
+    @tf.function(jit_compile=jit_compile)
+    def model(x):
+        with tf.name_scope("layer"):
+            x = tf.tanh(tf.matmul(x, weights, name="inner"), name="output")
+        return tf.exp(tf.abs(x, name="between"), name="last")
+
+    with recording(tmp_path / "run"):
+        result = model(LARGE).numpy()
+    warehouse.ingest(tmp_path / "run")
+    found = dict(warehouse.sql("SELECT op_name, projection FROM traces").tuples())
+
+    assert found["layer/inner/ReadVariableOp"] == projection_of(LARGE.T)
+    assert found["layer/output"] == projection_of(np.tanh(LARGE @ LARGE.T))
+    assert found["last"] == projection_of(result)
+    assert found["layer/inner"] is found["between"] is None
+
+
+def test_diff_finds_where_two_runs_part_in_nothing_but_order(tmp_path, warehouse):
+    for axis in 0, 1:
+        with recording(tmp_path / f"axis{axis}"):
+            tf.function(lambda x: x * 2)(np.flip(LARGE, axis))
+        warehouse.ingest(tmp_path / f"axis{axis}")
+
+    assert warehouse.diff("axis0", "axis1").origin["op_name"] == "x"
 
 
 def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse):
@@ -169,6 +209,7 @@ def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dty
     for way, recording_mode in (None, Mode.FULL_NUMERICS), ("quick", Mode.FULL_HEALTH):
         mode = mode_for(recording_mode, dtype, None) or mode_for(Mode.FULL_NUMERICS, dtype, None)
         ops = list(ops_within(probes.summariser(mode, dtype, way).graph))
+        ops += ops_within(probes.projector(dtype).graph) if mode is Mode.FULL_NUMERICS else ()
         assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
         assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
 

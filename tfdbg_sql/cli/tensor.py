@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _WHEN = ("step", "iteration", "function_name", "device_name", "tensor_id")
 _LAYOUT = ("dtype", "shape", "element_count")
 _COUNTS = ("nan_count", "pos_inf_count", "neg_inf_count", "neg_count", "zero_count", "pos_count")
-_STATISTICS = ("min_value", "max_value", "mean", "variance")
+_STATISTICS = ("min_value", "max_value", "mean", "variance", "projection")
 
 
 def tensor(

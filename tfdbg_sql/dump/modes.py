@@ -32,7 +32,8 @@ LAYOUTS: dict[int, tuple[str, ...]] = {
 }
 
 # What `record` writes as FULL_NUMERICS: these, which is the order of TensorFlow's kernel
-# DebugNumericSummary; then the dimensions; then, if it has few, the elements.
+# DebugNumericSummary; then the dimensions; then, if it has few, the elements. Before them may come
+# a mark and the `projection`.
 NUMERICS = (
     *("is_initialized", "element_count", "nan_count", "neg_inf_count", *FINITE, "pos_inf_count"),
     *(*STATISTICS, "dtype", "rank"),

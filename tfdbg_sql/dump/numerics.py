@@ -8,6 +8,7 @@ import numpy as np
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.dump.arrays import Bytes, Indices
 from tfdbg_sql.dump.modes import FINITE, NONFINITE, NUMERICS
+from tfdbg_sql.dump.projection import MARK
 from tfdbg_sql.dump.summaries import Matrix, Summaries
 from tfdbg_sql.dump.tensors import Form
 
@@ -26,6 +27,15 @@ class Elements(NamedTuple):
 
 def read_numerics(matrix: Matrix) -> Iterator[tuple[Indices, Summaries | Elements]]:
     """Groups of the rows that have this layout, each with what it holds."""
+    is_marked = (matrix[:, :1] == MARK).any(axis=1)
+    yield from _read(matrix, np.empty((len(matrix), 0)))
+    if len(marked := np.flatnonzero(is_marked)):
+        for rows, found in _read(matrix[marked, 2:], matrix[marked, 1:2]):
+            yield marked[rows], found
+
+
+def _read(matrix: Matrix, projections: Matrix) -> Iterator[tuple[Indices, Summaries | Elements]]:
+    """`projections` has one column, or none."""
     width = matrix.shape[1]
     if width < _DIMS:
         return
@@ -47,7 +57,8 @@ def read_numerics(matrix: Matrix) -> Iterator[tuple[Indices, Summaries | Element
             is_read[whole] = True
             yield whole, elements
         if len(rows := rows[~is_read[rows]]):
-            yield rows, Summaries(names, matrix[rows, : len(names)])
+            slots = np.hstack([matrix[rows, : len(names)], projections[rows]])
+            yield rows, Summaries((*names, "projection")[: slots.shape[1]], slots)
 
 
 def _elements(matrix: Matrix, rows: Indices, start: int) -> Iterator[tuple[Indices, Elements]]:

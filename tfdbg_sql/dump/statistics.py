@@ -7,7 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
-from tfdbg_sql.dump.modes import FINITE, NONFINITE, STATISTICS
+from tfdbg_sql.dump.modes import FEW_ELEMENTS, FINITE, NONFINITE, STATISTICS
+from tfdbg_sql.dump.projection import project
 
 _COUNTS = (*NONFINITE, *FINITE)
 # Several passes over a block of this many elements stay in the processor's cache.
@@ -47,6 +48,9 @@ def _real_health(tensors: NDArray[Any]) -> dict[str, pa.Array]:
     columns = {name: column(totals[name]) for name in _COUNTS}
     columns |= {name: column(totals[name], finite > 0) for name in STATISTICS}
     columns["has_nonfinite"] = column(finite < size)
+    if size <= FEW_ELEMENTS:  # For a larger one it would cost a pass, and its values tell more.
+        projections = project(tensors)
+        columns["projection"] = column(projections, np.isfinite(projections))
     if size == 1:
         columns["value"] = column(tensors[:, 0].astype(np.float64))
     return columns

@@ -14,7 +14,7 @@ from tfdbg_sql.dump.tensors import MAX_RANK
 
 Matrix = NDArray[np.float64]
 
-_FLOATS = (*STATISTICS, *LAYOUTS[Mode.REDUCE_INF_NAN_THREE_SLOTS])
+_FLOATS = (*STATISTICS, "projection", *LAYOUTS[Mode.REDUCE_INF_NAN_THREE_SLOTS])
 
 
 class Summaries:
@@ -62,6 +62,8 @@ class Summaries:
             some_finite = self._total(FINITE) > 0
             columns |= {name: column(self._slots[name], some_finite) for name in STATISTICS}
             columns["value"] = self._only_element()
+        if (projections := self._slots.get("projection")) is not None:
+            columns["projection"] = column(projections, np.isfinite(projections))
         return columns
 
     def _total(self, names: tuple[str, ...]) -> Any:

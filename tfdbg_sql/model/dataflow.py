@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
-from tfdbg_sql.model.edges import BY_PIPELINE, BY_POSITION, RECORDED, Kind, Output
+from tfdbg_sql.model.edges import BY_PIPELINE, RECORDED, Kind, Output
 from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graphs, Op
-from tfdbg_sql.model.infer.graph_flow import GraphFlow
 from tfdbg_sql.model.infer.pipelines import Pipelines
 from tfdbg_sql.model.variables import accesses
 
@@ -52,7 +52,7 @@ class Dataflow:
             yield from (OpEdge(op, None, slot, *edge[:4]) for edge in edges if edge.kind != "input")
         for call, callee in flow.callees.items():
             for slot, result in enumerate(flow.signature(callee).results):
-                yield OpEdge(call, None, slot, result, 0, "result", BY_POSITION)
+                yield OpEdge(call, None, slot, result, 0, "result", flow.basis_of(call))
         for taker, slot, result in self.elements:
             yield OpEdge(taker, None, slot, result, 0, "element", BY_PIPELINE)
 
@@ -70,6 +70,7 @@ class Dataflow:
         rows = distinct_rows(*columns)
         for code, position, source, slot in zip(*(c[rows].tolist() for c in columns), strict=True):
             yield OpEdge(ops[code], position, None, ops[source], slot, "input", RECORDED)
-            if callee := flow.callees.get(ops[code]):
-                for taker in flow.signature(callee).inputs[position : position + 1]:
-                    yield OpEdge(taker, None, 0, ops[source], slot, "argument", BY_POSITION)
+            callee = flow.callees.get(ops[code])
+            if taker := callee and flow.signature(callee).takers.get(position):
+                basis = flow.basis_of(ops[code])
+                yield OpEdge(taker, None, 0, ops[source], slot, "argument", basis)

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
+from tfdbg_sql.model.nth_calls import NthCall
 
 Kind = Literal["input", "argument", "result", "loop", "branch", "saved", "element", "variable"]
 Output = tuple[Op, int]
@@ -23,10 +24,10 @@ class Edge(NamedTuple):
     slot: int = 0
     kind: Kind = "input"
     basis: str = RECORDED
-    # Where a graph calls one function several times: which of the calls, and of how many.
-    call: tuple[int, int] = (0, 1)
+    calls: tuple[NthCall, ...] = ()  # The nested calls that the value comes out of.
     # Whether it gives a loop variable its first value, or leads from one turn to the next.
     turn: Literal["first", "next"] | None = None
+    taking_call: NthCall | None = None  # The one that it goes into.
 
 
 Crossing = tuple[Output, Edge]  # The output has the value that comes along the edge.

@@ -8,15 +8,24 @@ import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.edges import BY_PIPELINE, BY_POSITION, RECORDED, Kind
+from tfdbg_sql.model.edges import BY_ORDER, BY_PIPELINE, RECORDED, Kind
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.feeds import Feed, Feeds, is_unordered
 from tfdbg_sql.model.graphs import Op
+from tfdbg_sql.model.nth_calls import turn_of
 from tfdbg_sql.store.rows import Row
 
 _NO_SLOT = -1  # An execution itself, rather than one of its outputs.
 _OF_FEEDS = ("position", "kind", "basis", "carries_values", "choice")
-_OF_GRAPHS = ("lag", "is_unordered", "is_copy", "turn_op_id", "argument", "argument_graph_id")
+_OF_GRAPHS: tuple[str, ...] = (
+    "lag",
+    "is_unordered",
+    "is_copy",
+    "turn_op_id",
+    "argument",
+    "argument_graph_id",
+)
+_OF_GRAPHS += ("nth_turn", "turn_count")
 
 Purpose = Literal["tensor", "untraced call", "write", "check", "result", "fetch", "element"]
 
@@ -49,7 +58,9 @@ class FeedRows:
                 yield from self._rows(result, "result", _Anchor(None), feeds.of(result))
         for call, callee in flow.callees.items():
             for slot, result in enumerate(flow.signature(callee).results):
-                found = [_crossing(feed, "result", BY_POSITION) for feed in feeds.of(result)]
+                found = [
+                    _crossing(feed, "result", flow.basis_of(call)) for feed in feeds.of(result)
+                ]
                 yield from self._rows(result, "tensor", _Anchor(call, slot), found, call)
         for taker, slot, result in self._dataflow.elements:
             found = [_crossing(feed, "element", BY_PIPELINE) for feed in feeds.of(result)]
@@ -98,8 +109,9 @@ class FeedRows:
         for feed in feeds:
             source = feed.source
             argument = self._flow.argument(source) if source and not feed.choice else None
-            if argument is not None:
-                feed = _crossing(feed, "loop" if feed.kind == "loop" else "argument", BY_POSITION)
+            if source and argument is not None:
+                basis = self._flow.signature(source.graph).basis
+                feed = _crossing(feed, "loop" if feed.kind == "loop" else "argument", basis)
             # An untraced op may combine several sources. All others are alternatives.
             key = (feed.position, source, feed.slot) if feed.via else feed.position
             row = _row(taker, purpose, anchor, operands.setdefault(key, len(operands)), feed)
@@ -109,6 +121,7 @@ class FeedRows:
                 "is_copy": op.type == "Placeholder" and not feed.via,
                 "turn_op_id": self._turn_start(op, feed),
             }
+            row |= _turns(anchor, feed)
             if source and argument is not None:
                 row |= {"argument": argument, "argument_graph_id": source.graph.graph_id}
             yield row
@@ -152,10 +165,21 @@ def _row(op: Op | EagerOp, purpose: Purpose, anchor: _Anchor, operand: int, feed
         "source_op_id": feed.source and feed.source.op_id,
         "source_slot": feed.slot,
         "via_op_ids": [via.op_id for via in feed.via],
-        "nth_call": feed.call[0],
-        "call_count": feed.call[1],
+        "nth_call": 0,
+        "call_count": 1,
         **dict.fromkeys(_OF_GRAPHS),
     }
+
+
+def _turns(anchor: _Anchor, feed: Feed) -> Row:
+    """Which traces of the source and of the anchor the path joins, across nested calls."""
+    given = turn_of(feed.source, feed.entered) if feed.source and feed.choice else (0, 1)
+    taken = turn_of(anchor.op, feed.left) if isinstance(anchor.op, Op) else (0, 1)
+    row: Row = {} if given and taken else {"basis": BY_ORDER}
+    row["nth_call"], row["call_count"] = given or (0, 1)
+    if taken and taken[1] > 1:
+        row["nth_turn"], row["turn_count"] = taken
+    return row
 
 
 def _crossing(feed: Feed, kind: Kind, basis: str) -> Feed:

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.edges import BY_ORDER, RECORDED, Edge, Kind, Output
+from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Op
-from tfdbg_sql.model.infer.graph_flow import GraphFlow
+from tfdbg_sql.model.nth_calls import NthCall
 
 # Which of its source's traces in the call an op took. queries/model/_operands.sql picks them.
 Choice = Literal[
@@ -31,7 +32,8 @@ class Feed(NamedTuple):
     slot: int = 0
     kind: Kind = "input"
     basis: str = RECORDED
-    call: tuple[int, int] = (0, 1)
+    entered: tuple[NthCall, ...] = ()  # The nested calls in which the source ran, outermost first.
+    left: tuple[NthCall, ...] = ()  # Those of the taker for which the path holds.
     carries_values: bool = True  # False if only a condition, an index or a shape depends on it.
     via: tuple[Op, ...] = ()  # The untraced ops that computed on the way.
     back_edges: int = 0
@@ -39,18 +41,36 @@ class Feed(NamedTuple):
     keeps_turn: bool = True  # Whether the source runs once for each time that the taker does.
     choice: Choice | None = None  # None if the source has no traces.
 
+    @property
+    def end(self) -> tuple[object, ...]:
+        """Equal for paths that tell the same."""
+        return self.source, self.slot, self.carries_values, self.entered, self.left
+
+    def may_take(self, edge: Edge) -> bool:
+        """An argument comes from the call that the path is in, if that needs it."""
+        call = edge.taking_call
+        if call is None or self.source is None:
+            return True
+        return call.needs(self.source.name) and self.entered[-1:] in ((), (call,))
+
     def along(self, edge: Edge | None) -> "Feed":
         """The path, one edge further back."""
         if edge is None:
             return self._replace(source=None)
         keeps_basis = edge.basis == RECORDED or self.basis == BY_ORDER
         is_saved_in_loop = edge.kind == "saved" and edge.source.graph.is_in_loop
+        entered, left = self.entered, self.left
+        if entered and (edge.taking_call or edge.kind in ("argument", "saved")):
+            entered = entered[:-1]
+        elif edge.taking_call:
+            left = (edge.taking_call, *left)
         return self._replace(
             source=edge.source,
             slot=edge.slot,
             kind=edge.kind if self.kind == "input" else self.kind,
             basis=self.basis if keeps_basis else edge.basis,
-            call=edge.call if edge.call[1] > 1 else self.call,
+            entered=entered + edge.calls,
+            left=left,
             back_edges=self.back_edges + (edge.turn == "next"),
             is_first_value=self.is_first_value or edge.turn == "first",
             keeps_turn=self.keeps_turn and (edge.kind == "input" or edge.turn == "next"),
@@ -71,11 +91,12 @@ class Feeds:
         """The feeds of all the inputs that bear on one output of an op."""
         flow = self._flow
         if op.type == "Placeholder" or (op, slot) in flow.crossings:
-            starts = [Feed(0, op).along(edge) for edge in flow.crossings.get((op, slot), ())]
+            start = Feed(0, op, slot)
+            starts = self._across(start, (op, slot))
             is_open = flow.argument(op) is not None or not (
                 starts or op.graph.role in ("top", "data")
             )
-            return [*self._search(op, starts, {(op, slot, True)}), *[Feed(0, op)] * is_open]
+            return [*self._search(op, starts, {start.end}), *[Feed(0, op)] * is_open]
         feeds: list[Feed] = []
         for position, edge in enumerate(flow.inputs(op)):
             if op.type != "IdentityN" or position == slot:
@@ -84,7 +105,7 @@ class Feeds:
         return feeds
 
     def _search(
-        self, taker: Op, starts: list[Feed], visited: set[tuple[Op | None, int, bool]]
+        self, taker: Op, starts: list[Feed], visited: set[tuple[object, ...]]
     ) -> Iterator[Feed]:
         flow, queue = self._flow, deque(starts)
         while queue:
@@ -92,9 +113,9 @@ class Feeds:
             if len(visited) >= _MAX_VISITS and (feed.source, feed.slot) not in flow.traced:
                 feed = feed.along(None)  # What lies further back counts as unknown.
             op = feed.source
-            if (op, feed.slot, feed.carries_values) in visited:
+            if feed.end in visited:
                 continue
-            visited.add((op, feed.slot, feed.carries_values))
+            visited.add(feed.end)
             if op is None:
                 yield feed._replace(choice=None)
             elif (op, feed.slot) in flow.traced:
@@ -109,8 +130,8 @@ class Feeds:
         """The paths that go on behind an untraced output."""
         op, slot = output
         feed = feed._replace(keeps_turn=feed.keeps_turn and not self._changes_frame(op))
-        if crossings := self._flow.crossings.get(output):
-            return [feed.along(edge) for edge in crossings]
+        if output in self._flow.crossings:
+            return self._across(feed, output)
         inputs = [] if op.type in _DEAD_END else self._flow.inputs(op)
         if op.type in traits.ALIAS or op.type == "IdentityN":
             position = slot if op.type == "IdentityN" else 0
@@ -124,6 +145,10 @@ class Feeds:
             feed._replace(carries_values=carries and traits.carries_values(op.type, at)).along(edge)
             for at, edge in enumerate(inputs)
         ]
+
+    def _across(self, feed: Feed, output: Output) -> list[Feed]:
+        edges = self._flow.crossings.get(output, ())
+        return [feed.along(edge) for edge in edges if feed.may_take(edge)]
 
     def _choice(self, feed: Feed, source: Graph, taker: Graph) -> Choice:
         if is_unordered(taker):

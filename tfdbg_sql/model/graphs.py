@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from tfdbg_sql.model.code import Code, Stack
+from tfdbg_sql.model.definitions import Definition, load_definitions
 from tfdbg_sql.store.rows import RunTables
 
 Role = Literal["top", "function", "loop", "branch", "data"]
@@ -61,6 +62,12 @@ class Graph:
     outer: "Graph | None" = None
     inner: list["Graph"] = field(default_factory=list)
     ops: list[Op] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)  # Distinct ones.
+
+    @cached_property
+    def definition(self) -> Definition | None:
+        """The fullest. A gradient only adds arguments and results, at the end."""
+        return max(self.definitions, key=lambda d: len(d.arguments + d.results), default=None)
 
     @cached_property
     def by_name(self) -> dict[str, list[Op]]:
@@ -75,6 +82,9 @@ class Graph:
             if op.op_id < before.op_id:
                 return op
         return None
+
+    def last_named(self, name: str) -> Op | None:
+        return self.by_name[name][-1] if name in self.by_name else None
 
     @property
     def began(self) -> int:
@@ -153,6 +163,8 @@ class Graphs:
             op = Op(op_id, graph, name, op_type, inputs, outputs, stack, code.stack(stack), time)
             graph.ops.append(op)
             self.ops.append(op)
+        for graph_id, definition in dict.fromkeys(load_definitions(run)):
+            self[graph_id].definitions.append(definition)
 
     @cached_property
     def by_name(self) -> dict[str | None, list[Graph]]:

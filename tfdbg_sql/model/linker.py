@@ -19,7 +19,7 @@ from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.matching.nodes import node_rows
 from tfdbg_sql.model.missing_records import open_problems
-from tfdbg_sql.model.op_rows import as_table, graph_row, op_link, op_row
+from tfdbg_sql.model.op_rows import as_table, graph_rows, op_link, op_row
 from tfdbg_sql.model.sites import Site, load_sites, op_of
 from tfdbg_sql.model.stored_traces import relink_stored_traces
 from tfdbg_sql.store.positions import set_of
@@ -54,7 +54,6 @@ class RunLinker:
         self.is_stale = False  # Whether something came since that `finish` must start over for.
 
         self._code.write_links()
-        run.insert("graph_links", map(graph_row, self._graphs.by_id.values()))
         run.insert("op_links", [*map(op_link, self._graphs.ops), *map(op_link, executions.ops)])
         run.insert("execution_links", self._steps.rows())
         self._write_counters()
@@ -107,8 +106,9 @@ class RunLinker:
         run.insert("problem_links", (problem.row(problem.offset) for problem in problems))
         traced = {(op, site.output_slot) for site, op in self._sites.values() if op}
         flow = Dataflow(self._graphs, self._eager, traced)
+        run.insert("graph_links", graph_rows(self._graphs.by_id.values(), flow.graph_flow.calls))
         run.insert("edge_links", as_table(flow.edges))
-        run.insert("call_links", as_table(list(flow.graph_flow.calls)))
+        run.insert("call_links", as_table(flow.graph_flow.calls))
         run.insert("variable_links", as_table(flow.accesses))
         run.insert("feed_links", FeedRows(flow))
         run.insert("node_links", node_rows(flow, self._steps))

@@ -1,14 +1,14 @@
 """The link rows of graphs and ops."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from tfdbg_sql.model.code import LOST_FRAME
+from tfdbg_sql.model.edges import Call
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
-from tfdbg_sql.model.infer.control_flow import control_parts
 from tfdbg_sql.store.rows import Row
 
 
@@ -23,18 +23,18 @@ def as_table(records: Sequence[NamedTuple]) -> pa.Table:
     return pa.table(columns)
 
 
-def graph_row(graph: Graph) -> Row:
-    loops = [around for around in graph.with_outer_graphs() if around.role == "loop"]
-    controls = control_parts(loops[-1].outer) if loops and loops[-1].outer else ()
-    runners = (op.op_id for op, parts in controls if loops[-1] in parts.values())
-    return {
-        "graph_id": graph.graph_id,
-        "role": graph.role,
-        "root_graph_id": graph.root.graph_id,
-        "function_name": graph.root.name,
-        "depth": graph.depth,
-        "loop_op_id": next(runners, None),
-    }
+def graph_rows(graphs: Iterable[Graph], calls: list[Call]) -> Iterator[Row]:
+    runners = {call.callee_graph: call.op.op_id for call in calls if call.part and call.op}
+    for graph in graphs:
+        loops = [around for around in graph.with_outer_graphs() if around.role == "loop"]
+        yield {
+            "graph_id": graph.graph_id,
+            "role": graph.role,
+            "root_graph_id": graph.root.graph_id,
+            "function_name": graph.root.name,
+            "depth": graph.depth,
+            "loop_op_id": runners.get(loops[-1]) if loops else None,
+        }
 
 
 def op_link(op: Op | EagerOp) -> Row:

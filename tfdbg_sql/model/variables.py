@@ -1,5 +1,6 @@
 """Which variable each read and write concerns."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import Literal, NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
+from tfdbg_sql.model.edges import RECORDED, Output
 from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Op
-from tfdbg_sql.model.infer.graph_flow import GraphFlow
 
 
 class Access(NamedTuple):
@@ -33,13 +35,17 @@ def accesses(ops: list[Op], flow: GraphFlow, eager: EagerFlow) -> list[Access]:
         if op.type in traits.CREATE:
             found.append(Access(-op.op_id, op, "create"))
         for source in filter(None, op.inputs[: traits.variables_used(op.type)]):
-            handle, access = _handle(*source, flow), _access(op)
-            argument = flow.argument(handle)
-            given = [] if argument is None else passed(handle.graph, argument)
-            found += [Access(tf_id, op, access, call, argument) for call, tf_id in given]
-            if not given and (handle.type in traits.CREATE or flow.has_run(op.graph)):
-                is_initial = op.name == f"{handle.name}/Assign"
-                found.append(Access(-handle.op_id, op, access, is_initial=is_initial))
+            handles, access = _handles(source, flow), _access(op)
+            given = [
+                Access(tf_id, op, access, call, argument)
+                for handle in handles
+                if (argument := flow.argument(handle)) is not None
+                for call, tf_id in passed(handle.graph, argument)
+            ]
+            found += given
+            if not given and (handles[0].type in traits.CREATE or flow.has_run(op.graph)):
+                is_initial = op.name == f"{handles[0].name}/Assign"
+                found.append(Access(-handles[0].op_id, op, access, is_initial=is_initial))
     return found
 
 
@@ -47,16 +53,26 @@ def _access(op: Op | EagerOp) -> Literal["read", "write"]:
     return "write" if op.type in traits.WRITE else "read"
 
 
-def _handle(op: Op, slot: int, flow: GraphFlow) -> Op:
-    """As far out as the handle can be followed."""
-    visited = set()
-    while (op, slot) not in visited:
-        visited.add((op, slot))
-        if edges := flow.crossings.get((op, slot)):
-            op, slot = edges[0].source, edges[0].slot
-        elif op.type in traits.ALIAS and op.inputs and op.inputs[0]:
-            op, slot = op.inputs[0]
-    return op
+def _handles(start: Output, flow: GraphFlow) -> list[Op]:
+    """A handle as each outermost function has it, unless that passes several in its place."""
+    by_root: dict[Graph, set[Op]] = defaultdict(set)
+    waiting, visited = [start], {start}
+    while waiting:
+        op, _ = output = waiting.pop()
+        sources = _sources(output, flow)
+        if not sources or flow.argument(op) is not None:
+            by_root[op.graph.root].add(op)
+        waiting += [source for source in dict.fromkeys(sources) if source not in visited]
+        visited.update(sources)
+    return [op for ops in by_root.values() if len(ops) == 1 for op in ops][::-1] or [start[0]]
+
+
+def _sources(handle: Output, flow: GraphFlow) -> list[Output]:
+    if edges := flow.crossings.get(handle):
+        of_calls = [edge for edge in edges if (edge.kind, edge.basis) == ("argument", RECORDED)]
+        return [(edge.source, edge.slot) for edge in of_calls or edges[:1]]
+    inputs = flow.inputs(handle[0])[:1] if handle[0].type in traits.ALIAS else []
+    return [(edge.source, edge.slot) for edge in inputs if edge and edge.basis == RECORDED]
 
 
 def _passed(

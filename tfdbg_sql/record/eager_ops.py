@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import summaries
+from tfdbg_sql.record import attributes, summaries
 from tfdbg_sql.record.internals import tensor_id
 from tfdbg_sql.record.settings import Settings
 from tfdbg_sql.record.writer import DumpWriter
@@ -24,6 +24,7 @@ class EagerOps:
         self._writer = writer
         self._recorded: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._replayed: set[int] = set()
+        self._described: set[tuple[str, int, str]] = set()  # Ops, places and attributes.
         self.graph_ids: dict[str, str | None] = {}  # By function name.
 
     def record(
@@ -34,6 +35,7 @@ class EagerOps:
         outputs: Any,
         location: Any,
         output_ids: list[int] | None = None,  # If the outputs only stand for the program's own.
+        attrs: Any = (),
     ) -> None:
         write = functools.partial(self._write, step, location, self._settings.keeps(op_type))
         is_traced_inside = self.graph_ids.get(op_type) is not None  # As the function's arguments.
@@ -46,6 +48,10 @@ class EagerOps:
         for tensor in outputs:
             self._recorded[tensor_id(tensor)] = tensor
         self._replayed.update(output_ids or ())
+        if attrs and (key := (op_type, id(location), repr(attrs))) not in self._described:
+            self._described.add(key)
+            described = attributes.of_eager_op(op_type, attrs, location)
+            self._writer.annotate("eager_op", op_type, described)
         write(op_type, inputs, outputs, output_ids)
 
     def _is_summarised(self, tensor: Any) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import internals
+from tfdbg_sql.record import attributes, internals
 from tfdbg_sql.record.rewrite.functions import Function
 from tfdbg_sql.record.session_graphs import PLACEHOLDERS, SessionTracer
 from tfdbg_sql.record.settings import Settings
@@ -45,7 +45,7 @@ class GraphOps:
         self._writer = writer
         self._lock = threading.RLock()
         self._graphs: dict[Any, _Graph] = {}
-        self._unwritten: deque[_Op] = deque()
+        self._unwritten: deque[_Op | Function] = deque()
         self._write_lock = threading.RLock()
         self._tensor_ids = itertools.count(1)
 
@@ -57,7 +57,9 @@ class GraphOps:
         known = self._graphs.get(graph)
         if known is None or known.tracer:
             return None
-        return Function(name, graph, known.id, list(graph.inputs), known.tensor_ids)
+        return Function(
+            name, graph, known.id, list(graph.inputs), list(graph.outputs), known.tensor_ids
+        )
 
     def record(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> list[Any]:
         """Returns the tensors that the program goes on with."""
@@ -73,8 +75,13 @@ class GraphOps:
             known.tensor_ids[name] = tensor_ids
         if known.tracer is None:
             return list(outputs)
+        self._writer.annotate("ops", known.id, attributes.of_ops([(op, op.node_def)]))
         self.write()  # No call will.
         return known.tracer.trace(inputs, outputs, name, known.tensor_ids.pop(name, []))
+
+    def describe(self, function: Function) -> None:
+        """Adds the attributes and control edges of a function's ops to what is to be written."""
+        self._unwritten.append(function)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -98,7 +105,11 @@ class GraphOps:
         except Exception as error:
             self._on_failure(error)
 
-    def _write(self, op: _Op) -> None:
+    def _write(self, op: _Op | Function) -> None:
+        if isinstance(op, Function):
+            nodes = ((step.op, step.node) for step in op.steps.values() if step.node is not None)
+            self._writer.annotate("ops", op.graph_id, attributes.of_ops(nodes))
+            return
         known = self._graphs[op.graph]
         real_names = known.tracer.real_names if known.tracer else {}
         self._writer.graph_op(

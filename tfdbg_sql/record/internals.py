@@ -26,7 +26,7 @@ from tensorflow.python.eager.polymorphic_function import (
     polymorphic_function,
     tracing_compilation,
 )
-from tensorflow.python.framework import op_def_registry, ops
+from tensorflow.python.framework import op_def_library, op_def_registry, ops
 from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
@@ -83,6 +83,7 @@ def check() -> None:
         (ops.Operation, "_add_control_input"),
         (ops.EagerTensor, "_id _numpy _rank _num_elements"),
         (context, "anonymous_name"),
+        (op_def_library, "value_to_attr_value"),
         (context.Context, "get_function_def add_function_def has_function remove_function"),
         (script_ops._py_funcs, "insert"),
         (function_context.make_function_context(), "context _replace"),
@@ -103,10 +104,10 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
     """Returns the op callback."""
 
     def callback(
-        op_type: Any, inputs: Any, _attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
+        op_type: Any, inputs: Any, attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
     ) -> Any:
         if graph is None:
-            return recorder.eager_op(_text(op_type), inputs, outputs or ())
+            return recorder.eager_op(_text(op_type), inputs, outputs or (), attrs or ())
         if in_save_context():  # A SavedModel must not carry our ops away with it.
             return list(outputs)
         return recorder.graph_op(graph, _text(op_type), inputs, outputs, op_name) or list(outputs)
@@ -178,7 +179,7 @@ def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
         if context.context().op_callbacks:
-            recorder.eager_op("Identity", (tensor,), (result,))
+            recorder.eager_op("Identity", (tensor,), (result,), ())
         return result
 
     def make_variable(original: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
@@ -297,6 +298,10 @@ def python_definition(graph: Any) -> Hashable:
 
 def op_definition(op_type: str) -> Any:
     return op_def_registry.get(op_type)
+
+
+def attribute(value: Any, its_type: str, name: str) -> Any:
+    return op_def_library.value_to_attr_value(value, its_type, name)
 
 
 def in_session_graph() -> bool:

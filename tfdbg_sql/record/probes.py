@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import DIMS, FEW_ELEMENTS, LAYOUTS, NONFINITE, NUMERICS, Mode
+from tfdbg_sql.dump.projection import MARK, PERIOD, WEIGHTS
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.summaries import CUT, FLOATS, LONGEST_STRING
 
@@ -68,6 +69,27 @@ def resummariser(dtype: Any) -> Any:
     return probe(tfdbg_probe, dtype, tf.float64)
 
 
+@functools.cache
+def projector(dtype: Any) -> Any:
+    """Puts the projection of a tensor before its FULL_NUMERICS."""
+
+    def tfdbg_probe(x: Any, numerics: Any) -> Any:
+        return tf.concat([[np.float64(MARK), projection(_as_floats(x))], numerics], 0)
+
+    return probe(tfdbg_probe, dtype, tf.float64)
+
+
+def projection(x: Any) -> Any:
+    """Of a vector of floats. It is folded first: a GPU's MatMul would round too much."""
+    size = tf.size(x, tf.int64)
+    rest = size - size // PERIOD * PERIOD
+    periods = tf.reshape(tf.slice(x, np.zeros(1, np.int64), [size - rest]), [-1, PERIOD])
+    last = tf.pad(tf.slice(x, [size - rest], [rest]), [[np.int64(0), PERIOD - rest]])
+    folded = op.Sum(input=periods, axis=0) + last
+    total = op.Sum(input=folded * WEIGHTS.astype(x.dtype.as_numpy_dtype), axis=0)
+    return _wide(total) / tf.sqrt(_wide(size))
+
+
 def _shortened(text: Any) -> Any:
     cut = tf.strings.substr(text, 0, LONGEST_STRING) + CUT
     return tf.where(tf.strings.length(text) > LONGEST_STRING, cut, text)
@@ -99,9 +121,13 @@ def _arranged(mode: Mode, x: Any, way: Way | None) -> Any:
     return tf.stack([_wide(facts[name]) for name in LAYOUTS[mode][1:]])
 
 
-def _measure(x: Any, way: Way | None) -> Any:
+def _as_floats(x: Any) -> Any:
     x = tf.reshape(x, [-1])
-    x = tf.cast(x, tf.float32 if x.dtype.size < 4 or x.dtype == tf.float32 else tf.float64)
+    return tf.cast(x, tf.float32 if x.dtype.size < 4 or x.dtype == tf.float32 else tf.float64)
+
+
+def _measure(x: Any, way: Way | None) -> Any:
+    x = _as_floats(x)
     ways = {
         "kernel": lambda: _by_kernel(x),
         "quick": lambda: _if_finite(x),

@@ -91,13 +91,16 @@ class Recorder:
         entry, name = self._call_begins(invocation) or (None, invocation.name)
 
         def run(function: str, extra: int) -> list[Any]:
-            with self._opened.graph_ops.writing() if self._opened else contextlib.nullcontext():
-                return invocation.run(function, invocation.inputs, extra)
+            return invocation.run(function, invocation.inputs, extra)
 
         tracing = self._opened if self.is_on and not isinstance(entry, Call) else None
         is_traced = tracing and (invocation.is_heard or not self._watcher)
         try:
-            outputs = tracing.call(name, run) if tracing and is_traced else run(name, 0)
+            if tracing and is_traced:
+                outputs = tracing.call(name, run)
+            else:
+                with self._opened.graph_ops.writing() if self._opened else contextlib.nullcontext():
+                    outputs = run(name, 0)
         except BaseException as error:  # A call that fails needs its step and line most of all.
             if isinstance(error, tf.errors.OpError):
                 hide_twins(error)
@@ -137,15 +140,15 @@ class Recorder:
         return self._settings.mode != Mode.FULL_TENSOR.name and not internals.in_session_graph()
 
     @_spares_the_program
-    def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None:
+    def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         if op_type in ("DestroyResourceOp", "DebugNumericSummaryV2"):  # No part of the program.
             return
         self._note_steps(self._open())
         if self._watcher:
             with self._lock:
-                self._watcher.eager_op(op_type, inputs, outputs)
+                self._watcher.eager_op(op_type, inputs, outputs, attrs)
         else:
-            self._write(self._clock.step, op_type, inputs, outputs)
+            self._write(self._clock.step, op_type, inputs, outputs, attrs)
         self._stop_at_harm(op_type, inputs, outputs)
 
     @_spares_the_program
@@ -159,9 +162,10 @@ class Recorder:
         if writer.note("steps", source) and source == "marker":
             writer.note("executions_before_marker", writer.execution_count)
 
-    def _write(self, step: int, op_type: str, inputs: Any, outputs: Any) -> None:
+    def _write(self, step: int, op_type: str, inputs: Any, outputs: Any, attrs: Any = ()) -> None:
         tracing = self._open()
-        tracing.eager_ops.record(step, op_type, inputs, outputs, tracing.writer.code_location())
+        location = tracing.writer.code_location()
+        tracing.eager_ops.record(step, op_type, inputs, outputs, location, attrs=attrs)
         tracing.writer.flush()
 
     def _stop_at_harm(self, op_type: str, inputs: Any, outputs: Any) -> None:

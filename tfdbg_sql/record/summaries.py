@@ -16,6 +16,7 @@ from tfdbg_sql.dump.modes import (
     STATISTICS,
     Mode,
 )
+from tfdbg_sql.dump.projection import MARK, project
 
 LONGEST_STRING = 256  # In bytes. A longer one may be a whole file of the data set.
 CUT = b"..."
@@ -54,7 +55,8 @@ def of_array(mode: Mode, dtype: Any, array: Any, tensor_id: int = -1) -> Any:
     if mode is not Mode.FULL_NUMERICS:
         return arrange(mode, facts, tensor_id)
     few = array.ravel().astype(np.float64) if array.size <= FEW_ELEMENTS else ()
-    return np.array([*(facts[name] for name in NUMERICS), *array.shape, *few], np.float64)
+    order = (MARK, *project(array.reshape(1, array.size))) if array.size > FEW_ELEMENTS else ()
+    return np.array([*order, *(facts[name] for name in NUMERICS), *array.shape, *few], np.float64)
 
 
 def of_numerics(mode: Mode, numerics: Any, tensor_id: int) -> Any:

@@ -16,6 +16,7 @@ from tfdbg_sql.record.tags import command_tag
 from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
 
 FORMAT = 2  # Of the dump. Those of format 1 do not say so.
+Run = Callable[[str, int], list[Any]]  # Takes a function's name, and how many extra results it has.
 
 
 class Tracing:
@@ -23,7 +24,7 @@ class Tracing:
         self.writer = writer = DumpWriter(folders.claim(settings))
         self.graph_ops = GraphOps(settings, writer, on_failure)
         self.eager_ops = EagerOps(settings, writer)
-        self.twins = Twins(Mode[settings.mode], writer, on_failure)
+        self.twins = Twins(Mode[settings.mode], writer, self.graph_ops.describe, on_failure)
         for key, value in (command_tag() | settings.tags).items():
             writer.annotate("tag", key, value)
         writer.note("version", importlib.metadata.version("tfdbg-sql"))
@@ -35,9 +36,13 @@ class Tracing:
             writer.note("sampled", "watch" if settings.watch else "every")
             writer.note("every", settings.every)
 
-    def call(self, name: str, run: Callable[[str, int], list[Any]]) -> list[Any]:
-        """Calls a function's twin in its place. `run` takes a name and how many extra results."""
+    def call(self, name: str, run: Run) -> list[Any]:
+        """Calls a function's twin in its place."""
         twin = self.twins.for_call(name)
+        with self.graph_ops.writing():
+            return self._call(name, twin, run)
+
+    def _call(self, name: str, twin: tuple[str, bool] | None, run: Run) -> list[Any]:
         if twin is None:
             return run(name, 0)
         twin_name, has_log = twin

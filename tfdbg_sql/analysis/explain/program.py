@@ -96,7 +96,7 @@ class Program(RunTables):
         """The ops that are recorded to take each op's outputs."""
         found = defaultdict(list)
         for source, op_id in self.rows(
-            "source_op_id, op_id", "edge_links", f"basis = '{RECORDED}'"
+            "source_op_id, op_id", "edge_links", f"kind = 'input' AND basis = '{RECORDED}'"
         ):
             found[source].append(self.ops[op_id])
         return found

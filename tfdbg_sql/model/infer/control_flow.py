@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.edges import BY_NAME, BY_ORDER, BY_POSITION, RECORDED, Crossing, Edge, Kind
 from tfdbg_sql.model.graphs import Graph, Op, split_tensor_name
-from tfdbg_sql.model.infer.signatures import Signature
+from tfdbg_sql.model.signatures import Signature
 
 _PART = re.compile(r"(?:^|_)(body|cond|true|false|branch\d+)_\d+(?:_rewritten|_grad_\d+)*$")
 

@@ -24,7 +24,7 @@ import numpy as np
 from tfdbg_sql.model.code import Stack
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
-from tfdbg_sql.model.infer.signatures import forward_graph
+from tfdbg_sql.model.infer.captures import forward_graph
 from tfdbg_sql.model.op_traits import CONSTANT, GRADIENT_PASSING
 
 _NAMED = re.compile(r".*gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")

@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator
 
 from tfdbg_sql.model.edges import BY_ORDER, Call, Crossing, Edge
 from tfdbg_sql.model.graphs import Graph, Op, split_tensor_name
-from tfdbg_sql.model.infer.signatures import Signature, is_capture
+from tfdbg_sql.model.infer.captures import is_capture
+from tfdbg_sql.model.nth_calls import NthCall
+from tfdbg_sql.model.signatures import Signature
 
 
 class NestedCalls:
@@ -39,7 +41,8 @@ class NestedCalls:
             return None
         calls = [call for call, other in self._callees.items() if other is callee]
         result = self._signature(callee).results[slot]
-        return Edge(result, 0, "result", BY_ORDER, (calls.index(name), len(calls)))
+        nth = NthCall(name, self._graph, callee, calls.index(name), (frozenset(),) * len(calls))
+        return Edge(result, 0, "result", BY_ORDER, (nth,))
 
     def arguments(self) -> Iterator[Crossing]:
         """Of functions called once. A tensor that no recorded op takes went into some call."""

@@ -7,8 +7,8 @@ import numpy as np
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
-from tfdbg_sql.model.infer.graph_flow import GraphFlow
 
 Element = tuple[Op | EagerOp, int, Op]  # This output of this op holds that result of a function.
 

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import FEW_ELEMENTS, NUMERICS, Mode
 from tfdbg_sql.record import internals, summaries
-from tfdbg_sql.record.probes import probe
+from tfdbg_sql.record.probes import probe, projection
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, Function, Output, Step
 from tfdbg_sql.record.rewrite.nodes import PREFIX
@@ -31,6 +31,7 @@ class Logged(NamedTuple):
     output: Output
     words: int
     is_whole: bool  # Whether the words are its elements, and not its summary.
+    is_projected: bool = False  # Whether its projection comes before that summary.
 
 
 class CompiledTracer:
@@ -53,8 +54,10 @@ class CompiledTracer:
                 continue
             is_whole = size is not None and size <= FEW_ELEMENTS
             words = size if is_whole else NUMERICS_WORDS + (FEW_ELEMENTS if size is None else 0)
-            build = _elements(dtype) if is_whole else _numerics(dtype, size is None)
-            logged = Logged(self._draft.function.graph_id, output, words, is_whole)
+            is_projected = output.is_landmark and self._mode is Mode.FULL_NUMERICS and not is_whole
+            words += is_projected
+            build = _elements(dtype) if is_whole else _numerics(dtype, size is None, is_projected)
+            logged = Logged(self._draft.function.graph_id, output, words, is_whole, is_projected)
             self._waiting.append((logged, self._call(build, output.reference)))
             if len(self._waiting) >= _STRETCH:
                 self._append()
@@ -154,7 +157,7 @@ def _elements(dtype: Any) -> Any:
 
 
 @functools.cache
-def _numerics(dtype: Any, with_elements: bool) -> Any:
+def _numerics(dtype: Any, with_elements: bool, is_projected: bool) -> Any:
     """As `modes.NUMERICS` has it, but with the dimensions and the elements padded to one length."""
 
     def tfdbg_probe(tensor: Any) -> Any:
@@ -163,7 +166,7 @@ def _numerics(dtype: Any, with_elements: bool) -> Any:
         form = tf.stack([dtype.as_datatype_enum, tf.rank(tensor)])
         form = tf.concat([form, _padded(tf.shape(tensor), MAX_RANK)], 0)
         parts = [_measure(x, few[0]), tf.cast(form, tf.float64), *[few] * with_elements]
-        return _bits(tf.concat(parts, 0))
+        return _bits(tf.concat([[projection(x)], *parts] if is_projected else parts, 0))
 
     return probe(tfdbg_probe, dtype, is_inlined=True)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tfdbg_sql.record.rewrite.functions import LOOPS, Function, Output, Step, callees
+from tfdbg_sql.record.rewrite.landmarks import landmarks
 from tfdbg_sql.record.rewrite.liveness import Live, Results
 from tfdbg_sql.record.rewrite.nodes import Nodes
 
@@ -24,6 +25,7 @@ class Draft(Nodes):
         self.definition.CopyFrom(function.definition)
         self.rename(name)
         self._nodes = {node.name: node for node in self.definition.node_def}
+        self._landmarks = landmarks(self.steps(), function.results)
 
     def steps(self) -> Iterator[Step]:
         """Those that run, with this definition's nodes."""
@@ -33,10 +35,10 @@ class Draft(Nodes):
 
     def outputs(self, step: Step) -> Iterator[Output]:
         """Those to trace. Of a loop or a branching, a result that nothing needs is not computed."""
-        wanted = self.live.wanted.get(step.name)
-        return (
-            each for each in self.function.outputs(step) if wanted is None or each.slot in wanted
-        )
+        wanted, is_landmark = self.live.wanted.get(step.name), step.name in self._landmarks
+        for output in self.function.outputs(step):
+            if wanted is None or output.slot in wanted:
+                yield output._replace(is_landmark=True) if is_landmark else output
 
     def parts(self, step: Step) -> list[Part]:
         places = callees(step.node)

@@ -29,6 +29,7 @@ class Output(NamedTuple):
     dtype: Any
     shape: Any
     tensor_id: int
+    is_landmark: bool = False  # Whether it gets a projection.
 
 
 class Step(NamedTuple):
@@ -44,7 +45,8 @@ class Function:
     name: str
     graph: Any
     graph_id: str
-    arguments: list[Any]  # A gradient may later give the graph more of them.
+    arguments: list[Any]  # A gradient may later give the graph more of them,
+    returned: list[Any]  # and of these.
     tensor_ids: dict[str, list[int]]  # Of the ops whose outputs are to be traced.
 
     @cached_property
@@ -105,6 +107,11 @@ def callees(node: Any) -> list[Any]:
         return []
     attributes = [node.attr[name] for name in _CALLEES[node.op]]
     return [named for each in attributes for named in each.list.func or [each.func]]
+
+
+def known_callees(steps: list[Step], lookup: Lookup) -> list[Function]:
+    names = (callee.name for step in steps for callee in callees(step.node))
+    return [function for name in names if (function := lookup(name))]
 
 
 def source_of(reference: str) -> tuple[str, int | None]:

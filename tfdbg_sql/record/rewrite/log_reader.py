@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import FEW_ELEMENTS, NUMERICS, Mode
+from tfdbg_sql.dump.projection import MARK
 from tfdbg_sql.record import summaries
 from tfdbg_sql.record.rewrite.compiled import HEAD_WORDS, LOOP_WORDS, NUMERICS_WORDS, Logged
 from tfdbg_sql.record.writer import DumpWriter
@@ -21,8 +22,10 @@ class LogReader:
         self.stretches: list[list[Logged]] = []
 
     def write(self, function_name: str, device: str, log: Any) -> None:
-        for (graph_id, output, _, is_whole), words in self._tensors(log):
-            mode, dtype, array = self._kept(output, words, is_whole)
+        for (graph_id, output, _, is_whole, is_projected), words in self._tensors(log):
+            mode, dtype, array = self._kept(output, words[int(is_projected) :], is_whole)
+            if is_projected:
+                array = np.concatenate([[MARK], words[:1].view(np.float64), array])
             self._writer.trace(graph_id, output.op_name, output.slot, device, mode, dtype, array)
         if log[1] > LOOP_WORDS:
             self._writer.note("loop_cut", function_name)

@@ -62,7 +62,10 @@ class Stretch(Nodes):
         if mode is Mode.FULL_TENSOR and (dtype != tf.string or mode is self._recording):
             return tensor, dtype
         if mode is Mode.FULL_NUMERICS:
-            return self._of_numerics(tensor, dtype, size, elements), tf.float64
+            summary = self._of_numerics(tensor, dtype, size, elements)
+            if output.is_landmark:
+                summary = self.call(probes.projector(dtype), tensor, summary)
+            return summary, tf.float64
         probe = probes.summariser(mode, dtype, probes.way_for(size))
         summary = self.call(probe, tensor)
         if mode not in (Mode.NO_TENSOR, Mode.FULL_TENSOR):

@@ -13,11 +13,12 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.rewrite import compiled
 from tfdbg_sql.record.rewrite.compiled import CompiledTracer
 from tfdbg_sql.record.rewrite.draft import Draft, Part
-from tfdbg_sql.record.rewrite.functions import Function, Step, callees
+from tfdbg_sql.record.rewrite.functions import Function, Step, known_callees
 from tfdbg_sql.record.rewrite.fusions import merged_ops
 from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
 from tfdbg_sql.record.rewrite.log_reader import LogReader
 from tfdbg_sql.record.rewrite.nodes import original_name, twin_name
+from tfdbg_sql.record.rewrite.notes import TwinNotes
 from tfdbg_sql.record.rewrite.plain import PlainTracer
 from tfdbg_sql.record.writer import DumpWriter
 
@@ -36,7 +37,11 @@ class Twin(NamedTuple):
 
 class Twins:
     def __init__(
-        self, mode: Mode, writer: DumpWriter, on_failure: Callable[[Exception], None]
+        self,
+        mode: Mode,
+        writer: DumpWriter,
+        describe: Callable[[Function], None],
+        on_failure: Callable[[Exception], None],
     ) -> None:
         self._mode = mode
         self._writer = writer
@@ -47,7 +52,7 @@ class Twins:
         self._reader = LogReader(mode, writer)
         self._twin = functools.cache(self._make)
         self._meets_others = functools.cache(self._has_meeting)
-        self._note_unused = functools.cache(self._note_all_unused)
+        self._notes = TwinNotes(writer, self._functions.get, self._liveness, describe)
         self._refused: set[str] = set()
 
     def add(self, function: Function) -> None:
@@ -105,7 +110,7 @@ class Twins:
             self._trace_plainly(draft, role)
         elif role == "cond":  # It can return nothing but its verdict.
             compiled.add_argument(draft.definition)
-            self._annotate("untraced", function, list(draft.steps()))
+            self._notes.left_out("untraced", function, list(draft.steps()))
         else:
             twin = self._trace_compiled(draft, setting, condition)
         internals.define_function(draft.definition)
@@ -118,8 +123,7 @@ class Twins:
         if results is None:
             given = {name for name, step in function.steps.items() if step.node is None}
             live = Live(live.steps | given, live.arguments, live.wanted)
-        dead = [step for step in function.steps.values() if step.name not in live.steps]
-        self._write_unused(function, dead)
+        self._notes.describe(function, live)
         return Draft(function, live, name)
 
     def _trace_plainly(self, draft: Draft, role: str = "") -> None:
@@ -127,7 +131,9 @@ class Twins:
         may_wait = not self._meets_others(draft.function)
         tracer = PlainTracer(draft, self._mode, self._writer, may_wait)
         merged = merged_ops(draft.steps(), draft.function.results)
-        self._annotate("merged", draft.function, [draft.function.steps[name] for name in merged])
+        self._notes.left_out(
+            "merged", draft.function, [draft.function.steps[name] for name in merged]
+        )
         for step in draft.steps():
             self._trace_datasets(step)
             parts = self._known_parts(draft, step)
@@ -183,26 +189,10 @@ class Twins:
         found = [(part, known) for part in parts if (known := self._functions.get(part.place.name))]
         return found if len(found) == len(parts) else []
 
-    def _callees(self, steps: list[Step]) -> list[Function]:
-        names = (callee.name for step in steps for callee in callees(step.node))
-        return [function for name in names if (function := self._functions.get(name))]
-
     def _has_meeting(self, function: Function) -> bool:
         steps = list(function.steps.values())
         is_own = any(map(_MEETS_OTHERS.search, {step.op.type for step in steps}))
-        return is_own or any(map(self._meets_others, self._callees(steps)))
-
-    def _write_unused(self, function: Function, steps: list[Step]) -> None:
-        self._annotate("unused", function, steps)
-        for callee in self._callees(steps):
-            self._note_unused(callee)
-
-    def _annotate(self, kind: str, function: Function, steps: list[Step]) -> None:
-        if names := [step.op.name for step in steps if step.node is not None]:
-            self._writer.annotate(kind, function.graph_id, " ".join(names))
-
-    def _note_all_unused(self, function: Function) -> None:
-        self._write_unused(function, list(function.steps.values()))
+        return is_own or any(map(self._meets_others, known_callees(steps, self._functions.get)))
 
 
 def hide_twins(error: Any) -> None:

@@ -39,6 +39,7 @@ class Kinds(enum.Flag):
 
 class EagerOp(NamedTuple):
     op_type: str
+    attrs: Any
     inputs: list[Any]  # Tensors, and in place of some their `Handle`.
     outputs: list[Any]
     location: Any

@@ -114,7 +114,9 @@ class Scribe:
     def write_ops(self, ops: list[EagerOp], step: int) -> None:
         for op in ops:
             at = step if op.step is None else op.step
-            self._tracing.eager_ops.record(at, op.op_type, op.inputs, op.outputs, op.location)
+            self._tracing.eager_ops.record(
+                at, op.op_type, op.inputs, op.outputs, op.location, attrs=op.attrs
+            )
 
     def go_on_at(self, number: int, step: int, location: Any, count: int | None = None) -> None:
         """Before the call of that number. After a gap, no recorded write explains a variable."""

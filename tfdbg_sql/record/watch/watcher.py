@@ -53,10 +53,11 @@ class Watcher:
         self._said: set[str] = set()
         self._began = time.monotonic()
 
-    def eager_op(self, op_type: str, inputs: Any, outputs: Any) -> None:
+    def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         location = self._writer.code_location()
         inputs, outputs = self._held(inputs, _HANDLES), self._held(outputs, _HANDLES)
-        self._pending.append(EagerOp(op_type, inputs, outputs, location, self._steps.now(location)))
+        step = self._steps.now(location)
+        self._pending.append(EagerOp(op_type, attrs, inputs, outputs, location, step))
         if not READS_VARIABLE.fullmatch(op_type):
             self._snapshots.changed([v for v in inputs if isinstance(v, Variable)], False)
         if op_type == "OptionalGetValue" and (last := self._history.last_call):

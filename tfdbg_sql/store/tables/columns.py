@@ -34,3 +34,8 @@ HEALTH = (
     ("value", "DOUBLE", "The element of a tensor that has only one."),
     ("blob_id", "BIGINT", "The stored value."),
 )
+PROJECTION = (
+    "projection",
+    "DOUBLE",
+    "A weighted sum of the elements, which changes with their order.",
+)

@@ -30,6 +30,8 @@ table(
     ("turn_op_id", "BIGINT", "An op whose trace begins each turn of the loop."),
     ("nth_call", "INTEGER", "Where a graph calls the source's function several times, which call."),
     ("call_count", "INTEGER", "How many such calls there are."),
+    ("nth_turn", "INTEGER", "Where a graph calls the op's own function several times, which call."),
+    ("turn_count", "INTEGER", "How many such calls there are."),
     ("is_unordered", "BOOLEAN", "Whether the op's traces may be written in any order."),
     (
         "is_copy",

@@ -3,7 +3,7 @@
 Ids of records are positions in the dump; see `tfdbg_sql.store.positions`.
 """
 
-from tfdbg_sql.store.tables.columns import EVENT_ID, HEALTH, STAMP, table
+from tfdbg_sql.store.tables.columns import EVENT_ID, HEALTH, PROJECTION, STAMP, table
 
 EVENT = (EVENT_ID, *STAMP)
 STACK_ID = ("stack_id", "BIGINT", "The Python stack; NULL if the event has none.")
@@ -114,6 +114,7 @@ table(
     ("tf_tensor_id", "BIGINT", "TensorFlow's id of the eager tensor."),
     ("device_id", "INTEGER", "The device that holds it."),
     *HEALTH,
+    PROJECTION,
 )
 
 table(
@@ -140,6 +141,7 @@ table(
     ("counter_id", "INTEGER", "Derived: what counts its steps."),
     ("step", "BIGINT", "Derived: the step, from 0."),
     ("iteration", "BIGINT", "Derived: earlier traces of the site within the step."),
+    PROJECTION,
 )
 
 table(

@@ -1,15 +1,15 @@
 """Where each value in a run's graphs comes from, one hop back."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache, cached_property
 
-from tfdbg_sql.model.edges import BY_NAME, BY_ORDER, RECORDED, Call, Crossing, Edge, Output
+from tfdbg_sql.model.edges import BY_NAME, BY_POSITION, RECORDED, Call, Edge, Output
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
-from tfdbg_sql.model.infer.control_flow import control_crossings, control_parts
-from tfdbg_sql.model.infer.nested_calls import NestedCalls
-from tfdbg_sql.model.infer.signatures import Signature, forward_graph, is_capture, named_in
+from tfdbg_sql.model.infer.captures import captures, forward_graph
+from tfdbg_sql.model.infer.guessed_calls import GuessedCalls
+from tfdbg_sql.model.recorded_calls import CallTree
+from tfdbg_sql.model.signatures import Signature
 
 
 class GraphFlow:
@@ -24,46 +24,45 @@ class GraphFlow:
         self.callees = {call: graph for call in calls if (graph := self._callee(call))}
         self._called = set(self.callees.values())
         functions = [g for g in built if g.role == "function" and self._may_have_run(g)]
-        self._nested = {g: NestedCalls(g, functions, self.signature) for g in built}
+        recorded = CallTree(graphs).of
+        self._sites = {
+            graph: recorded.get(graph)
+            or GuessedCalls(graph, functions, self.signature, self.inputs)
+            for graph in built
+        }
         # The values that a Placeholder, or an output of control flow, can have.
         self.crossings: dict[Output, list[Edge]] = defaultdict(list)
-        for graph in built:
-            for output, edge in control_crossings(graph, self.signature, self.inputs):
-                self.crossings[output].append(edge)
-            for output, edge in self._nested[graph].arguments():
+        for sites in self._sites.values():
+            for output, edge in sites.crossings():
                 self.crossings[output].append(edge)
         for graph in built:
-            captures = defaultdict(list)
-            for output, edge in self._captures(graph):
-                captures[output].append(edge)
-            self.crossings.update(captures)
+            self.crossings.update(self._captures(graph))
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        from_python = [
+            Call("python", call, None, callee, RECORDED if call.graph else BY_NAME)
+            for call, callee in self.callees.items()
+        ]
+        return from_python + [call for sites in self._sites.values() for call in sites.calls()]
 
     @cached_property
     def turn_starts(self) -> dict[Graph, Op]:
         """For each loop body, a traced op of its condition: that runs between its turns."""
-        loops = (parts for graph in self._nested for _, parts in control_parts(graph))
+        conditions = {call.op: call.callee_graph for call in self.calls if call.part == "cond"}
         return {
-            parts["body"]: op
-            for parts in loops
-            if parts.keys() == {"body", "cond"}
-            for op in parts["cond"].ops
+            body: op
+            for call in self.calls
+            if call.part == "body" and (body := call.callee_graph)
+            if (condition := conditions.get(call.op))
+            for op in condition.ops
             if (op, 0) in self.traced
         }
-
-    @property
-    def calls(self) -> Iterator[Call]:
-        for call, callee in self.callees.items():
-            yield Call("python", call, None, callee, RECORDED if call.graph else BY_NAME)
-        for graph, nested in self._nested.items():
-            yield from nested.calls()
-            for op, parts in control_parts(graph):
-                for part, callee in parts.items():
-                    yield Call("control flow", op, graph, callee, BY_ORDER, part=part)
 
     def inputs(self, op: Op) -> list[Edge | None]:
         """The edge into each input of an op; None where the source has no record."""
         return [
-            Edge(*source) if source else self._nested[op.graph].result(name)
+            Edge(*source) if source else self._sites[op.graph].result(name)
             for source, name in zip(op.inputs, op.input_names, strict=True)
         ]
 
@@ -72,8 +71,12 @@ class GraphFlow:
         graph = op.graph
         is_outermost = graph.root is graph and graph.role == "function"
         if op.type == "Placeholder" and (is_outermost or graph in self._called):
-            return self.signature(graph).positions[op]
+            return self.signature(graph).positions.get(op)
         return None
+
+    def basis_of(self, call: EagerOp) -> str:
+        """How the arguments and results of a call from Python are known."""
+        return self.signature(self.callees[call]).basis if call.graph else BY_POSITION
 
     def has_run(self, graph: Graph) -> bool:
         """Whether the graph, or one within it, left a trace."""
@@ -99,23 +102,15 @@ class GraphFlow:
             return named[-1] if named else None
         return None
 
-    def _captures(self, graph: Graph) -> Iterator[Crossing]:
-        """A captured tensor is named after its op: in the forward graph, or in one further out."""
-        if graph.role == "top":
-            return
-        forward = forward_graph(graph, self._graphs.by_name)
-        for taker in self.signature(graph).inputs:
-            has_source = (taker, 0) in self.crossings
-            if taker.name.endswith("/resource") or (has_source and not forward):
-                continue
-            if not is_capture(taker):
-                continue
-            if forward and (saved := named_in(forward, taker)):
-                if len(saved.output_tensor_ids) == 1 or not has_source:
-                    yield (taker, 0), Edge(saved, 0, "saved", BY_NAME)
-            elif not has_source and graph.outer and graph.root is not graph:
-                around = (named_in(outer, taker) for outer in graph.outer.with_outer_graphs())
-                if source := next(filter(None, around), None):
-                    slots = range(len(source.output_tensor_ids))
-                    basis = BY_ORDER if slots[1:] else BY_NAME
-                    yield from (((taker, 0), Edge(source, at, "argument", basis)) for at in slots)
+    def _captures(self, graph: Graph) -> dict[Output, list[Edge]]:
+        """What to put in place of the edges that came through the graph's callers."""
+        found: dict[Output, list[Edge]] = defaultdict(list)
+        for output, edge in captures(graph, self._graphs, self.crossings):
+            found[output].append(edge)
+        if graph.role == "function" and (forward := forward_graph(graph, self._graphs.by_name)):
+            # A backward function is given what was saved. A loop or a branch gets it wrapped.
+            for taker in self.signature(graph).inputs:
+                edges = self.crossings.get((taker, 0), ())
+                if edges and all(e.basis == RECORDED and e.source.graph is forward for e in edges):
+                    found[taker, 0] = [edge._replace(kind="saved") for edge in edges]
+        return found
