@@ -63,7 +63,7 @@ def projection_of(array):
     x = array.astype("float64").ravel()
     if not x.size or not np.isfinite(x).all():
         return None
-    weights = [5063 * (at + 1) ** 3 % 8191 * 2 / 8191 - 1 for at in range(x.size)]
+    weights = [5063 * (at % 8144 + 1) ** 3 % 8191 * 2 / 8191 - 1 for at in range(x.size)]
     return pytest.approx(x @ weights / x.size**0.5, abs=1e-5 * abs(x).max())
 
 
@@ -138,6 +138,31 @@ def test_diff_finds_where_two_runs_part_in_nothing_but_order(tmp_path, warehouse
     assert warehouse.diff("axis0", "axis1").origin["op_name"] == "x"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [90, None])
+def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, warehouse, rows):
+    def program(x):
+        tiled = tf.tile(x[:, :7], [2, 30], name="tiled")
+        return {
+            "negated": tf.negative(x, name="negated"),
+            "summed": tf.reduce_sum(x[None], 0, name="summed"),
+            "tiled": tiled,
+            "scaled": tf.multiply(tiled, 3e38, name="scaled"),
+            "spread": tf.broadcast_to(x[0], [2, tf.shape(x)[0], 100], name="spread"),
+        }
+
+    with recording(tmp_path / "run"):
+        function = tf.function(program, input_signature=[tf.TensorSpec([rows, 100])])
+        steps = [function(x) for x in (LARGE, SPOILT.astype("float32"))]
+    warehouse.ingest(tmp_path / "run")
+
+    found = {(row["step"], row["op_name"]): row for row in warehouse.sql("FROM traces")}
+    for step, results in enumerate(steps):
+        for name, result in results.items():
+            expected = by_numpy(result.numpy())
+            assert {column: found[step, name][column] for column in expected} == expected, name
+
+
 def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse):
     signature = [tf.TensorSpec([None, None])]
     with recording(tmp_path / "run"):
@@ -209,7 +234,11 @@ def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dty
     for way, recording_mode in (None, Mode.FULL_NUMERICS), ("quick", Mode.FULL_HEALTH):
         mode = mode_for(recording_mode, dtype, None) or mode_for(Mode.FULL_NUMERICS, dtype, None)
         ops = list(ops_within(probes.summariser(mode, dtype, way).graph))
-        ops += ops_within(probes.projector(dtype).graph) if mode is Mode.FULL_NUMERICS else ()
+        if mode is Mode.FULL_NUMERICS:
+            ops += ops_within(probes.projector(dtype).graph)
+        if dtype.is_floating:
+            ops += ops_within(probes.resummariser(dtype, is_negated=True).graph)
+            ops += ops_within(probes.summariser_of_repeats(dtype, "quick").graph)
         assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
         assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-PERIOD = 8191  # Of the weights. As a prime, it is in step with no dimension.
+# Of the weights. 509 is in step with no usual dimension, and 16 lets TensorFlow slice in place.
+PERIOD = 16 * 509
 MARK = -2  # A FULL_NUMERICS summary may begin with this and the projection.
 # Scattered by a formula, and not by a generator that numpy might change.
-WEIGHTS = 5063 * np.arange(1, PERIOD + 1, dtype=np.int64) ** 3 % PERIOD * (2 / PERIOD) - 1
+WEIGHTS = 5063 * np.arange(1, PERIOD + 1, dtype=np.int64) ** 3 % 8191 * (2 / 8191) - 1
 
 
 def project(tensors: NDArray[Any]) -> NDArray[np.float64]:

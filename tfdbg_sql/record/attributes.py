@@ -23,8 +23,8 @@ def of_ops(ops: Iterable[tuple[Any, Any]]) -> str:
     return _json(list(described))
 
 
-def of_eager_op(op_type: str, flat: Sequence[Any], location: Any) -> str:
-    """The JSON of an annotation of the kind `eager_op`. Names and values alternate in `flat`."""
+def of_eager_op(op_type: str, flat: Sequence[Any]) -> dict[str, Any]:
+    """Names and values alternate in `flat`."""
     definition = internals.op_definition(op_type)
     types = {each.name: each.type for each in (definition.attr if definition else ())}
     attributes = (
@@ -32,7 +32,12 @@ def of_eager_op(op_type: str, flat: Sequence[Any], location: Any) -> str:
         for name, value in zip(flat[::2], flat[1::2], strict=True)
         if value is not None and types.get(name) in _EAGER_TYPES
     )
-    return _json({"stack": list(location.stack_frame_ids), "attributes": _attributes(attributes)})
+    return _attributes(attributes)
+
+
+def at_place(attributes: dict[str, Any], location: Any) -> str:
+    """The JSON of an annotation of the kind `eager_op`."""
+    return _json({"stack": list(location.stack_frame_ids), "attributes": attributes})
 
 
 def _waits(node: Any) -> bool:

@@ -24,7 +24,7 @@ class EagerOps:
         self._writer = writer
         self._recorded: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._replayed: set[int] = set()
-        self._described: set[tuple[str, int, str]] = set()  # Ops, places and attributes.
+        self._described: dict[tuple[str, str], tuple[dict[str, Any], set[int]]] = {}
         self.graph_ids: dict[str, str | None] = {}  # By function name.
 
     def record(
@@ -48,11 +48,18 @@ class EagerOps:
         for tensor in outputs:
             self._recorded[tensor_id(tensor)] = tensor
         self._replayed.update(output_ids or ())
-        if attrs and (key := (op_type, id(location), repr(attrs))) not in self._described:
-            self._described.add(key)
-            described = attributes.of_eager_op(op_type, attrs, location)
-            self._writer.annotate("eager_op", op_type, described)
+        if attrs:
+            self._describe(op_type, attrs, location)
         write(op_type, inputs, outputs, output_ids)
+
+    def _describe(self, op_type: str, attrs: Any, location: Any) -> None:
+        """Once for each place."""
+        if (key := (op_type, repr(attrs))) not in self._described:
+            self._described[key] = attributes.of_eager_op(op_type, attrs), set()
+        described, places = self._described[key]
+        if id(location) not in places:
+            places.add(id(location))
+            self._writer.annotate("eager_op", op_type, attributes.at_place(described, location))
 
     def _is_summarised(self, tensor: Any) -> bool:
         return self._mode is not Mode.NO_TENSOR and bool(

@@ -47,6 +47,7 @@ UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS
 _STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
 _DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
 _POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
+_codes_of_stacks: dict[int, list[Any]] = {}  # Kept, so that no other code gets their ids.
 _MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
     (atomic_function.from_func_graph, "name graph attrs"),
@@ -233,23 +234,20 @@ class Stack(NamedTuple):
         own = tf_stack.extract_stack() if op is None else op.traceback
         return cls(own, getattr(threading.current_thread(), _STARTED_FROM, ()))
 
-    @property
-    def key(self) -> Hashable:
-        return hash(self.own), self.started_from
-
     def frames(self) -> list[Frame]:
         return [*self.started_from, *((each.filename, each.lineno, each.name) for each in self.own)]
 
 
-def stack_key() -> Hashable:
-    """Of the present stack. It costs less than to take that."""
-    key: list[object] = [getattr(threading.current_thread(), _STARTED_FROM, ())]
-    frame = inspect.currentframe()
+def stack_key() -> int:
+    """Of the present stack. It costs less than to take that, or to read the one of an op."""
+    codes, offsets, frame = [], [], inspect.currentframe()
     while frame:  # A line number takes a search, and the hash of a code object a pass over it.
-        code = frame.f_code
-        key += code.co_filename, code.co_firstlineno, code.co_name, frame.f_lasti
+        codes.append(frame.f_code)
+        offsets.append(frame.f_lasti)
         frame = frame.f_back
-    return tuple(key)
+    key = hash((getattr(threading.current_thread(), _STARTED_FROM, ()), *map(id, codes), *offsets))
+    _codes_of_stacks.setdefault(key, codes)
+    return key
 
 
 def existing_variables() -> list[Any]:

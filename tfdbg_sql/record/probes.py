@@ -24,6 +24,7 @@ KERNEL_DTYPES = frozenset({tf.float32, tf.float64, tf.int32, tf.int64, tf.bool})
 GPU_DTYPES = FLOATS | {tf.int32, tf.int64, tf.uint8, tf.bool, tf.complex64, tf.complex128}
 _COUNTABLE = 2**24  # A float32 counts no further.
 _MEASURED = NUMERICS.index("dtype")  # Those before it depend on the elements.
+_IS_COUNT = np.array([name.endswith("_count") for name in NUMERICS[:_MEASURED]])
 
 Way = Literal["kernel", "quick", "wide"]
 
@@ -60,13 +61,30 @@ def summariser(mode: Mode, dtype: Any, way: Way | None) -> Any:
 
 
 @functools.cache
-def resummariser(dtype: Any) -> Any:
+def resummariser(dtype: Any, is_negated: bool) -> Any:
     """Gives the FULL_NUMERICS of a tensor, from those of another with the same elements."""
 
     def tfdbg_probe(x: Any, numerics: Any) -> Any:
-        return _described(x, _first(numerics, _MEASURED), may_be_small=True)
+        measured = _first(numerics, _MEASURED)
+        return _described(x, _negated(measured) if is_negated else measured, may_be_small=True)
 
     return probe(tfdbg_probe, dtype, tf.float64)
+
+
+@functools.cache
+def summariser_of_repeats(dtype: Any, way: Way | None) -> Any:
+    """Gives the FULL_NUMERICS of a tensor that repeats a block of some shape, from one block."""
+
+    def tfdbg_probe(x: Any, like_block: Any) -> Any:
+        dims = tf.shape(x, tf.int64)
+        block_dims = tf.concat([tf.ones_like(dims), tf.shape(like_block, tf.int64)], 0)
+        block_dims = tf.minimum(block_dims[-tf.rank(x) :], dims)
+        block = tf.slice(x, tf.zeros_like(dims), block_dims)
+        repeats = _wide(tf.size(x, tf.int64) // tf.maximum(tf.size(block, tf.int64), 1))
+        factors = tf.where(_IS_COUNT, repeats, np.float64(1))
+        return _described(x, _measure(block, way) * factors, may_be_small=True)
+
+    return probe(tfdbg_probe, dtype, dtype)
 
 
 @functools.cache
@@ -74,20 +92,28 @@ def projector(dtype: Any) -> Any:
     """Puts the projection of a tensor before its FULL_NUMERICS."""
 
     def tfdbg_probe(x: Any, numerics: Any) -> Any:
-        return tf.concat([[np.float64(MARK), projection(_as_floats(x))], numerics], 0)
+        return tf.concat([[np.float64(MARK), _projection(_as_floats(x))], numerics], 0)
 
     return probe(tfdbg_probe, dtype, tf.float64)
 
 
-def projection(x: Any) -> Any:
+def _projection(x: Any) -> Any:
     """Of a vector of floats. It is folded first: a GPU's MatMul would round too much."""
     size = tf.size(x, tf.int64)
     rest = size - size // PERIOD * PERIOD
     periods = tf.reshape(tf.slice(x, np.zeros(1, np.int64), [size - rest]), [-1, PERIOD])
     last = tf.pad(tf.slice(x, [size - rest], [rest]), [[np.int64(0), PERIOD - rest]])
-    folded = op.Sum(input=periods, axis=0) + last
+    folded = op.BiasAddGrad(out_backprop=periods) + last  # The quickest sum of rows.
     total = op.Sum(input=folded * WEIGHTS.astype(x.dtype.as_numpy_dtype), axis=0)
     return _wide(total) / tf.sqrt(_wide(size))
+
+
+def _negated(measured: Any) -> Any:
+    names = NUMERICS[:_MEASURED]
+    swaps = {"neg_inf_count": "pos_inf_count", "neg_count": "pos_count", "min_value": "max_value"}
+    swaps |= {second: first for first, second in swaps.items()}
+    signs = np.array([-1.0 if name in ("min_value", "max_value", "mean") else 1 for name in names])
+    return tf.gather(measured, [names.index(swaps.get(name, name)) for name in names]) * signs
 
 
 def _shortened(text: Any) -> Any:
@@ -158,13 +184,16 @@ def _if_finite(x: Any) -> Any:
     def with_moments(mean: Any, variance: Any) -> Any:
         return tf.concat([known, [mean, variance]], 0)
 
+    def rescaled() -> Any:
+        scale = tf.maximum(abs(found[0]), abs(found[1]))
+        squares = _wide(op.L2Loss(t=x / scale - centre / scale)) * tf.square(_wide(scale))
+        return with_moments(mean, 2 * squares / size)
+
     def with_care() -> Any:
+        is_finite = tf.math.is_finite(mean)
         cases = [
-            ((low == high) & tf.math.is_finite(mean), lambda: with_moments(low, np.float64(0))),
-            (
-                tf.math.is_finite(power) & (power > least),
-                lambda: with_moments(mean, 2 * _wide(op.L2Loss(t=x - centre)) / size),
-            ),
+            ((low == high) & is_finite, lambda: with_moments(low, np.float64(0))),
+            (is_finite, rescaled),
         ]
         return tf.case(cases, lambda: _of_any(_wide(x), size))
 

@@ -1,5 +1,6 @@
 """What is kept of a tensor in each mode, and how numpy works that out from its elements."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from tfdbg_sql.dump.modes import (
     Mode,
 )
 from tfdbg_sql.dump.projection import MARK, project
+from tfdbg_sql.record import internals
 
 LONGEST_STRING = 256  # In bytes. A longer one may be a whole file of the data set.
 CUT = b"..."
@@ -25,6 +27,7 @@ REALS = FLOATS | {tf.bool, tf.int8, tf.int16, tf.int32, tf.int64}
 REALS |= {tf.uint8, tf.uint16, tf.uint32, tf.uint64}
 
 
+@functools.lru_cache(1024)
 def mode_for(mode: Mode, dtype: Any, size: int | None) -> Mode | None:
     """The mode in which a recording keeps a tensor, if it does. Its size may be unknown."""
     if not dtype.is_numpy_compatible or dtype != dtype.base_dtype:
@@ -40,14 +43,27 @@ def mode_for(mode: Mode, dtype: Any, size: int | None) -> Mode | None:
 
 def of_eager_tensor(recording: Mode, mode: Mode, tensor: Any) -> Any:
     """A TensorProto. No op runs, so no gradient tape or other callback notices."""
+    dtype = tensor.dtype
     if mode is Mode.SHAPE:
-        return tf.make_tensor_proto(arrange(mode, _form(tensor.dtype, tuple(tensor.shape))))
-    value = tensor.numpy()
+        return as_proto(tf.float64, arrange(mode, _form(dtype, tuple(tensor.shape))))
+    value = internals.elements(tensor)
     if mode is not Mode.FULL_TENSOR:
-        return tf.make_tensor_proto(of_array(mode, tensor.dtype, np.asarray(value)))
-    if tensor.dtype == tf.string and recording is not Mode.FULL_TENSOR:
-        value = np.frompyfunc(_shortened, 1, 1)(np.array(value, object))
-    return tf.make_tensor_proto(value, tensor.dtype if tensor.dtype == tf.string else None)
+        return as_proto(tf.float64, of_array(mode, dtype, value))
+    if dtype != tf.string:
+        return as_proto(dtype, value)
+    if recording is not Mode.FULL_TENSOR:
+        value = np.frompyfunc(_shortened, 1, 1)(value)
+    return tf.make_tensor_proto(value, dtype)
+
+
+def as_proto(dtype: Any, array: Any) -> dict[str, Any]:
+    """The fields of a TensorProto of numbers."""
+    shape = {"dim": [{"size": size} for size in array.shape]}
+    return {
+        "dtype": dtype.as_datatype_enum,
+        "tensor_shape": shape,
+        "tensor_content": array.tobytes(),
+    }
 
 
 def of_array(mode: Mode, dtype: Any, array: Any, tensor_id: int = -1) -> Any:

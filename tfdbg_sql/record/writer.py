@@ -7,12 +7,12 @@ import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.dump import messages
 from tfdbg_sql.record.internals import Frame, Stack, events, native_writer, stack_key
+from tfdbg_sql.record.summaries import as_proto
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
 
@@ -34,7 +34,7 @@ class DumpWriter:
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[Frame, str] = {}
-        self._locations: dict[Hashable, Any] = {}
+        self._locations: dict[int, Any] = {}
         self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
 
@@ -52,11 +52,9 @@ class DumpWriter:
     def trace(
         self, graph_id: str, op_name: str, slot: int, device: str, mode: int, dtype: Any, array: Any
     ) -> None:
-        shape = {"dim": [{"size": size} for size in array.shape]}
-        tensor = {"dtype": dtype.as_datatype_enum, "tensor_shape": shape}
         trace = {"tfdbg_context_id": graph_id, "op_name": op_name, "output_slot": slot}
         trace |= {"tensor_debug_mode": mode, "device_name": device}
-        trace |= {"tensor_proto": tensor | {"tensor_content": array.tobytes()}}
+        trace |= {"tensor_proto": as_proto(dtype, array)}
         native_writer.WriteGraphExecutionTrace(self.root, _event(graph_execution_trace=trace))
 
     def trace_attributes(self, graph_id: str) -> dict[str, Any]:
@@ -87,9 +85,12 @@ class DumpWriter:
     def device_id(self, device_name: str) -> int:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
-    def code_location(self, stack: Stack | None = None) -> Any:
-        """Of a stack, or else of the present one. Frames and files are written when first seen."""
-        key = stack_key() if stack is None else stack.key
+    def code_location(self) -> Any:
+        """Of the present stack."""
+        return self.location_of(stack_key(), None)
+
+    def location_of(self, key: int, stack: Stack | None) -> Any:
+        """Frames and files are written when first seen."""
         if key not in self._locations:
             ids = self.frame_ids((stack or Stack.of()).frames())
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)

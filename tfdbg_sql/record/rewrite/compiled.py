@@ -12,8 +12,9 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import FEW_ELEMENTS, NUMERICS, Mode
+from tfdbg_sql.dump.projection import PERIOD, WEIGHTS
 from tfdbg_sql.record import internals, summaries
-from tfdbg_sql.record.probes import probe, projection
+from tfdbg_sql.record.probes import probe
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, Function, Output, Step
 from tfdbg_sql.record.rewrite.nodes import PREFIX
@@ -48,14 +49,14 @@ class CompiledTracer:
 
     def trace(self, step: Step) -> None:
         for output in self._draft.outputs(step):
-            size, dtype = output.shape.num_elements(), output.dtype
+            size, dtype = output.size, output.dtype
             is_kept = summaries.mode_for(self._mode, dtype, size) and dtype in summaries.REALS
             if not is_kept or (output.shape.rank or 0) > MAX_RANK:
                 continue
             is_whole = size is not None and size <= FEW_ELEMENTS
-            words = size if is_whole else NUMERICS_WORDS + (FEW_ELEMENTS if size is None else 0)
+            words = NUMERICS_WORDS + (FEW_ELEMENTS if size is None else 0)
             is_projected = output.is_landmark and self._mode is Mode.FULL_NUMERICS and not is_whole
-            words += is_projected
+            words = (size or 0) if is_whole else words + is_projected
             build = _elements(dtype) if is_whole else _numerics(dtype, size is None, is_projected)
             logged = Logged(self._draft.function.graph_id, output, words, is_whole, is_projected)
             self._waiting.append((logged, self._call(build, output.reference)))
@@ -166,9 +167,16 @@ def _numerics(dtype: Any, with_elements: bool, is_projected: bool) -> Any:
         form = tf.stack([dtype.as_datatype_enum, tf.rank(tensor)])
         form = tf.concat([form, _padded(tf.shape(tensor), MAX_RANK)], 0)
         parts = [_measure(x, few[0]), tf.cast(form, tf.float64), *[few] * with_elements]
-        return _bits(tf.concat([[projection(x)], *parts] if is_projected else parts, 0))
+        return _bits(tf.concat([[_projection(x)], *parts] if is_projected else parts, 0))
 
     return probe(tfdbg_probe, dtype, is_inlined=True)
+
+
+def _projection(x: Any) -> Any:
+    """Without a slice, which XLA refuses where the size depends on values."""
+    size = tf.size(x)
+    weights = tf.gather(WEIGHTS, tf.range(size) % PERIOD)
+    return tf.reduce_sum(x * weights) / tf.sqrt(tf.cast(size, tf.float64))
 
 
 def _measure(x: Any, first: Any) -> Any:

@@ -24,14 +24,14 @@ class Draft(Nodes):
         super().__init__(type(function.definition)())
         self.definition.CopyFrom(function.definition)
         self.rename(name)
-        self._nodes = {node.name: node for node in self.definition.node_def}
-        self._landmarks = landmarks(self.steps(), function.results)
-
-    def steps(self) -> Iterator[Step]:
-        """Those that run, with this definition's nodes."""
-        for name, step in self.function.steps.items():
-            if name in self.live.steps:
-                yield step._replace(node=self._nodes.get(name))
+        nodes = {node.name: node for node in self.definition.node_def}
+        # Those that run, with this definition's nodes.
+        self.steps = [
+            Step(name, step.op, nodes.get(name))
+            for name, step in function.steps.items()
+            if name in live.steps
+        ]
+        self._landmarks = landmarks(self.steps, function.results)
 
     def outputs(self, step: Step) -> Iterator[Output]:
         """Those to trace. Of a loop or a branching, a result that nothing needs is not computed."""

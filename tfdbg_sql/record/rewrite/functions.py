@@ -28,6 +28,7 @@ class Output(NamedTuple):
     slot: int
     dtype: Any
     shape: Any
+    size: int | None
     tensor_id: int
     is_landmark: bool = False  # Whether it gets a projection.
 
@@ -95,7 +96,8 @@ class Function:
             references = [step.name] if step.node is None else dict(typed_outputs(step.node))
             found = zip(references, step.op.outputs, tensor_ids, strict=False)
             for slot, (reference, tensor, tensor_id) in enumerate(found):
-                yield Output(reference, step.op.name, slot, tensor.dtype, tensor.shape, tensor_id)
+                form = tensor.dtype, tensor.shape, tensor.shape.num_elements()
+                yield Output(reference, step.op.name, slot, *form, tensor_id)
 
 
 Lookup = Callable[[str], Function | None]
@@ -123,10 +125,11 @@ def source_of(reference: str) -> tuple[str, int | None]:
 def typed_outputs(node: Any) -> Iterator[tuple[str, Any]]:
     """The reference to each output of a node, and its dtype."""
     definition = internals.op_definition(node.op)
-    defaults = {each.name: each.default_value for each in definition.attr}
 
     def value(name: str) -> Any:
-        return node.attr[name] if name in node.attr else defaults[name]
+        if name in node.attr:
+            return node.attr[name]
+        return next(each.default_value for each in definition.attr if each.name == name)
 
     for output in definition.output_arg:
         if output.type_list_attr:

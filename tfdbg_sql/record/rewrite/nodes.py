@@ -1,10 +1,13 @@
 """Adds nodes to the definition of a function."""
 
+import functools
 import itertools
 import re
 from typing import Any
 
 import tensorflow as tf
+
+from tfdbg_sql.record import internals
 
 PREFIX = "tfdbg_probe"  # Of all nodes and functions that a twin gains.
 _SUFFIX = re.compile(r"_tfdbg_twin\d+")
@@ -56,9 +59,14 @@ class Nodes:
             _set(node.attr[key], value)
         return node
 
+    def add_like(self, template: Any, *inputs: str) -> Any:
+        node = self.add("", *inputs)
+        node.MergeFrom(template)
+        return node
+
     def call(self, probe: Any, *inputs: str) -> str:
         """Adds a call of a concrete function, and returns the reference to its one result."""
-        signature = probe.function_def.signature
+        signature = _signature(probe)
         node = self.add(signature.name, *inputs)
         return f"{node.name}:{signature.output_arg[0].name}:0"
 
@@ -73,6 +81,18 @@ class Nodes:
             "ConcatV2", *pieces, self.constant(0), N=len(pieces), T=dtype, Tidx=tf.int32
         )
         return f"{node.name}:output:0"
+
+
+def template(op: str, attributes: dict[str, Any]) -> Any:
+    """For a node that is added often: to copy attributes is quicker than to set them."""
+    node = Nodes(internals.FunctionDef()).add(op, **attributes)
+    node.ClearField("name")
+    return node
+
+
+@functools.cache
+def _signature(probe: Any) -> Any:
+    return probe.function_def.signature
 
 
 def _set(attribute: Any, value: Any) -> None:

@@ -1,5 +1,6 @@
 """Traces a function that is not compiled: after every few ops, a call writes their traces."""
 
+from collections import deque
 from typing import Any
 
 import tensorflow as tf
@@ -7,15 +8,16 @@ import tensorflow as tf
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import probes, summaries
 from tfdbg_sql.record.rewrite.draft import Draft
-from tfdbg_sql.record.rewrite.functions import Step, source_of
-from tfdbg_sql.record.rewrite.stretch import Stretch
+from tfdbg_sql.record.rewrite.functions import Output, Step, source_of
+from tfdbg_sql.record.rewrite.likeness import Likeness
+from tfdbg_sql.record.rewrite.stretch import Stretch, opener
 from tfdbg_sql.record.writer import DumpWriter
 
 _STATEFUL = {"PartitionedCall": "StatefulPartitionedCall"}
 _STATEFUL |= {f"Stateless{op}": op for op in ("If", "Case", "While")}
-# Their output has the elements of their first input.
-_REARRANGING = ("Identity", "Reshape", "Transpose", "Squeeze", "ExpandDims", "StopGradient")
 _MEANT_TO_RAISE = ("Assert", "CheckNumerics", "CheckNumericsV2")
+# Elements that may wait for their traces. Left alone, a step would hold all its tensors at once.
+_MOST_AHEAD = 1 << 22
 
 
 class PlainTracer:
@@ -27,21 +29,26 @@ class PlainTracer:
         self._attributes = writer.trace_attributes(draft.function.graph_id)
         self._stretch: Stretch | None = None
         self._last: list[str] = []  # What the next stretch waits for.
-        self._elements: dict[str, str] = {}  # For a tensor, the one that it rearranges.
+        self._likeness = Likeness()
         self._may_wait = may_wait
         self._early = _needed_early(draft)
+        self._recent: deque[tuple[str, int]] = deque()  # Stretches, and the elements of each.
+        self._due: str | None = None  # The one before those.
+
+    def begin_outermost(self) -> None:
+        self._last = [f"^{self._draft.add(opener(), device='/device:CPU:0').name}"]
 
     def trace(self, step: Step) -> None:
-        if step.op.type in _REARRANGING:
-            source = step.node.input[0]
-            self._elements[f"{step.name}:output:0"] = self._elements.get(source, source)
-        elif step.op.type in _MEANT_TO_RAISE:  # What led up to it must be written by then.
+        self._likeness.note(step)
+        if step.op.type in _MEANT_TO_RAISE:  # What led up to it must be written by then.
             self._wait_for_traces(step.node)
-        for output in self._draft.outputs(step):
-            if mode := summaries.mode_for(self._mode, output.dtype, output.shape.num_elements()):
-                elements = self._elements.get(output.reference, output.reference)
-                self._stretch_on(_device_for(step.op.device, output.dtype)).trace(
-                    output, mode, elements
+        outputs = list(self._draft.outputs(step))
+        if self._due and any(map(_is_large, outputs)) and self._can_wait(step.node):
+            step.node.input.append(self._due)
+        for output in outputs:
+            if mode := summaries.mode_for(self._mode, output.dtype, output.size):
+                self._stretch_for(output, _device_for(step.op.device, output.dtype)).trace(
+                    output, mode
                 )
 
     def take_turn(self, node: Any) -> None:
@@ -62,14 +69,19 @@ class PlainTracer:
 
     def _wait_for_traces(self, node: Any) -> None:
         self._end_stretch()
-        if self._may_wait and node.name not in self._early:
+        if self._can_wait(node):
             node.input.extend(self._last)
 
-    def _stretch_on(self, device: str) -> Stretch:
+    def _can_wait(self, node: Any) -> bool:
+        return self._may_wait and node is not None and node.name not in self._early
+
+    def _stretch_for(self, output: Output, device: str) -> Stretch:
         stretch = self._stretch
-        if stretch and (stretch.device != device or stretch.is_full):
+        if stretch and (stretch.device != device or not stretch.has_room_for(output)):
             self._end_stretch()
-        self._stretch = self._stretch or Stretch(self._mode, self._attributes, device)
+        self._stretch = self._stretch or Stretch(
+            self._mode, self._attributes, self._likeness, device
+        )
         return self._stretch
 
     def _end_stretch(self) -> None:
@@ -78,6 +90,13 @@ class PlainTracer:
                 stretch.define(), *stretch.inputs, *self._last, device=stretch.device
             )
             self._stretch, self._last = None, [f"^{node.name}"]
+            self._recent.append((f"^{node.name}", stretch.elements))
+            while sum(elements for _, elements in self._recent) > _MOST_AHEAD:
+                self._due, _ = self._recent.popleft()
+
+
+def _is_large(output: Output) -> bool:
+    return probes.way_for(output.size) != "kernel"
 
 
 def _device_for(device: str, dtype: Any) -> str:

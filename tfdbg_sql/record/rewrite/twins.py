@@ -1,9 +1,11 @@
 """Knows the program's functions, and makes the twin of each when it is first called."""
 
+import contextlib
 import functools
+import gc
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import tensorflow as tf
@@ -65,8 +67,8 @@ class Twins:
             return None
         setting: Setting = "entry" if function.is_compiled else "plain"
         try:
-            with self._lock:
-                twin = self._twin(function, None, setting)
+            with self._lock, _collector_paused():
+                twin = self._twin(function, None, setting, "python")
             self._writer.flush()  # A kill may come within the call.
         except Exception as error:
             self._on_failure(error)
@@ -110,7 +112,7 @@ class Twins:
             self._trace_plainly(draft, role)
         elif role == "cond":  # It can return nothing but its verdict.
             compiled.add_argument(draft.definition)
-            self._notes.left_out("untraced", function, list(draft.steps()))
+            self._notes.left_out("untraced", function, draft.steps)
         else:
             twin = self._trace_compiled(draft, setting, condition)
         internals.define_function(draft.definition)
@@ -130,11 +132,13 @@ class Twins:
         # Replicas wait for each other. If a call waited for a trace too, that could be for ever.
         may_wait = not self._meets_others(draft.function)
         tracer = PlainTracer(draft, self._mode, self._writer, may_wait)
-        merged = merged_ops(draft.steps(), draft.function.results)
+        if role == "python":
+            tracer.begin_outermost()
+        merged = merged_ops(draft.steps, draft.function.results)
         self._notes.left_out(
             "merged", draft.function, [draft.function.steps[name] for name in merged]
         )
-        for step in draft.steps():
+        for step in draft.steps:
             self._trace_datasets(step)
             parts = self._known_parts(draft, step)
             is_entry = any(function.is_compiled for _, function in parts)
@@ -167,7 +171,7 @@ class Twins:
         has_loop = False
         if condition:
             tracer.trace_verdict(condition, goes_on=True)
-        for step in draft.steps():
+        for step in draft.steps:
             twins, own_condition = [], None
             for part, function in self._known_parts(draft, step):
                 inner: Setting = "looping" if part.role or setting == "looping" else "compiled"
@@ -193,6 +197,18 @@ class Twins:
         steps = list(function.steps.values())
         is_own = any(map(_MEETS_OTHERS.search, {step.op.type for step in steps}))
         return is_own or any(map(self._meets_others, known_callees(steps, self._functions.get)))
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A twin's many small objects would set off searches for garbage through all of Keras."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def hide_twins(error: Any) -> None:
