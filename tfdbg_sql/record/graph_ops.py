@@ -32,8 +32,7 @@ class _Op(NamedTuple):
     name: str
     inputs: Any
     tensor_ids: list[int]
-    stack_key: int
-    stack: internals.Stack
+    location: Any
     wall_time: float
 
 
@@ -69,8 +68,9 @@ class GraphOps:
         if op_type == "Const" or op_type in PLACEHOLDERS:  # Their `name` is only a wish.
             name = op.name
         tensor_ids = [next(self._tensor_ids) for _ in outputs]
-        stack = internals.stack_key(), internals.Stack.of(op)
-        self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, *stack, time.time()))
+        # Not later: XLA reads an op's stack too, and two threads that did so would block each other.
+        location = self._writer.code_location(op)
+        self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, location, time.time()))
         is_traced = op_type not in internals.UNTRACEABLE_OPS and self._settings.keeps(op_type)
         if is_traced and not (op_type in PLACEHOLDERS and _is_keras_batching(graph)):
             known.tensor_ids[name] = tensor_ids
@@ -122,7 +122,7 @@ class GraphOps:
             input_names=[real_names.get(each.name, each.name) for each in op.inputs],
             num_outputs=len(op.tensor_ids),
             output_tensor_ids=op.tensor_ids,
-            code_location=self._writer.location_of(op.stack_key, op.stack),
+            code_location=op.location,
         )
 
     def _know(self, graph: Any) -> _Graph:

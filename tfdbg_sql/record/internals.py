@@ -124,7 +124,7 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
         if not (getattr(getattr(thread, "_target", None), "__module__", "") or "").startswith(
             _POOLS
         ):
-            setattr(thread, _STARTED_FROM, tuple(Stack.of().frames()))
+            setattr(thread, _STARTED_FROM, tuple(present_stack()))
         original(thread)
 
     def run_thread(original: Any, thread: threading.Thread) -> None:
@@ -221,21 +221,14 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
     patches.wrap(polymorphic_function.OptionalXlaContext, "__init__", xla_scope)
 
 
-class Stack(NamedTuple):
-    """TensorFlow's kind, which maps AutoGraph's code back to the user's lines."""
+def present_stack(op: Any = None) -> list[Frame]:
+    """As TensorFlow has it for an op that was just made, with AutoGraph's code mapped back.
 
-    own: Any
-    # The frames of whatever started the thread. A replica's would otherwise have no user's line.
-    started_from: tuple[Frame, ...]
-
-    @classmethod
-    def of(cls, op: Any = None) -> "Stack":
-        """That which has just made an op, or else the present one."""
-        own = tf_stack.extract_stack() if op is None else op.traceback
-        return cls(own, getattr(threading.current_thread(), _STARTED_FROM, ()))
-
-    def frames(self) -> list[Frame]:
-        return [*self.started_from, *((each.filename, each.lineno, each.name) for each in self.own)]
+    Before it come the frames that started the thread. A replica would otherwise have no user's line.
+    """
+    own = tf_stack.extract_stack() if op is None else op.traceback
+    started_from = getattr(threading.current_thread(), _STARTED_FROM, ())
+    return [*started_from, *((each.filename, each.lineno, each.name) for each in own)]
 
 
 def stack_key() -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.dump import messages
-from tfdbg_sql.record.internals import Frame, Stack, events, native_writer, stack_key
+from tfdbg_sql.record.internals import Frame, events, native_writer, present_stack, stack_key
 from tfdbg_sql.record.summaries import as_proto
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
@@ -85,14 +85,11 @@ class DumpWriter:
     def device_id(self, device_name: str) -> int:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
-    def code_location(self) -> Any:
-        """Of the present stack."""
-        return self.location_of(stack_key(), None)
-
-    def location_of(self, key: int, stack: Stack | None) -> Any:
-        """Frames and files are written when first seen."""
+    def code_location(self, op: Any = None) -> Any:
+        """Of the present stack, which may just have made an op. Frames are written when new."""
+        key = stack_key()
         if key not in self._locations:
-            ids = self.frame_ids((stack or Stack.of()).frames())
+            ids = self.frame_ids(present_stack(op))
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
         return self._locations[key]
 
