@@ -1,5 +1,6 @@
 -- title: Something that `tfdbg-sql record` noted about a run
--- column: kind | tag, variable (the name of a variable) or recorder (a setting or a notice).
+-- column: kind | tag, variable (the name of a variable), recorder (a setting or a notice) or error
+--   (the exception that ended the program). The others are read by saved queries.
 -- column: key | What is annotated; for a variable, TensorFlow's tensor id of its handle.
 -- column: value | What is said of it.
 

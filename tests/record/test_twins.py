@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from tests.record.dumps import Dump, recording
-from tfdbg_sql.record.rewrite import compiled, log_reader
+from tfdbg_sql.record.rewrite import compiled_probes
 
 pytestmark = pytest.mark.slow
 both_ways = pytest.mark.parametrize("jit_compile", [False, True], ids=["plain", "xla"])
@@ -154,10 +154,9 @@ def test_the_first_bad_turn_of_a_loop_is_found(tmp_path, warehouse, jit_compile)
 def test_no_sure_answer_rests_on_turns_that_the_log_cannot_hold(
     tmp_path, warehouse, monkeypatch, request, start, verdict
 ):
-    for module in compiled, log_reader:
-        monkeypatch.setattr(module, "LOOP_WORDS", 200)
-    compiled._appender.cache_clear()
-    request.addfinalizer(compiled._appender.cache_clear)
+    monkeypatch.setattr(compiled_probes, "LOOP_WORDS", 200)
+    compiled_probes.appender.cache_clear()
+    request.addfinalizer(compiled_probes.appender.cache_clear)
     with recording(tmp_path / "run"):
         tf.function(countdown, jit_compile=True)(tf.constant(float(start)))
 
@@ -186,9 +185,9 @@ def test_a_function_whose_twin_fails_runs_as_it_is(tmp_path, warehouse, monkeypa
         def tfdbg_probe(x):
             return tf.strings.to_number(tf.strings.as_string(x), tf.int64)
 
-        return compiled.probe(tfdbg_probe, dtype, is_inlined=True)
+        return compiled_probes.probe(tfdbg_probe, dtype, is_inlined=True)
 
-    monkeypatch.setattr(compiled, "_elements", uncompilable)
+    monkeypatch.setattr(compiled_probes, "elements", uncompilable)
     with recording(tmp_path / "run"):
         assert tf.function(lambda x: -x, jit_compile=True)(tf.ones(1)) == -1
 

@@ -68,7 +68,7 @@ class GraphOps:
         if op_type == "Const" or op_type in PLACEHOLDERS:  # Their `name` is only a wish.
             name = op.name
         tensor_ids = [next(self._tensor_ids) for _ in outputs]
-        # Not later: XLA reads an op's stack too, and two threads that did so would block each other.
+        # Not later: XLA reads an op's stack too, and two threads at it would block each other.
         location = self._writer.code_location(op)
         self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, location, time.time()))
         is_traced = op_type not in internals.UNTRACEABLE_OPS and self._settings.keeps(op_type)

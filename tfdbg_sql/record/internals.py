@@ -224,7 +224,7 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
 def present_stack(op: Any = None) -> list[Frame]:
     """As TensorFlow has it for an op that was just made, with AutoGraph's code mapped back.
 
-    Before it come the frames that started the thread. A replica would otherwise have no user's line.
+    First come the frames that started the thread, or a replica would have no line of the user's.
     """
     own = tf_stack.extract_stack() if op is None else op.traceback
     started_from = getattr(threading.current_thread(), _STARTED_FROM, ())
@@ -332,9 +332,14 @@ def xla_update_slice(vector: Any, update: Any, indices: Any) -> Any:
     return gen_xla_ops.xla_dynamic_update_slice(vector, update, indices)
 
 
-def xla_reduce(vectors: list[Any], starts: list[Any], combine: Any) -> Any:
-    """Reduces several vectors in one pass."""
-    return gen_xla_ops.xla_variadic_reduce_v2(vectors, starts, [0], combine)
+def xla_at_full_length(vector: Any) -> Any:
+    """As long as it can ever be. What lies past its present end is undefined."""
+    return gen_xla_ops.xla_remove_dynamic_dimension_size(vector, 0)
+
+
+def xla_reduce_rows(matrices: list[Any], starts: list[Any], combine: Any) -> Any:
+    """Of several matrices in one pass."""
+    return gen_xla_ops.xla_variadic_reduce_v2(matrices, starts, [1], combine)
 
 
 def run_after(op: Any, earlier_op: Any) -> None:

@@ -77,6 +77,8 @@ class Nodes:
         return f"{node.name}:output:0"
 
     def join(self, pieces: list[str], dtype: Any) -> str:
+        if len(pieces) == 1:
+            return pieces[0]
         node = self.add(
             "ConcatV2", *pieces, self.constant(0), N=len(pieces), T=dtype, Tidx=tf.int32
         )

@@ -41,7 +41,7 @@ class Alarms:
             if held is None or not is_scalar(held):
                 self._seen.setdefault(place, kinds & Kinds.INF)
             if self._is_news(place, kinds):
-                yield f"{call.series.label} returned {_words(kinds)} in step {call.step}"
+                yield f"{call.series.label} returned {_words(kinds)}"
 
     def _in_ops(self, ops: list[EagerOp]) -> Iterator[str]:
         for op in ops:

@@ -114,7 +114,7 @@ class Watcher:
         is_failure = isinstance(error, tf.errors.OpError) and call.error != "OutOfRangeError"
         if is_failure and (call.series, call.error) not in self._errors:
             self._errors.add((call.series, call.error))
-            self._end_segment(f"{call.series.label} raised {call.error} in step {call.step}")
+            self._end_segment(f"{call.series.label} raised {call.error}")
 
     def finish(self, error: BaseException | None) -> None:
         self._end_segment(f"the program ended with {type(error).__name__}" if error else None)
@@ -168,7 +168,7 @@ class Watcher:
         window = self._history.want_window()
         steps = [call.step for segment in window for call in segment.calls if not call.is_written]
         if steps:
-            notify(f"Tracing steps {min(steps)} to {max(steps)}, since {reason}.")
+            notify(f"Tracing the last steps, from step {min(steps)} on, since {reason}.")
         self._writer.annotate("recorder", "alarm", reason)
         self._writer.flush()
         self._history.write_last_calls(in_window=False)
