@@ -75,10 +75,7 @@ def rows(dtype: Any, has_fixed_size: bool) -> Any:
 
     def tfdbg_probe(tensor: Any) -> Any:
         x = tf.cast(tf.reshape(tensor, [-1]), tf.float64)
-        size = tf.size(x)
-        if not has_fixed_size:  # It may depend on values, and the matrix must not.
-            x = internals.xla_at_full_length(x)
-            x = tf.where(tf.range(tf.size(x)) < size, x, np.float64(np.nan))
+        size, x = tf.size(x), x if has_fixed_size else _at_full_length(x, np.nan)
         height = tf.size(x) // _ROW + 1
         x = tf.pad(x, [[0, height * _ROW - tf.size(x)]], constant_values=np.nan)
         return x, tf.stack([size, height])
@@ -142,10 +139,14 @@ def _combiner() -> Any:
 
 
 def _projection(x: Any) -> Any:
-    """Without a slice, which XLA refuses where the size depends on values."""
-    size = tf.size(x)
-    weights = tf.gather(WEIGHTS, tf.range(size) % PERIOD)
-    return tf.reduce_sum(x * weights) / tf.sqrt(tf.cast(size, tf.float64))
+    size, x = tf.cast(tf.size(x), tf.float64), _at_full_length(x, 0)
+    return tf.reduce_sum(x * tf.gather(WEIGHTS, tf.range(tf.size(x)) % PERIOD)) / tf.sqrt(size)
+
+
+def _at_full_length(vector: Any, filler: float) -> Any:
+    """Where a size depends on values, XLA knows a bound, and can do little else with it."""
+    full = internals.xla_at_full_length(vector)
+    return tf.where(tf.range(tf.size(full)) < tf.size(vector), full, np.float64(filler))
 
 
 def _padded(vector: Any, length: int) -> Any:
