@@ -29,6 +29,15 @@ def test_every_name_is_that_of_an_op(registry):
     assert unknown == []
 
 
+def test_so_is_every_name_in_the_recorder(registry):
+    from tfdbg_sql.record.rewrite import functions, fusions, landmarks, likeness, plain
+
+    names = {*functions._CALLEES, *fusions._MERGED_INTO, *landmarks.REORDERING}
+    names |= {*likeness.REARRANGING, *likeness.REPEATING, *likeness.SCALING}
+    names |= {*plain._STATEFUL, *plain._STATEFUL.values(), *plain._MEANT_TO_RAISE}
+    assert names - registry.keys() == set()
+
+
 @pytest.mark.parametrize("op_type", ["Asin", "Asinh", "ComplexAbs"])
 def test_a_pattern_takes_in_no_op_that_only_begins_alike(op_type):
     assert op_type not in op_traits.NON_FLOAT

@@ -69,6 +69,8 @@ def test_killed_script_loses_nothing(tmp_path):
     assert origin(result.stdout) == ("found", "Log", 20, "LOG")
     logs = Warehouse(tmp_path / "w.duckdb").sql("FROM tensors WHERE op_type = 'Log'")
     assert len(logs.dicts()) == 151
+    [killed] = Warehouse(tmp_path / "w.duckdb").sql("FROM doctor('dump') WHERE kind = 'killed'")
+    assert "was ended by signal 9" in killed["message"]
 
 
 def test_crashed_module(tmp_path):
@@ -77,6 +79,11 @@ def test_crashed_module(tmp_path):
 
     assert result.returncode == 1
     assert "RuntimeError: out of patience" in result.stderr
+    notes = dict(
+        Warehouse(tmp_path / "w.duckdb").sql("SELECT key, value FROM annotations").tuples()
+    )
+    assert (notes["type"], notes["message"]) == ("RuntimeError", "out of patience")
+    assert notes["ending"] == "exited with status 1"
     assert origin(result.stdout) == ("found", "Log", 2, "LOG")
 
 

@@ -47,13 +47,14 @@ def claim(settings: Settings) -> Path:
     folder = next(filter(_take, itertools.chain([root], numbered)))
     if settings.folder_list:
         with Path(settings.folder_list).open("a") as listing:
-            listing.write(json.dumps(str(folder)) + "\n")
+            listing.write(json.dumps([str(folder), os.getpid()]) + "\n")
     return folder
 
 
-def claimed(folder_list: Path) -> list[Path]:
-    """The folders that the processes of one recording took, in the order in which they began."""
-    return [Path(json.loads(line)) for line in folder_list.read_text().splitlines()]
+def claimed(folder_list: Path) -> dict[Path, int]:
+    """The folders that the processes of one recording took, in their order, each with its pid."""
+    entries = map(json.loads, folder_list.read_text().splitlines())
+    return {Path(folder): pid for folder, pid in entries}
 
 
 def outermost(folders: list[Path]) -> list[Path]:

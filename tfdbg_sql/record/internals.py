@@ -61,6 +61,15 @@ _SIGNATURES = (
 )
 
 
+class _Anchor(threading.local):
+    """The frame that traces the present function, and the key of the stack down to it."""
+
+    place: tuple[Any, Hashable] = (None, None)
+
+
+_anchor = _Anchor()
+
+
 class Invocation(NamedTuple):
     """A call of a function from Python."""
 
@@ -211,7 +220,11 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
             recorder.xla_refused(options.name)
             attributes.pop("_noinline", None)
             options = dataclasses.replace(options, attributes=attributes)
-        return original(function_type, types, graph, options)
+        outer, _anchor.place = _anchor.place, (inspect.currentframe(), stack_key())
+        try:
+            return original(function_type, types, graph, options)
+        finally:
+            _anchor.place = outer
 
     def xla_scope(original: Any, scope: Any, is_compiled: Any) -> None:
         original(scope, is_compiled and allows_xla())
@@ -233,12 +246,14 @@ def present_stack(op: Any = None) -> list[Frame]:
 
 def stack_key() -> int:
     """Of the present stack. It costs less than to take that, or to read the one of an op."""
-    codes, offsets, frame = [], [], inspect.currentframe()
-    while frame:  # A line number takes a search, and the hash of a code object a pass over it.
+    codes, offsets, frame, (anchor, above) = [], [], inspect.currentframe(), _anchor.place
+    # A line number takes a search, and the hash of a code object a pass over it.
+    while frame and frame is not anchor:
         codes.append(frame.f_code)
         offsets.append(frame.f_lasti)
         frame = frame.f_back
-    key = hash((getattr(threading.current_thread(), _STARTED_FROM, ()), *map(id, codes), *offsets))
+    above = above or getattr(threading.current_thread(), _STARTED_FROM, ())
+    key = hash((above, *map(id, codes), *offsets))
     _codes_of_stacks.setdefault(key, codes)
     return key
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record import folders
+from tfdbg_sql.record.ending import note_ending
 from tfdbg_sql.record.settings import ENVIRONMENT_VARIABLE, Settings
 
 
@@ -60,7 +61,11 @@ def run(python_arguments: Sequence[str], settings: Settings) -> Outcome:
         child = subprocess.Popen(command, env=environment, close_fds=False)
         with _signals_passed_to(child):
             returncode = child.wait()
-        return Outcome(returncode, folders.claimed(folder_list))
+        pids = folders.claimed(folder_list)
+    outcome = Outcome(returncode, list(pids))
+    for folder in (folder for folder, pid in pids.items() if pid == child.pid):
+        note_ending(folder, outcome.ending)
+    return outcome
 
 
 @contextlib.contextmanager
