@@ -167,3 +167,11 @@ def test_calls_within_calls_are_kept_apart(ran):
     assert [sources(warehouse, f"to_{name}") for name in "abcd"] == [
         [{f"from_{name}"}] for name in "abcd"
     ]
+
+
+def test_an_attribute_may_be_any_sequence_in_eager_code(ran):
+    rows = ran(tf.squeeze, tf.ones((1, 2)), range(1)).query(
+        "op_attributes", run="run", op="Squeeze"
+    )
+
+    assert {row["attribute"]: row["value"] for row in rows}["squeeze_dims"] == "[0]"

@@ -163,7 +163,11 @@ def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, wareh
             assert {column: found[step, name][column] for column in expected} == expected, name
 
 
-def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse):
+def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse, monkeypatch):
+    shortcuts, resummariser = [], probes.resummariser
+    monkeypatch.setattr(
+        probes, "resummariser", lambda *a, **k: shortcuts.append(a) or resummariser(*a, **k)
+    )
     signature = [tf.TensorSpec([None, None])]
     with recording(tmp_path / "run"):
         transpose = tf.function(
@@ -174,6 +178,7 @@ def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse)
     warehouse.ingest(tmp_path / "run")
     large, _ = warehouse.sql("FROM tensors WHERE op_name = 'swapped' ORDER BY step")
 
+    assert shortcuts
     assert (large["max_value"], large["shape"]) == (LARGE.max(), [100, 90])
     np.testing.assert_equal(warehouse.tensor("run", "swapped", step=1), LARGE[:2, :3].T)
 

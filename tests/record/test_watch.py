@@ -1,6 +1,7 @@
 """A watched run is the plain run, and its replay answers as a full recording does."""
 
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -333,3 +334,121 @@ def test_a_branch_that_untraced_steps_took_is_not_called_untaken(tmp_path, wareh
 def test_every_takes_a_whole_number(tmp_path, every):
     with pytest.raises(TfdbgSqlError, match="whole number"), recording(tmp_path, every=every):
         pass
+
+
+def watched(tmp_path, warehouse, program, **settings):
+    with recording(tmp_path / "run", watch=True, **settings):
+        program()
+    report = explained(warehouse, tmp_path / "run")
+    assert "recorder_failed" not in limits(warehouse)
+    return report
+
+
+def test_a_replay_sees_a_table_as_it_was(tmp_path, warehouse):
+    def program():
+        table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
+        log = tf.function(lambda key: tf.math.log(table.lookup(key)))
+        for key in tf.range(20, dtype=tf.int64):
+            table.insert(key, 2.0)
+            log(key)
+            table.remove(key)
+
+    assert watched(tmp_path, warehouse, program)["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("is_returned", [False, True])
+def test_a_harm_that_only_a_replay_comes_to_is_not_found(tmp_path, warehouse, is_returned):
+    def program():
+        tf.random.set_seed(0)
+        draw = tf.function(lambda: tf.random.uniform((), seed=1))
+        _, second = draw(), draw()
+        total = tf.Variable(0.0)
+
+        @tf.function
+        def step(is_last):
+            is_second = tf.random.uniform((), seed=1) == second
+            root = tf.sqrt(tf.where(is_second & is_last, -1.0, 1.0))
+            total.assign_add(0.0 if is_returned else root)
+            return root if is_returned else 0.0
+
+        for number in range(21):  # The last step is the second that the twin runs.
+            step(tf.constant(number == 20))
+
+    report = watched(tmp_path, warehouse, program)
+
+    # Of a result, the dump keeps the program's own.
+    assert report["verdict"] == ("clean" if is_returned else "suspected")
+    assert is_returned or "program itself did not" in str(report["caveats"])
+
+
+def test_heavy_eager_work_on_a_result_leads_back_into_its_call(tmp_path, warehouse):
+    def program():
+        weight = tf.Variable(tf.ones((1500, 1500)))
+        gradient = tf.function(lambda x: weight * 0 + tf.sqrt(x))
+        for step in range(5):
+            given = gradient(tf.constant(2.5 - step))
+            weight.assign_sub(0.1 * (given / (tf.abs(given) + 1e-3)) + 0.0)
+
+    report = watched(tmp_path, warehouse, program)
+
+    assert (report["verdict"], report["origin"]["op_type"]) == ("found", "Sqrt")
+    assert report["origin"]["step"] == 3
+
+
+def test_a_variable_that_python_spoils_within_a_call_is_noticed(tmp_path, warehouse):
+    def program():
+        weight = tf.Variable([1.0, 1.0])
+
+        def add_root(x):
+            weight.assign_add([tf.sqrt(x)] * 2)
+            return 0.0
+
+        update = tf.function(lambda x: tf.py_function(add_root, [x], tf.float32))
+        for step in range(30):
+            update(tf.constant(20.5 - step))
+
+    assert watched(tmp_path, warehouse, program)["verdict"] == "suspected"
+
+
+def test_random_numbers_go_on_when_eager_training_begins_and_ends(tmp_path):
+    def program():
+        tf.random.set_seed(1)
+        weight, draws = tf.Variable(1.0), []
+        early, late = (tf.function(lambda: tf.random.uniform(())) for _ in range(2))
+        draws += [float(early()) for _ in range(3)]
+        with tf.GradientTape() as tape:
+            loss = weight * weight
+        tape.gradient(loss, weight)
+        return draws + [float(each()) for _ in range(12) for each in (early, late)]
+
+    with recording(tmp_path, watch=True):
+        draws = program()
+
+    assert draws == program()
+
+
+def test_a_finite_result_whose_sum_overflows_is_no_harm(tmp_path, warehouse):
+    def program():
+        tf.function(lambda x: x * 2)(tf.ones((300, 300), tf.float16))
+
+    assert watched(tmp_path, warehouse, program)["verdict"] == "clean"
+
+
+def test_calls_of_several_threads(tmp_path, warehouse):
+    def program():
+        weight = tf.Variable(tf.ones((300, 300)))
+        total = tf.function(lambda x: tf.reduce_sum(x @ weight @ weight))
+        total(weight + 0)
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(total, [tf.ones((300, 300))] * 90))
+
+    assert watched(tmp_path, warehouse, program, every=5)["verdict"] == "clean"
+
+
+def test_a_run_that_was_cut_off_is_not_clean(tmp_path, warehouse):
+    with recording(tmp_path / "run", every=4):
+        diverge(steps=30)
+        report = explained(warehouse, tmp_path / "run")
+
+    assert traced_steps(warehouse, "Square")
+    assert report["verdict"] == "unknown"

@@ -17,15 +17,16 @@ from tfdbg_sql.store.rows import Row
 
 _NO_SLOT = -1  # An execution itself, rather than one of its outputs.
 _OF_FEEDS = ("position", "kind", "basis", "carries_values", "choice")
-_OF_GRAPHS: tuple[str, ...] = (
+_OF_GRAPHS = (
     "lag",
     "is_unordered",
     "is_copy",
     "turn_op_id",
+    "nth_turn",
+    "turn_count",
     "argument",
     "argument_graph_id",
 )
-_OF_GRAPHS += ("nth_turn", "turn_count")
 
 Purpose = Literal["tensor", "untraced call", "write", "check", "result", "fetch", "element"]
 

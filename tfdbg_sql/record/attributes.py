@@ -1,5 +1,6 @@
 """What TensorFlow's records leave out of an op: its attributes and control edges."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -27,11 +28,14 @@ def of_eager_op(op_type: str, flat: Sequence[Any]) -> dict[str, Any]:
     """Names and values alternate in `flat`."""
     definition = internals.op_definition(op_type)
     types = {each.name: each.type for each in (definition.attr if definition else ())}
-    attributes = (
-        (name, internals.attribute(value, types[name], name))
-        for name, value in zip(flat[::2], flat[1::2], strict=True)
-        if value is not None and types.get(name) in _EAGER_TYPES
-    )
+    attributes = []
+    for name, value in zip(flat[::2], flat[1::2], strict=True):
+        if value is not None and (kind := types.get(name, "")) in _EAGER_TYPES:
+            with contextlib.suppress(
+                TypeError, ValueError
+            ):  # Eager ops accept more than graphs do.
+                given = list(value) if kind.startswith("list") else value
+                attributes.append((name, internals.attribute(given, kind, name)))
     return _attributes(attributes)
 
 

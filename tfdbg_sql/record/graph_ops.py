@@ -90,12 +90,13 @@ class GraphOps:
         if not self._unwritten:
             yield
             return
-        scribe = threading.Thread(target=self.write, name="tfdbg-sql", daemon=True)
-        scribe.start()
+        thread = threading.Thread(target=self.write, name="tfdbg-sql", daemon=True)
+        with contextlib.suppress(RuntimeError):  # Python may refuse a thread, as it ends.
+            thread.start()
         try:
             yield
         finally:
-            scribe.join()
+            self.write()  # Which waits for that thread, or does its work.
 
     def write(self) -> None:
         try:

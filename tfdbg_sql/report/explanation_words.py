@@ -59,9 +59,9 @@ _BLINDNESS = {
         _IN_FULL,
     ),
     "watch_cut": (
-        "The program was killed, or is still running, and no step is traced yet. Its results and "
-        "variables were watched until a few steps before, and raised no alarm.",
-        "Let it end by itself or by Ctrl-C, or add --every N.",
+        "The program was killed, or is still running, so its last few steps were never looked at. "
+        "No harm shows in those before.",
+        "Let it end by itself or by Ctrl-C, or record it without --watch and --every.",
     ),
     "search_failed": (
         "The search for an origin failed. The run itself is stored whole.",
@@ -153,7 +153,9 @@ _DOUBTS = {
     "replay_random": "The replay did not reproduce the harm for certain: the program has stateful "
     "random ops, which draw other numbers each time.",
     "replay_other": "The replay did not reproduce the harm: it rounds in another way, or something "
-    "that is not replayed, such as a lookup table, a py_function or a thread, changed the state.",
+    "that is not replayed, such as a py_function or a thread, changed the state.",
+    "replay_invents": "A replay came to a NaN or an infinity that the program itself did not, as "
+    "with other random numbers. This may be that one.",
     "replay_skipped": "The harm may have begun in an eager step that was left out. Those cannot be "
     "run again.",
     "replay_unfinished": "The program was ended while the steps before the harm were traced.",

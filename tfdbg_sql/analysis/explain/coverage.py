@@ -54,7 +54,7 @@ class Coverage:
 
     def blindness(self) -> Blindness | None:
         """Why finding no harm does not show that there was none."""
-        if "sampled" in self.notes and "finished" not in self.notes and not self._traces:
+        if "sampled" in self.notes and "finished" not in self.notes:
             return "recorder_failed" if "failed" in self.notes else "watch_cut"
         if not self._traces and not self._executions:
             return "no_tensors"
@@ -78,8 +78,9 @@ class Coverage:
 
     @property
     def why_not_reproduced(self) -> Doubt | None:
-        """If a watched run came to a harm which its replay did not."""
-        return _REPLAYS.get(self.notes.get("not_reproduced", ""))
+        """If a watched run came to a harm which its replay did not, or the other way round."""
+        lost = _REPLAYS.get(self.notes.get("not_reproduced", ""))
+        return lost or ("replay_invents" if "replay_invents" in self.notes else None)
 
     @property
     def has_cut_loop(self) -> bool:

@@ -28,6 +28,7 @@ Keeper = Literal[
 Doubt = (
     Literal["copy", "pipeline", "nested", "missing", "element", "loop_cut"]
     | Literal["replay_random", "replay_other", "replay_unfinished", "replay_skipped"]
+    | Literal["replay_invents"]
 )
 # Why a place was set aside, or an input is not known.
 Note = Literal["earlier", "mask", "given_value", "gradient", "unused", "via", "unrecorded"]

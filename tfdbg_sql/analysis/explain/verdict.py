@@ -60,7 +60,7 @@ def _find_verdict(program: Program) -> Verdict:
         facts["unsure"] = [_named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
     if blindness := coverage.blindness():
         facts |= Facts(verdict="unknown", blindness=blindness)
-    if why := coverage.why_not_reproduced:
+    if (why := coverage.why_not_reproduced) and why != "replay_invents":
         facts |= Facts(verdict="suspected", blindness="not_reproduced", doubts=[why])
     return Verdict(facts, [])
 

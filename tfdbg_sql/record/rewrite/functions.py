@@ -1,5 +1,6 @@
 """A finished function: its definition, side by side with the graph that it was made from."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from tfdbg_sql.record import internals
 
 LOOPS = ("While", "StatelessWhile")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+MEETS_OTHERS = re.compile("Collective|Nccl|Send|Recv")  # Such an op waits for other replicas.
 # The attributes in which an op names the functions that it runs.
 _CALLEES = {
     **dict.fromkeys(CALLS, ("f",)),

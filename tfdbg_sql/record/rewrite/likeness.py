@@ -3,18 +3,18 @@
 from typing import Any, NamedTuple
 
 from tfdbg_sql.dump.modes import FEW_ELEMENTS
-from tfdbg_sql.record.rewrite.functions import Output, Step
+from tfdbg_sql.record.rewrite.functions import Output, Step, typed_outputs
 from tfdbg_sql.record.summaries import FLOATS
 
-REARRANGING: tuple[str, ...] = (
+REARRANGING = (
     "Identity",
     "IdentityN",
     "Reshape",
     "Transpose",
     "Squeeze",
     "ExpandDims",
+    "StopGradient",
 )
-REARRANGING += ("StopGradient",)
 REPEATING = ("Tile", "BroadcastTo")  # As in the gradient of every sum and mean.
 SCALING = ("Mul", "RealDiv")
 
@@ -43,8 +43,8 @@ class Likeness:
             reference, value = f"{step.name}:output:0", step.node.attr["value"].SerializeToString()
             self._equals[reference] = self._constants.setdefault((value, op.device), reference)
         elif op.type in REARRANGING or _sums_nothing(op):
-            for slot in range(len(op.outputs)):
-                self._originals[f"{step.name}:output:{slot}"] = self.original(inputs[slot])
+            for (reference, _), source in zip(typed_outputs(step.node), inputs, strict=False):
+                self._originals[reference] = self.original(source)
         elif op.type == "Neg" and op.outputs[0].dtype in FLOATS:
             self._opposites[f"{step.name}:y:0"] = self.original(inputs[0])
         elif op.type in REPEATING and op.outputs[0].dtype in FLOATS and op.outputs[0].shape.rank:

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import re
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
@@ -15,7 +14,7 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.rewrite import compiled
 from tfdbg_sql.record.rewrite.compiled import CompiledTracer
 from tfdbg_sql.record.rewrite.draft import Draft, Part
-from tfdbg_sql.record.rewrite.functions import Function, Step, known_callees
+from tfdbg_sql.record.rewrite.functions import MEETS_OTHERS, Function, Step, known_callees
 from tfdbg_sql.record.rewrite.fusions import merged_ops
 from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
 from tfdbg_sql.record.rewrite.log_reader import LogReader
@@ -27,7 +26,6 @@ from tfdbg_sql.record.writer import DumpWriter
 # Outside XLA; where XLA begins; within that; and within a loop there.
 Setting = Literal["plain", "entry", "compiled", "looping"]
 
-_MEETS_OTHERS = re.compile("Collective|Nccl|Send|Recv")
 _kept_alive: list[object] = []  # A dataset may run its twin after the recording has ended.
 
 
@@ -195,7 +193,7 @@ class Twins:
 
     def _has_meeting(self, function: Function) -> bool:
         steps = list(function.steps.values())
-        is_own = any(map(_MEETS_OTHERS.search, {step.op.type for step in steps}))
+        is_own = any(map(MEETS_OTHERS.search, {step.op.type for step in steps}))
         return is_own or any(map(self._meets_others, known_callees(steps, self._functions.get)))
 
 

@@ -19,17 +19,22 @@ class Alarm(NamedTuple):
 class Alarms:
     def __init__(self) -> None:
         self._seen: dict[Hashable, Kinds] = {}
-        self._is_lost = False  # Once a weight has turned NaN, all that follows is no news.
+        self.is_lost = False  # Once a weight has turned NaN, all that follows is no news.
 
     def check(self, calls: list[Call], ops: list[EagerOp], values: Values) -> Alarm | None:
         """Of calls, the eager ops after them, and the variables' values after all of those."""
-        if self._is_lost:
+        if self.is_lost:
             return None
         found = [what for call in calls for what in self._in_call(call)]
         found += self._in_ops(ops)
         variables = {v: value for v, value in values.items() if self._in_variable(v, value)}
         found += [f"the variable {v.name} holds {_words(self._seen[v])}" for v in variables]
         return Alarm(found[0], variables) if found else None
+
+    def excuse_if_new(self, values: Values) -> None:
+        """A variable that the program has not used may be left from another, as in a notebook."""
+        for variable, value in values.items():
+            self._seen.setdefault(variable, Kinds.of(value))
 
     def _in_call(self, call: Call) -> Iterator[str]:
         yield from self._in_ops(call.before)
@@ -54,7 +59,7 @@ class Alarms:
     def _in_variable(self, variable: Variable, value: Any) -> bool:
         kinds = Kinds.of(value)
         was_finite = self._seen.get(variable) == Kinds.NONE
-        self._is_lost |= was_finite and variable.is_trainable and Kinds.NAN in kinds
+        self.is_lost |= was_finite and variable.is_trainable and Kinds.NAN in kinds
         self._seen.setdefault(variable, kinds & Kinds.INF)
         return self._is_news(variable, kinds)
 

@@ -7,7 +7,14 @@ from typing import Any, Literal, NamedTuple
 import tensorflow as tf
 
 from tfdbg_sql.record import internals
-from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, callees, source_of, typed_outputs
+from tfdbg_sql.record.rewrite.functions import (
+    CALLS,
+    LOOPS,
+    MEETS_OTHERS,
+    callees,
+    source_of,
+    typed_outputs,
+)
 from tfdbg_sql.record.rewrite.nodes import PREFIX
 
 # "outside" is whatever else has state: an iterator, a queue, a file, Python.
@@ -16,15 +23,14 @@ Touch = Literal["nothing", "variable", "randomness", "outside"]
 ON_VARIABLES = re.compile(r".*Variables?(Op|Shape)|VarIsInitializedOp|(Resource|Rng|Stateful).*")
 READS_VARIABLE = re.compile(r"_?ReadVariables?Op|ResourceGather(Nd)?|VariableShape|VarIs.*")
 # TensorFlow calls them stateful, but to run them twice changes nothing.
-REPEATABLE = re.compile(
-    r"Assert|CheckNumerics(V2)?|Empty|LookupTable(Find|Size|Export)V2|(TensorArray|Stack).*"
-)
+REPEATABLE = re.compile(r"Assert|CheckNumerics(V2)?|Empty|(TensorArray|Stack).*")
 
 
 class Effects(NamedTuple):
     variables: frozenset[int]  # The arguments that it uses as variables,
     written: frozenset[int]  # and those that it may change.
     is_random: bool  # Whether it draws numbers from a state that no variable holds.
+    runs_python: bool
     obstacle: str | None  # The type of an op that no replay can stand in for.
 
 
@@ -60,8 +66,9 @@ def _find(definition: Any, known: dict[str, Effects]) -> Effects:
     }
     variables: set[int | None] = set()
     written: set[int | None] = set()
-    is_random, obstacle = False, None
+    is_random, runs_python, obstacle = False, False, None
     for node in definition.node_def:
+        runs_python |= "PyFunc" in node.op
         if inner := [effects_of(callee.name, known) for callee in callees(node)]:
             taken = _taken(node, handles)
             first = 0 if node.op in CALLS + LOOPS else 1  # What chooses the branch comes before.
@@ -69,6 +76,7 @@ def _find(definition: Any, known: dict[str, Effects]) -> Effects:
                 variables.update(taken.get(first + index) for index in effects.variables)
                 written.update(taken.get(first + index) for index in effects.written)
                 is_random, obstacle = is_random or effects.is_random, obstacle or effects.obstacle
+                runs_python |= effects.runs_python
             if node.op in LOOPS:
                 handles |= {(node.name, slot): index for slot, index in taken.items()}
         elif node.op in ("Identity", "IdentityN"):
@@ -83,7 +91,7 @@ def _find(definition: Any, known: dict[str, Effects]) -> Effects:
             is_random = True
         elif touch == "outside" and not _can_be_taped(node):
             obstacle = node.op
-    return Effects(_known(variables), _known(written), is_random, obstacle)
+    return Effects(_known(variables), _known(written), is_random, runs_python, obstacle)
 
 
 def _taken(node: Any, handles: dict[tuple[str, int], int]) -> dict[int, int]:
@@ -94,7 +102,7 @@ def _taken(node: Any, handles: dict[tuple[str, int], int]) -> dict[int, int]:
 
 def _can_be_taped(node: Any) -> bool:
     """Whether its outputs say all that it did: not if it waits for others, or runs a function."""
-    if internals.op_definition(node.op) is None or re.search("Collective|Nccl|Send|Recv", node.op):
+    if internals.op_definition(node.op) is None or MEETS_OTHERS.search(node.op):
         return False
     runs_function = any(value.HasField("func") for value in node.attr.values())
     return not runs_function and all(dtype != tf.resource for _, dtype in typed_outputs(node))

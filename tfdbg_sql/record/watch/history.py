@@ -32,10 +32,17 @@ class History:
             call.is_wanted |= call.series not in self._latest
             self._latest[call.series] = call
 
-    def begin_segment(self) -> None:
+    def unwritten_makers(self, tensor_ids: set[int]) -> list[Call]:
+        """The calls in the window that returned one of these tensors."""
+        calls = (call for each in self._window for call in each.calls if not call.is_written)
+        return [c for c in calls if not tensor_ids.isdisjoint(r.tensor_id for r in c.results)]
+
+    def begin_segment(self, is_sound: bool) -> None:
+        """`is_sound` says that the one which it closes came to no harm."""
         if not self.open_calls:
             return
         *leaving, closed = self._window
+        closed.is_sound = is_sound
         self._window = [closed, Segment()]
         self._older += leaving
         for segment in self._older:
@@ -44,12 +51,16 @@ class History:
         self._older = [segment for segment in self._older if segment.calls]
 
     def write_first_calls(self) -> None:
-        """And any other wanted ones that have left the window."""
+        """Writes the wanted calls that have left the window."""
         for segment in self._older:
             self._scribe.write_segment(segment)
 
+    def write_wanted_calls(self) -> None:
+        for segment in self._older + self._window:
+            self._scribe.write_segment(segment)
+
     def write_last_calls(self, in_window: bool = True) -> None:
-        """And all other wanted ones, in their order."""
+        """Writes the last call of each function, and all other wanted ones, in their order."""
         for call in self._latest.values():
             call.is_wanted = True
         for segment in self._older + self._window * in_window:

@@ -55,7 +55,9 @@ class Result(NamedTuple):
     @classmethod
     def of(cls, tensor: Any) -> "Result":
         is_held = is_scalar(tensor) or (
-            tensor.dtype.is_floating and not np.isfinite(tf.reduce_sum(tensor).numpy())
+            tensor.dtype.is_floating
+            and not np.isfinite(tf.reduce_sum(tensor).numpy())  # Which copies nothing from a GPU,
+            and Kinds.of(tensor)  # but may only have overflowed.
         )
         return cls(tensor if is_held else None, internals.tensor_id(tensor))
 
@@ -113,6 +115,7 @@ class Segment:
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
+        self.is_sound = False  # Whether it ended, and raised no alarm.
         self._counts: Counter[Series] = Counter()
         self._first_steps: dict[Series, int] = {}
         self._elements = 0  # Of the variables' values that it holds,

@@ -27,11 +27,16 @@ class Replay:
         self.has_other_kinds = False  # Whether a result was non-finite only here, or only there.
         self.has_other_values = False
         self.has_bad_result = False
+        self.has_invented = (
+            False  # Whether it came to a non-finite result that the program did not.
+        )
+        self._given: Values = {}
         self.is_random = False
 
     def run(self, call: Call, tracing: Tracing | None) -> list[Any]:
         """The call's results; none if it raised."""
         self._stand_ins |= {v: snapshots.stand_in(v, value) for v, value in call.values.items()}
+        self._given |= call.values
         inputs, invocation = list(map(self._argument, call.invocation.inputs)), call.invocation
 
         def run(function: str, extra: int) -> list[Any]:
@@ -49,9 +54,13 @@ class Replay:
         return outputs
 
     def has_same_kinds(self, values: Values) -> bool:
-        """Of the variables that it has."""
+        """Whether its variables are non-finite in the same way as these."""
         own = snapshots.read({v: self._stand_ins[v] for v in values if v in self._stand_ins})
         return all(Kinds.of(value) == Kinds.of(values[v]) for v, value in own.items())
+
+    def has_spoilt_a_variable(self) -> bool:
+        own = snapshots.read(self._stand_ins)
+        return any(Kinds.of(value) not in Kinds.of(self._given[v]) for v, value in own.items())
 
     def _argument(self, given: Any) -> Any:
         if isinstance(given, Variable):
@@ -75,6 +84,7 @@ class Replay:
             kinds = Kinds.of(held)
             self.has_bad_result |= bool(kinds)
             self.has_other_kinds |= kinds != Kinds.of(output)
+            self.has_invented |= Kinds.of(output) not in kinds
             if held is not None and not kinds:
                 self.has_other_values |= not np.isclose(float(output), float(held), _SAME, 1e-4)
 
@@ -99,6 +109,8 @@ class Scribe:
                 replay.run(call, None)
         if replay.has_other_values or replay.has_other_kinds:
             self._tracing.writer.note("replay_differs", _why(replay.is_random))
+        if replay.has_invented or (segment.is_sound and replay.has_spoilt_a_variable()):
+            self._tracing.writer.note("replay_invents", "true")
         self._tracing.writer.flush()
         return replay
 

@@ -35,6 +35,12 @@ class Snapshots:
         if not is_replayed:
             self.followed.difference_update(variables)
 
+    def look_at(self, variables: list[Variable]) -> set[Variable]:
+        """Has these read at the segment's end too. Returns those not known to have changed."""
+        others = {v: v.tensor() for v in variables if v not in self._changed}
+        self._changed |= {v: handle for v, handle in others.items() if handle is not None}
+        return set(others)
+
     def begin_segment(self) -> Values:
         """Returns the values that have changed. A frozen variable is not read again."""
         self._read = {each: self._read[each] for each in self.followed - self._changed.keys()}

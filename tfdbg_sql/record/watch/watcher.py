@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 import tensorflow as tf
@@ -13,12 +13,13 @@ from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch.alarms import Alarm, Alarms
 from tfdbg_sql.record.watch.call_steps import CallSteps
-from tfdbg_sql.record.watch.effects import READS_VARIABLE, Effects, effects_of
+from tfdbg_sql.record.watch.effects import READS_VARIABLE
 from tfdbg_sql.record.watch.history import History
 from tfdbg_sql.record.watch.journal import STEPS, Call, EagerOp, Result, is_scalar
 from tfdbg_sql.record.watch.replay import Replay, Scribe, why_not_reproduced
-from tfdbg_sql.record.watch.snapshots import Snapshots, Values
+from tfdbg_sql.record.watch.snapshots import Snapshots
 from tfdbg_sql.record.watch.tapes import Copies
+from tfdbg_sql.record.watch.triage import Triage
 
 # More than this between two calls is eager work, which cannot be held until it is wanted.
 _MOST_OPS = 5_000
@@ -36,7 +37,7 @@ class Watcher:
         self._writer = tracing.writer
         self._steps = steps
         self._variables = variables
-        self._effects: dict[str, Effects] = {}
+        self._triage = Triage(tracing.writer)
         self._copies = Copies()
         self._snapshots = Snapshots()
         self._alarms = Alarms()
@@ -46,11 +47,10 @@ class Watcher:
         self._step = 0  # Of the last.
         self._pending: list[EagerOp] = []  # Since the last call.
         self._room = _MOST_ELEMENTS
-        self._since_gradient: Counter[str] | None = None  # Calls, while the program is eager.
+        self._overflows = 0
         self._gradients = 0
         self._errors: set[object] = set()
         self._has_lost_harm = False
-        self._said: set[str] = set()
         self._began = time.monotonic()
 
     def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
@@ -62,21 +62,27 @@ class Watcher:
             self._snapshots.changed([v for v in inputs if isinstance(v, Variable)], False)
         if op_type == "OptionalGetValue" and (last := self._history.last_call):
             last.unwrap(inputs[0], outputs)
-        self._room -= _elements(outputs)
-        if self._since_gradient is not None or self._room < 0 or len(self._pending) > _MOST_OPS:
+        self._room -= _elements(outputs) + _elements(inputs) // 2  # An input may be held anyway.
+        if self._triage.is_eager:
+            self._write_pending()
+        elif self._room < 0 or len(self._pending) > _MOST_OPS:
+            with internals.unnoticed():
+                self._overflows += self._write_feeding_calls([])
+            if self._overflows > STEPS:
+                self._triage.cannot_watch("its steps", "it does much eager work on their results")
             self._write_pending()
 
     def eager_gradient(self) -> None:
         """The program trains outside any function, so its steps cannot be run again."""
         self._gradients += 1
-        if self._since_gradient is None or self._gradients % STEPS == 0:
+        if not self._triage.is_eager or self._gradients % STEPS == 0:
             self._end_segment()
-        if self._since_gradient is None:
+        if not self._triage.is_eager:
             self._history.write_last_calls()
             self._write_pending()
-        self._since_gradient = Counter()
+        self._triage.eager_gradient()
         if not self._skips_eager_steps:
-            self._say("eager code", "it computes gradients eagerly")
+            self._triage.cannot_watch("eager code", "it computes gradients eagerly")
 
     def begin(self, invocation: internals.Invocation) -> tuple[Call | int, str]:
         """The journal's entry for a call, and the function to run. Or its step, to trace it now."""
@@ -84,8 +90,11 @@ class Watcher:
         series, step = self._steps.of_call(name, location)
         inputs = self._held(invocation.inputs, (tf.resource,))
         variables = {each for each in inputs if isinstance(each, Variable)}
-        effects = self._watchable(name, series.label, inputs)
+        if not name.startswith("__inference_"):  # It runs under an eager tape.
+            self.eager_gradient()
+        effects = self._triage.effects_if_watched(name, series.label, inputs)
         if effects is None:
+            self._write_feeding_calls(inputs)
             self._write_pending()
             self._snapshots.changed(list(variables), is_replayed=False)
             self._scribe.go_on_at(self._number, step, location)
@@ -102,9 +111,11 @@ class Watcher:
         call.is_wanted = self._is_nth(step)
         self._number, self._step = self._number + 1, step
         self._room = _MOST_ELEMENTS + 4 * _elements(inputs)
+        self._triage.is_in_call = True
         return call, self._copies.of(name, "keeping").name
 
     def end(self, call: Call, outputs: list[Any], error: BaseException | None) -> None:
+        self._triage.is_in_call = False
         tapes = self._copies.of(call.invocation.name, "keeping").tapes
         call.taped = {tape: tape.take("keeping") for tape in tapes}
         call.results = list(map(Result.of, outputs))
@@ -115,51 +126,63 @@ class Watcher:
         if is_failure and (call.series, call.error) not in self._errors:
             self._errors.add((call.series, call.error))
             self._end_segment(f"{call.series.label} raised {call.error}")
+        elif self._triage.is_eager:  # What takes its results is about to be written.
+            self._write_calls([call])
 
     def finish(self, error: BaseException | None) -> None:
-        self._end_segment(f"the program ended with {type(error).__name__}" if error else None)
+        self._triage.is_in_call = False
+        failure = f"the program ended with {type(error).__name__}" if error else None
+        self._end_segment(failure, looks_everywhere=True)
         self._history.write_last_calls()
         self._write_pending()
-        if not self._history.last_call and self._since_gradient is None:
-            self._say("eager code", "it calls no tf.function that can be run again")
+        if not self._history.last_call and not self._triage.is_eager:
+            self._triage.cannot_watch("eager code", "it calls no tf.function that can be run again")
 
-    def _watchable(self, name: str, label: str, inputs: list[Any]) -> Effects | None:
-        """None if the call must be traced as it runs."""
-        if not name.startswith("__inference_"):  # It runs under an eager tape.
-            self.eager_gradient()
-        if self._since_gradient is not None:
-            self._since_gradient[name] += 1
-            if self._since_gradient[name] <= STEPS:
-                return None
-            self._since_gradient = None
-        effects = effects_of(name, self._effects)
-        if effects.obstacle:
-            self._say(label, f"it has the op {effects.obstacle}")
-        elif not all(isinstance(inputs[at], Variable) for at in effects.variables):
-            self._say(label, "it takes a variable that the recorder did not see being made")
-        else:
-            return effects
-        return None
+    def _write_feeding_calls(self, inputs: list[Any]) -> bool:
+        """Writes the calls whose results these inputs or the pending ops take, if there are any."""
+        taken = itertools.chain(inputs, *(op.inputs for op in self._pending))
+        calls = self._history.unwritten_makers({internals.tensor_id(each) for each in taken})
+        if calls:
+            self._write_calls(calls)
+        elif (
+            not self._history.last_call
+        ):  # Nothing else lets go of the variables that were written.
+            self._end_segment()
+        return bool(calls)
 
-    def _end_segment(self, failure: str | None = None) -> None:
+    def _write_calls(self, calls: list[Call]) -> None:
+        for call in calls:
+            call.is_wanted = True
+        self._end_segment()
+        self._history.write_wanted_calls()
+
+    def _end_segment(self, failure: str | None = None, looks_everywhere: bool = False) -> None:
         """Looks for harm, before the oldest calls are let go."""
+        if self._triage.is_in_call:  # That of another thread, which counts on its segment.
+            return
         calls, followed = self._history.open_calls, self._snapshots.followed
         self._write_scalars(calls)
-        alarm = self._alarms.check(calls, self._pending, self._snapshots.begin_segment())
+        unseen = set()  # Python within a call may write any variable, and no op of that is heard.
+        if looks_everywhere or any(call.effects.runs_python for call in calls):
+            unseen = self._snapshots.look_at(list(self._variables.values()))
+        values = self._snapshots.begin_segment()
+        self._alarms.excuse_if_new({v: values[v] for v in unseen & values.keys()})
+        alarm = self._alarms.check(calls, self._pending, values)
         if alarm:
-            self._trace_harm(alarm, {v: x for v, x in alarm.variables.items() if v in followed})
+            self._trace_harm(alarm, followed, is_hidden=not unseen.isdisjoint(alarm.variables))
         elif failure:
             self._trace_window(failure)
-        self._history.begin_segment()
+        self._history.begin_segment(is_sound=not alarm and not self._alarms.is_lost)
         if self._settings.every or time.monotonic() - self._began > _PATIENCE:
             self._history.write_first_calls()
         self._writer.flush()
 
-    def _trace_harm(self, alarm: Alarm, of_calls: Values) -> None:
-        """`of_calls` are the bad variables that a call wrote last, so that a replay must too."""
+    def _trace_harm(self, alarm: Alarm, followed: set[Variable], is_hidden: bool) -> None:
+        """A call wrote the `followed` variables last, so a replay must spoil the same of them."""
         self._note_lost_harm("unfinished")  # In case that a kill comes now.
+        of_calls = {v: value for v, value in alarm.variables.items() if v in followed}
         why = why_not_reproduced(self._trace_window(alarm.what), of_calls)
-        why = "skipped" if self._skips_eager_steps else why
+        why = "skipped" if self._skips_eager_steps else "other" if is_hidden else why
         self._note_lost_harm(why)
         if why:
             self._scribe.write_values(alarm.variables, self._step)
@@ -180,7 +203,7 @@ class Watcher:
         for is_kept, group in itertools.groupby(self._pending, self._keeps):
             ops = list(group)
             if is_kept:
-                step = self._step if self._since_gradient is None else 0
+                step = 0 if self._triage.is_eager else self._step
                 self._scribe.go_on_at(self._number, ops[0].step or step, ops[0].location)
                 self._scribe.write_ops(ops, step)
             else:
@@ -206,8 +229,7 @@ class Watcher:
 
     @property
     def _skips_eager_steps(self) -> bool:
-        is_eager = self._since_gradient is not None
-        return is_eager and not self._settings.watch and self._steps.are_given
+        return self._triage.is_eager and not self._settings.watch and self._steps.are_given
 
     def _is_nth(self, step: int) -> bool:
         return bool(self._settings.every and step % self._settings.every == 0)
@@ -227,12 +249,6 @@ class Watcher:
     def _held(self, tensors: Any, unheld: tuple[Any, ...]) -> list[Any]:
         known, id_of = self._variables.get, internals.tensor_id
         return [known(id_of(t)) or (Handle(t) if t.dtype in unheld else t) for t in tensors]
-
-    def _say(self, what: str, why: str) -> None:
-        if what not in self._said:
-            self._said.add(what)
-            self._writer.note("unwatched", f"{what}: {why}")
-            notify(f"Cannot watch {what}, since {why}. It is recorded in full.")
 
 
 def _elements(tensors: list[Any]) -> int:
