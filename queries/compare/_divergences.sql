@@ -47,10 +47,21 @@ WITH tallies AS MATERIALIZED (
     SELECT candidate_id, sum(n)::BIGINT AS compared_count, max_by(compared_by, n) AS compared_by
     FROM (SELECT candidate_id, compared_by, sum(compared_count) AS n FROM tallies GROUP BY ALL)
     GROUP BY candidate_id
+), runs AS (
+    -- The tensors of a replay that went another way are not the program's.
+    SELECT run_id, name, internal.lost_steps(run_id) = internal.lost_steps($baseline_id)
+               AND NOT EXISTS (FROM internal.noted_runs('replay_differs') AS n
+                               WHERE n.run_id IN (r.run_id, $baseline_id)) AS is_aligned
+    FROM internal.runs AS r WHERE run_id IN (SELECT unnest($candidate_ids))
+), results AS (
+    -- Those of steps that were not traced count where they come first.
+    SELECT w.* FROM internal.first_results($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol) AS w
+    JOIN runs AS r ON r.run_id = w.candidate_id
+    ANTI JOIN origins AS o ON o.candidate_id = w.candidate_id AND r.is_aligned AND o.step <= w.step
 )
 SELECT (SELECT b.name FROM internal.runs AS b WHERE b.run_id = $baseline_id) AS baseline, r.name AS candidate,
        CASE
-           WHEN o.tensor_id IS NOT NULL THEN 'different'
+           WHEN o.tensor_id IS NOT NULL OR w.step IS NOT NULL THEN 'different'
            -- Agreement counts if it stands for half of one run's tensors, and a fifth of the other's.
            WHEN r.is_aligned AND c.least_share >= 0.2 AND c.most_share >= 0.5 THEN 'identical'
            ELSE 'incomparable'
@@ -58,18 +69,19 @@ SELECT (SELECT b.name FROM internal.runs AS b WHERE b.run_id = $baseline_id) AS 
        t.compared_by, coalesce(t.compared_count, 0) AS compared_count,
        coalesce(c.least_share, 0) AS coverage, p.op_type, p.op_name,
        -- An op that replaces another has done so from the start, whenever counts first show it.
-       coalesce(o.unseen_since.step, o.step) AS step,
+       coalesce(o.unseen_since.step, o.step, w.step) AS step,
        coalesce(o.unseen_since.iteration, o.iteration) AS iteration,
        o.device_name, p.file_path, p.line, p.code,
-       coalesce(o.unseen_since.tensor_id, o.tensor_id) AS tensor_id, f.function_name, o.op_id,
+       coalesce(o.unseen_since.tensor_id, o.tensor_id) AS tensor_id,
+       coalesce(f.function_name, w.function_name) AS function_name, o.op_id,
        coalesce(o.unseen_since.baseline_tensor_id, o.baseline_tensor_id) AS baseline_tensor_id,
-       if(o.unseen_since.tensor_id < o.tensor_id, 'op', o.difference) AS difference, o.confidence
-FROM (
-    SELECT run_id, name, internal.lost_steps(run_id) = internal.lost_steps($baseline_id) AS is_aligned
-    FROM internal.runs WHERE run_id IN (SELECT unnest($candidate_ids))
-) AS r
+       CASE WHEN w.step IS NOT NULL THEN 'result' WHEN o.unseen_since.tensor_id < o.tensor_id THEN 'op'
+            ELSE o.difference END AS difference,
+       o.confidence
+FROM runs AS r
+LEFT JOIN results AS w ON w.candidate_id = r.run_id
 LEFT JOIN totals AS t ON t.candidate_id = r.run_id
 LEFT JOIN coverages AS c ON c.candidate_id = r.run_id
-LEFT JOIN origins AS o ON o.candidate_id = r.run_id AND r.is_aligned
+LEFT JOIN origins AS o ON o.candidate_id = r.run_id AND r.is_aligned AND w.step IS NULL
 LEFT JOIN internal.placed_ops AS p ON p.run_id = r.run_id AND p.op_id = o.op_id
 LEFT JOIN internal.counter_links AS f ON f.run_id = r.run_id AND f.counter_id = o.counter_id;

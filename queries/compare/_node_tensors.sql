@@ -11,10 +11,15 @@ WITH used AS (
            if(u.repeats AND r.trace_count = 1000, u.first_step + 1, u.first_step) AS first_step
     FROM internal.node_sites($run_ids) AS s
     JOIN used AS u USING (run_id, site_id) JOIN internal.runs AS r USING (run_id)
+), resumed AS MATERIALIZED (
+    -- Where a watched run's traces begin again within a step, its turns cannot be counted either.
+    SELECT run_id, try_cast(key AS BIGINT) AS step, wall_time FROM internal.annotations
+    WHERE run_id IN (SELECT unnest($run_ids)) AND kind = 'resumed'
 ), traced AS NOT MATERIALIZED (
     SELECT s.* EXCLUDE (run_id, site_id, counter_id, first_step, node_type),
            t.* EXCLUDE (event_step, site_id, execution_id)
     FROM internal.traces AS t JOIN sites AS s USING (run_id, site_id, counter_id)
+    ANTI JOIN resumed AS r ON r.run_id = t.run_id AND r.step = t.step AND t.wall_time >= r.wall_time
     WHERE t.run_id IN (SELECT unnest($run_ids))  -- Or the join may hash the traces of all runs.
         AND t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
         AND (t.element_count IS NOT NULL OR t.has_nonfinite IS NOT NULL)
@@ -27,5 +32,7 @@ SELECT *, row_number() OVER (
 FROM (
     SELECT * FROM traced WHERE NOT is_sole
     UNION ALL BY NAME
-    SELECT * FROM internal.node_outputs($run_ids) AS o WHERE $step IS NULL OR o.step = $step
+    SELECT * FROM internal.node_outputs($run_ids) AS o
+    ANTI JOIN resumed AS r ON r.run_id = o.run_id AND r.step = o.step AND o.wall_time >= r.wall_time
+    WHERE $step IS NULL OR o.step = $step
 );

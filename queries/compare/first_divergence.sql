@@ -10,7 +10,8 @@
 -- column: file_path | The user's file; for a gradient op, that of its forward op.
 -- column: baseline_tensor_id | The baseline's tensor that it differs from.
 -- column: difference | What differs: dtype, shape, nonfinite, values, statistics or counts; or op,
---   where another op stands in its place and counts show the effect only in a later step.
+--   where another op stands in its place and counts show the effect only in a later step; or
+--   result, for a scalar of a watched step that was not traced, which has no op or tensor.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
 
 FROM internal.divergences(

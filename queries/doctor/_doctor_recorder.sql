@@ -16,7 +16,7 @@ JOIN (VALUES
      'This could not be watched, and was recorded in full: {}.',
      'Put the step, with its gradients, in a tf.function, and make its iterator outside.'),
     ('replay_differs', 'replay_differs', 'info',
-     'A step gave other results when it was run again to be traced, so its tensors are only like the program''s. Stateful random ops do that.',
+     'A step drew other random numbers or gave other results when it was run again to be traced, so its tensors are only like the program''s.',
      'Record without --watch and --every, or draw from a tf.random.Generator.'),
     ('loop_cut', 'loop_cut', 'warning',
      'The loops of the compiled function {} made more traces than its log holds, so their later turns are missing.',
@@ -27,4 +27,9 @@ JOIN (VALUES
     ('xla_disabled', 'xla_disabled', 'info',
      'The program asked for XLA, which was off while recording. Compiled code rounds differently.',
      'Record it anew in another mode than FULL_TENSOR, and outside a Session: then it stays compiled.')
-) AS said(key, kind, severity, message, remedy) USING (key);
+) AS said(key, kind, severity, message, remedy) USING (key)
+UNION ALL
+SELECT 'exception', 'warning', format('The program ended with {}.', a.value),
+       'The relation annotations has its message, under the kind error.'
+FROM internal.annotations AS a
+WHERE a.run_id = internal.run_named($run) AND (a.kind, a.key) = ('error', 'type');

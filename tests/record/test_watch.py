@@ -452,3 +452,48 @@ def test_a_run_that_was_cut_off_is_not_clean(tmp_path, warehouse):
 
     assert traced_steps(warehouse, "Square")
     assert report["verdict"] == "unknown"
+
+
+def drift(at=None, noise=0.0):
+    """As under Keras, each tenth step ends with two more calls, of another function."""
+    tf.random.set_seed(0)
+    weight = tf.Variable(1.0)
+    validate = tf.function(lambda x: tf.abs(weight - x))
+
+    @tf.function
+    def train(x):
+        jitter = tf.random.uniform(()) * noise if noise else 0.0
+        return weight.assign_add(0.1 * (x - weight) + jitter)
+
+    for step in range(30):
+        mark_step(step)
+        train(tf.constant(9.0 if step == at else 2.0))
+        for batch in range(2 * (step % 10 == 9)):
+            validate(tf.constant(float(batch)))
+
+
+@pytest.mark.parametrize(
+    ("baseline", "candidate", "program", "expected"),
+    [
+        ({}, {"watch": True}, {}, ("identical", None, None)),
+        ({"every": 10}, {}, {}, ("identical", None, None)),
+        ({"watch": True}, {"watch": True}, {"at": 13}, ("different", 13, "result")),
+        ({"every": 10}, {"every": 10}, {"at": 23}, ("different", 23, "result")),
+        ({"every": 10}, {"every": 10}, {"at": 20}, ("different", 20, "input")),
+        ({}, {"watch": True}, {"noise": 1.0}, ("incomparable", None, None)),
+    ],
+)
+def test_diff_claims_only_what_the_runs_show(
+    tmp_path, warehouse, baseline, candidate, program, expected
+):
+    with recording(tmp_path / "old", **baseline):
+        drift(noise=program.get("noise", 0.0))
+    with recording(tmp_path / "new", **candidate):
+        drift(**program)
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    report = warehouse.diff("old", "new")
+
+    origin = report.origin or {}
+    assert (report.verdict, origin.get("step"), origin.get("cause")) == expected
+    assert report.added_ops == report.removed_ops == []

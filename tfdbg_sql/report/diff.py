@@ -16,6 +16,10 @@ _SENTENCES = {
     "new_input": "It takes its input from {op}, which is new.",
     "lost_input": "In the baseline it took its input from {op}.",
     "other_variable": "The variable was given another value before this read.",
+    "untraced_write": "The variable differs as this step begins. The runs parted before, perhaps "
+    "in a step that was not traced.",
+    "untraced_result": "This is the first result that differs. Its step was not traced in both "
+    "runs, so to see the op, record them without --watch and --every.",
     "other_argument": "It was given another value.",
     "other_data": "The data differ: this is the first batch cut from them that shows it.",
     "other_draws": "It draws other random numbers: see that both runs set the same seed.",
@@ -26,6 +30,8 @@ _SENTENCES = {
     # Why the runs are incomparable.
     "no_tensors": "Run {run} holds no tensors.",
     "no_tensor_mode": "Run {run} was recorded in NO_TENSOR mode, which holds nothing to compare.",
+    "replay_differs": "The traced steps of run {run} were run again with other random numbers or "
+    "results, so their tensors are not the program's. Record without --watch and --every.",
     "steps_out_of_line": "One run has lost its first steps, so the steps of the two cannot be "
     "lined up.",
     "too_little_compared": "What could be compared agrees, but it stands for only {share:.0%} of "
@@ -42,6 +48,9 @@ _SENTENCES = {
     "with.",
     "other_steps": "The baseline has steps {old[first_step]} to {old[last_step]}, the candidate "
     "{new[first_step]} to {new[last_step]}. Those in common were compared.",
+    "only_traced_steps": "Only the few steps that both runs traced were compared.",
+    "traced_steps_and_results": "The few steps that both runs traced were compared, and of the "
+    "others the scalar results.",
     "uncertain_match": "The match of this op between the runs is uncertain; `op_matches` has the "
     "evidence.",
     "one_sign": "Only one element changed its sign, which rounding alone can do to one near zero.",

@@ -37,7 +37,9 @@ def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str
     if kind == "no_message":
         return f"{query} found this."
     lack = f"the run ({mode or 'no tensors'}) recorded no {' or '.join(columns)}"
-    return f"{NOT_JUDGED}: {lack}; {how_to_record(columns[0])}."
+    is_the_mode = mode != "FULL_NUMERICS" or "FULL_TENSOR" in how_to_record(columns[0])
+    how = how_to_record(columns[0]) if is_the_mode else "`tfdbg-sql doctor` says why"
+    return f"{NOT_JUDGED}: {lack}; {how}."
 
 
 def print_findings(findings: Findings) -> None:

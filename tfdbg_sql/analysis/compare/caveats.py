@@ -21,7 +21,9 @@ def caveats(
     else:
         yield from _of_comparison(found, changes)
         spans = [runner.query("_step_span", run_id=run["run_id"]) for run in runs.values()]
-        if all(spans) and spans[0] != spans[1]:
+        if sampled := [run["is_sampled"] for run in runs.values() if run["is_sampled"]]:
+            yield Fact("only_traced_steps" if len(sampled) == 1 else "traced_steps_and_results")
+        elif all(spans) and spans[0] != spans[1]:
             yield Fact("other_steps", old=spans[0][0], new=spans[1][0])
     if origin:
         yield from _of_origin(origin)
@@ -37,6 +39,8 @@ def _why_incomparable(runs: dict[str, Row], found: Row) -> Fact:
     for run in runs.values():
         if not (run["trace_count"] or run["execution_count"]):
             return Fact("no_tensors", run=run["name"])
+        if run["replay_differs"]:
+            return Fact("replay_differs", run=run["name"])
         if run["mode"] == "NO_TENSOR":
             return Fact("no_tensor_mode", run=run["name"])
     if runs["baseline"]["lost_steps"] != runs["candidate"]["lost_steps"]:

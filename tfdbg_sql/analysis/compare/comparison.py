@@ -4,7 +4,7 @@ import math
 from contextlib import nullcontext
 
 from tfdbg_sql.analysis.compare.caveats import caveats
-from tfdbg_sql.analysis.compare.origin import describe_origin
+from tfdbg_sql.analysis.compare.origin import describe_origin, describe_result
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
 from tfdbg_sql.errors import TfdbgSqlError
@@ -38,7 +38,14 @@ def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: b
     )
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
     origin, downstream = None, []
-    if found["verdict"] == "different":
+    if found["difference"] == "result":
+        [result] = runner.sql(
+            "FROM internal.first_results("
+            "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)",
+            **ids | tolerances,
+        )
+        origin = describe_result(found, result)
+    elif found["verdict"] == "different":
         sample = {
             "step": found["step"],
             "top": _DOWNSTREAM_SAMPLES,
@@ -67,7 +74,9 @@ def _facts(runner: Runner, name: str) -> Row:
     run = runner.run_info(name)
     [more] = runner.sql(
         "SELECT internal.lost_steps($id) AS lost_steps, "
-        "EXISTS (FROM internal.blobs WHERE run_id = $id) AS has_values",
+        "EXISTS (FROM internal.blobs WHERE run_id = $id) AS has_values, "
+        "$id IN (FROM internal.noted_runs('sampled')) AS is_sampled, "
+        "$id IN (FROM internal.noted_runs('replay_differs')) AS replay_differs",
         id=run["run_id"],
     )
     return run | more

@@ -25,6 +25,8 @@ def describe_origin(
         for side, node in (("candidate", "node_id"), ("baseline", "baseline_node"))
     )
     cause, reason = _cause(pair, new, old, inputs, old_inputs, changes)
+    if cause == "variable" and found["step"] and any(run["is_sampled"] for run in runs.values()):
+        reason = Fact("untraced_write")
     return {
         **{key: found[key] for key in (*PLACE, "function_name", "difference", "confidence")},
         "cause": cause,
@@ -32,6 +34,23 @@ def describe_origin(
         **{key: pair[key] for key in _ERRORS},
         "baseline": old,
         "candidate": new,
+    }
+
+
+def describe_result(found: Row, result: Row) -> Row:
+    """The origin of a diff that lies in a step of which only the scalar results are known."""
+    place = {key: found[key] for key in PLACE} | dict.fromkeys(("op_type", "op_name"), "result")
+    scalar = place | dict.fromkeys(_HEALTH) | {"element_count": 1}
+    old, new = result["baseline_value"], result["value"]
+    return {
+        **place,
+        **{key: found[key] for key in ("function_name", "difference")},
+        "confidence": 1.0,
+        "cause": "result",
+        "reason": Fact("untraced_result"),
+        **dict.fromkeys(_ERRORS),
+        "baseline": scalar | {"value": old},
+        "candidate": scalar | {"value": new},
     }
 
 

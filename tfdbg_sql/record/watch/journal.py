@@ -75,17 +75,24 @@ class Series(NamedTuple):
     keras_loop: str | None  # Keras 3 trains, validates and predicts by one Python function.
 
 
+class Place(NamedTuple):
+    """Where a call stands in the run."""
+
+    number: int  # Among all calls.
+    step: int
+    step_before: int  # That of the call before.
+    changed_count: int  # How many variables had ever been written.
+
+
 @dataclass(eq=False)
 class Call:
-    number: int  # Among all calls.
+    place: Place
     invocation: internals.Invocation  # With a `Handle` in place of each resource.
     series: Series
-    step: int
     location: Any
     effects: Effects
     before: list[EagerOp]  # Since the call before.
     values: Values  # That a replay must set first.
-    changed_count: int  # How many variables had ever been written.
     is_wanted: bool = False
     is_written: bool = False
     taped: dict[Tape, list[Any]] = field(default_factory=dict)
@@ -98,6 +105,10 @@ class Call:
         if [internals.tensor_id(optional)] == [result.tensor_id for result in self.results]:
             self.unwrapped = [each if is_scalar(each) else None for each in contents]
             self.wrapped_types = [each.dtype for each in contents]
+
+    @property
+    def step(self) -> int:
+        return self.place.step
 
     @property
     def written(self) -> list[Variable]:

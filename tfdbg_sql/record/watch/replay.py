@@ -11,7 +11,7 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch import snapshots
-from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Segment
+from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Place, Segment
 from tfdbg_sql.record.watch.snapshots import Snapshots, Values
 from tfdbg_sql.record.watch.tapes import Copies
 
@@ -107,7 +107,7 @@ class Scribe:
                 self._write_call(call, replay)
             else:
                 replay.run(call, None)
-        if replay.has_other_values or replay.has_other_kinds:
+        if replay.has_other_values or replay.has_other_kinds or replay.is_random:
             self._tracing.writer.note("replay_differs", _why(replay.is_random))
         if replay.has_invented or (segment.is_sound and replay.has_spoilt_a_variable()):
             self._tracing.writer.note("replay_invents", "true")
@@ -130,19 +130,20 @@ class Scribe:
                 at, op.op_type, op.inputs, op.outputs, op.location, attrs=op.attrs
             )
 
-    def go_on_at(self, number: int, step: int, location: Any, count: int | None = None) -> None:
-        """Before the call of that number. After a gap, no recorded write explains a variable."""
-        changed = list(itertools.islice(self._variables.ever_changed, count))
-        if number != self._next_number and changed:
-            self._tracing.eager_ops.record(step, UNTRACED_STEPS, changed, (), location)
-        self._next_number = number
+    def go_on_at(self, place: Place, location: Any) -> None:
+        """Before a call. After a gap, no recorded write explains a variable."""
+        if place.number != self._next_number:
+            self._tracing.writer.annotate("resumed", place.step_before, "")
+            if changed := list(itertools.islice(self._variables.ever_changed, place.changed_count)):
+                self._tracing.eager_ops.record(place.step, UNTRACED_STEPS, changed, (), location)
+        self._next_number = place.number
 
     def count_call(self) -> None:
         self._next_number += 1
 
     def _write_call(self, call: Call, replay: Replay) -> None:
         call.is_written = True
-        self.go_on_at(call.number, call.step, call.location, call.changed_count)
+        self.go_on_at(call.place, call.location)
         self.write_ops(call.before, call.step)
         outputs = replay.run(call, self._tracing)
         ids = None

@@ -15,7 +15,7 @@ from tfdbg_sql.record.watch.alarms import Alarm, Alarms
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.effects import READS_VARIABLE
 from tfdbg_sql.record.watch.history import History
-from tfdbg_sql.record.watch.journal import STEPS, Call, EagerOp, Result, is_scalar
+from tfdbg_sql.record.watch.journal import STEPS, Call, EagerOp, Place, Result, is_scalar
 from tfdbg_sql.record.watch.replay import Replay, Scribe, why_not_reproduced
 from tfdbg_sql.record.watch.snapshots import Snapshots
 from tfdbg_sql.record.watch.tapes import Copies
@@ -97,7 +97,7 @@ class Watcher:
             self._write_feeding_calls(inputs)
             self._write_pending()
             self._snapshots.changed(list(variables), is_replayed=False)
-            self._scribe.go_on_at(self._number, step, location)
+            self._scribe.go_on_at(self._place(step), location)
             self._scribe.count_call()
             self._number += 1
             return step, name
@@ -105,9 +105,8 @@ class Watcher:
             self._end_segment()
         values = self._snapshots.before_call(variables)
         before, self._pending = self._pending, []
-        count = len(self._snapshots.ever_changed)
         held = invocation._replace(inputs=inputs)
-        call = Call(self._number, held, series, step, location, effects, before, values, count)
+        call = Call(self._place(step), held, series, location, effects, before, values)
         call.is_wanted = self._is_nth(step)
         self._number, self._step = self._number + 1, step
         self._room = _MOST_ELEMENTS + 4 * _elements(inputs)
@@ -137,6 +136,9 @@ class Watcher:
         self._write_pending()
         if not self._history.last_call and not self._triage.is_eager:
             self._triage.cannot_watch("eager code", "it calls no tf.function that can be run again")
+
+    def _place(self, step: int) -> Place:
+        return Place(self._number, step, self._step, len(self._snapshots.ever_changed))
 
     def _write_feeding_calls(self, inputs: list[Any]) -> bool:
         """Writes the calls whose results these inputs or the pending ops take, if there are any."""
@@ -204,7 +206,7 @@ class Watcher:
             ops = list(group)
             if is_kept:
                 step = 0 if self._triage.is_eager else self._step
-                self._scribe.go_on_at(self._number, ops[0].step or step, ops[0].location)
+                self._scribe.go_on_at(self._place(ops[0].step or step), ops[0].location)
                 self._scribe.write_ops(ops, step)
             else:
                 self._skip(ops)
