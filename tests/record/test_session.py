@@ -172,7 +172,7 @@ def test_program_may_use_tensorflows_recorder_too(tmp_path):
         tf.function(lambda x: tf.sin(x))(tf.exp(tf.ones(40)))
     tf.debugging.experimental.disable_dump_debug_info()
 
-    for name, length in (("ours", 15), ("theirs", 11)):
+    for name, length in (("ours", 17), ("theirs", 11)):
         dump = Dump(tmp_path / name)
         assert [len(values) for values in dump.traced("Sin") + dump.summaries("Exp")] == [
             length

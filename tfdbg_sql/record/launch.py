@@ -15,7 +15,6 @@ from pathlib import Path
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record import folders
-from tfdbg_sql.record.ending import note_ending
 from tfdbg_sql.record.settings import ENVIRONMENT_VARIABLE, Settings
 
 
@@ -62,6 +61,8 @@ def run(python_arguments: Sequence[str], settings: Settings) -> Outcome:
         with _signals_passed_to(child):
             returncode = child.wait()
         pids = folders.claimed(folder_list)
+    from tfdbg_sql.record.ending import note_ending  # It needs numpy, which few commands do.
+
     outcome = Outcome(returncode, list(pids))
     for folder in (folder for folder, pid in pids.items() if pid == child.pid):
         note_ending(folder, outcome.ending)
