@@ -187,7 +187,7 @@ def test_a_function_whose_twin_fails_runs_as_it_is(tmp_path, warehouse, monkeypa
 
         return compiled_probes.probe(tfdbg_probe, dtype, is_inlined=True)
 
-    monkeypatch.setattr(compiled_probes, "elements", uncompilable)
+    monkeypatch.setattr(compiled_probes, "as_words", uncompilable)
     with recording(tmp_path / "run"):
         assert tf.function(lambda x: -x, jit_compile=True)(tf.ones(1)) == -1
 

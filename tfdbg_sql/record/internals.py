@@ -6,6 +6,7 @@ back to TensorFlow's own.
 
 import contextlib
 import dataclasses
+import functools
 import gc
 import inspect
 import threading
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.core.framework import function_pb2
-from tensorflow.core.protobuf import debug_event_pb2
+from tensorflow.core.protobuf import config_pb2, debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
 from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
 from tensorflow.python.eager import context, execute, imperative_grad, record
@@ -92,7 +93,8 @@ def check() -> None:
         (native_writer, "Init WriteExecution WriteDebuggedGraph RegisterDeviceAndGetId"),
         (ops.Operation, "_add_control_input"),
         (ops.EagerTensor, "_id _numpy _rank _num_elements"),
-        (context, "anonymous_name"),
+        (context, "anonymous_name FunctionCallOptions"),
+        (config_pb2.GraphOptions().rewrite_options, "disable_tfg_optimizer"),
         (op_def_library, "value_to_attr_value"),
         (context.Context, "get_function_def add_function_def has_function remove_function"),
         (script_ops._py_funcs, "insert"),
@@ -330,6 +332,29 @@ def define_function(definition: Any) -> None:
     context.context().add_function_def(definition)
 
 
+@contextlib.contextmanager
+def optimised_briefly() -> Iterator[None]:
+    """Spares calls the passes that convert all their functions to MLIR and back, four times.
+
+    Those change no arithmetic, and would take a fifth of the time to prepare a twin.
+    """
+    ctx = context.context()
+    options = ctx.function_call_options
+    brief = _without_mlir_passes(options.config_proto_serialized)
+    ctx.function_call_options = context.FunctionCallOptions(options.executor_type, brief)
+    try:
+        yield
+    finally:
+        ctx.function_call_options = options
+
+
+@functools.cache
+def _without_mlir_passes(serialized: bytes) -> Any:
+    config = config_pb2.ConfigProto.FromString(serialized)
+    config.graph_options.rewrite_options.disable_tfg_optimizer = True
+    return config
+
+
 def must_compile(definition: Any) -> bool:
     return _MUST_COMPILE in definition.attr and bool(definition.attr[_MUST_COMPILE].b)
 
@@ -345,11 +370,6 @@ def reword(error: Any, message: str) -> None:
 
 def xla_update_slice(vector: Any, update: Any, indices: Any) -> Any:
     return gen_xla_ops.xla_dynamic_update_slice(vector, update, indices)
-
-
-def xla_at_full_length(vector: Any) -> Any:
-    """As long as it can ever be. What lies past its present end is undefined."""
-    return gen_xla_ops.xla_remove_dynamic_dimension_size(vector, 0)
 
 
 def xla_reduce_rows(matrices: list[Any], starts: list[Any], combine: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import folders
+from tfdbg_sql.record import folders, internals
 from tfdbg_sql.record.eager_ops import EagerOps
 from tfdbg_sql.record.graph_ops import GraphOps
 from tfdbg_sql.record.rewrite.twins import Twins, hide_twins
@@ -47,7 +47,8 @@ class Tracing:
             return run(name, 0)
         twin_name, has_log = twin
         try:
-            results = run(twin_name, int(has_log))
+            with internals.optimised_briefly():
+                results = run(twin_name, int(has_log))
         except tf.errors.OpError as error:
             hide_twins(error)
             # Only a refusal by XLA can be the twin's fault. If so, the function itself succeeds.

@@ -29,6 +29,7 @@ class Block(NamedTuple):
 class Likeness:
     def __init__(self) -> None:
         self._originals: dict[str, str] = {}
+        self._reshaped: dict[str, str] = {}
         self._opposites: dict[str, str] = {}
         self._blocks: dict[str, Block] = {}
         self._constants: dict[tuple[bytes, str], str] = {}
@@ -45,6 +46,8 @@ class Likeness:
         elif op.type in REARRANGING or _sums_nothing(op):
             for (reference, _), source in zip(typed_outputs(step.node), inputs, strict=False):
                 self._originals[reference] = self.original(source)
+                if op.type != "Transpose":
+                    self._reshaped[reference] = self.in_same_order(source)
         elif op.type == "Neg" and op.outputs[0].dtype in FLOATS:
             self._opposites[f"{step.name}:y:0"] = self.original(inputs[0])
         elif op.type in REPEATING and op.outputs[0].dtype in FLOATS and op.outputs[0].shape.rank:
@@ -60,6 +63,10 @@ class Likeness:
     def original(self, reference: str) -> str:
         """The same for tensors that differ only in their arrangement."""
         return self._originals.get(reference, reference)
+
+    def in_same_order(self, reference: str) -> str:
+        """The same for tensors that differ only in their shape."""
+        return self._reshaped.get(reference, reference)
 
     def opposite(self, reference: str) -> str | None:
         return self._opposites.get(reference)

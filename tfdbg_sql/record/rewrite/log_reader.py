@@ -6,60 +6,68 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.dump.modes import FEW_ELEMENTS, NUMERICS, Mode
+from tfdbg_sql.dump.modes import FEW_ELEMENTS, Mode
 from tfdbg_sql.dump.projection import MARK
 from tfdbg_sql.record import summaries
 from tfdbg_sql.record.rewrite import compiled_probes as probes
-from tfdbg_sql.record.rewrite.compiled import Logged
+from tfdbg_sql.record.rewrite.log_entry import Layout, Logged, Part, Span
 from tfdbg_sql.record.writer import DumpWriter
-
-_SIZE = NUMERICS.index("element_count")
 
 
 class LogReader:
     def __init__(self, mode: Mode, writer: DumpWriter) -> None:
         self._mode = mode
         self._writer = writer
-        self.stretches: list[list[Logged]] = []
+        self.layouts: list[Layout] = []
 
     def write(self, function_name: str, device: str, log: Any) -> None:
-        for logged, words, measured in self._tensors(log):
+        for logged, parts in self._tensors(log):
             output = logged.output
-            kept = self._kept(logged, words, measured)
+            kept = self._kept(logged, parts)
             self._writer.trace(logged.graph_id, output.op_name, output.slot, device, *kept)
         if log[1] > probes.LOOP_WORDS:
             self._writer.note("loop_cut", function_name)
 
-    def _tensors(self, log: Any) -> Iterator[tuple[Logged, Any, Any]]:
-        """Each with its own words, and with what was measured in its stretch."""
+    def _tensors(self, log: Any) -> Iterator[tuple[Logged, dict[Part, Any]]]:
+        """Each with the parts of its entry."""
         at, end = probes.HEAD_WORDS, int(log[0])
         while at < end:
-            stretch, at = self.stretches[log[at]], at + 1
-            count = len({each.measured for each in stretch} - {None})
-            measured = log[at + sum(each.words for each in stretch) :]
-            measured = measured[: count * probes.MEASURED_WORDS].view(np.float64)
-            for logged in stretch:
-                yield logged, log[at : at + logged.words], measured
-                at += logged.words
-            at += len(measured)
+            layout, parts, at = self.layouts[log[at]], {}, at + 1
+            for part, length in layout.lengths.items():
+                words, at = log[at : at + length], at + length
+                parts[part] = words.view(np.float64) if part[1].is_floating else words
+            yield from ((logged, parts) for logged in layout.logged)
 
-    def _kept(self, logged: Logged, words: Any, measured: Any) -> tuple[Mode, Any, Any]:
+    def _kept(self, logged: Logged, parts: dict[Part, Any]) -> tuple[Mode, Any, Any]:
         mode, output, dtype = self._mode, logged.output, logged.output.dtype
         if mode is Mode.NO_TENSOR:
             return mode, tf.float32, np.zeros(0, np.float32)
-        if logged.measured is not None:
-            own = measured.reshape(-1, probes.MEASURED_WORDS)[logged.measured]
-            numerics = _numerics(logged, words.view(np.float64), own)
+        words = _words(logged.words, parts)
+        if logged.is_measured:
+            dims = _words(logged.dims, parts) if logged.dims else np.array(output.shape.as_list())
+            is_projected = output.is_landmark and mode is Mode.FULL_NUMERICS
+            numerics = _numerics(words, dtype, dims[dims >= 0], is_projected)
             return mode, tf.float64, summaries.of_numerics(mode, numerics, output.tensor_id)
-        values = words.view(np.float64) if dtype.is_floating else words
-        array = values.astype(dtype.as_numpy_dtype).reshape(output.shape.as_list())
+        array = words.astype(dtype.as_numpy_dtype).reshape(output.shape.as_list())
         if mode is Mode.FULL_NUMERICS:
             return Mode.FULL_TENSOR, dtype, array
         return mode, tf.float64, summaries.of_array(mode, dtype, array, output.tensor_id)
 
 
-def _numerics(logged: Logged, form: Any, measured: Any) -> Any:
-    size, dtype = int(measured[_SIZE]), logged.output.dtype.as_datatype_enum
-    few = form[probes.FORM_WORDS :][: size if size <= FEW_ELEMENTS else 0]
-    order = [MARK, form[-1]] if logged.is_projected else []
-    return np.concatenate([order, measured, [dtype], form[: 1 + int(form[0])], few])
+def _words(span: Span, parts: dict[Part, Any]) -> Any:
+    return parts[span.part][span.start : span.start + span.length]
+
+
+@np.errstate(all="ignore")
+def _numerics(measured: Any, dtype: Any, dims: Any, is_projected: bool) -> Any:
+    figures, firsts = measured[: len(probes.FIGURES)], measured[len(probes.FIGURES) :]
+    nan, neg_inf, pos_inf, below, above, total, squares, weighted, low, high = figures
+    size = int(dims.prod())
+    finite = size - nan - neg_inf - pos_inf
+    centre, shift = firsts[0] if np.isfinite(firsts[0]) else 0, total / finite
+    order = [MARK, weighted / np.sqrt(size)] if is_projected else []
+    counts = [size, nan, neg_inf, below, finite - below - above, above, pos_inf]
+    statistics = [low, high, centre + shift, np.maximum(squares / finite - shift * shift, 0)]
+    form = [dtype.as_datatype_enum, len(dims), *dims]
+    few = firsts[: size if size <= FEW_ELEMENTS else 0]
+    return np.array([*order, 1, *counts, *statistics, *form, *few], np.float64)

@@ -70,6 +70,13 @@ class Nodes:
         node = self.add(signature.name, *inputs)
         return f"{node.name}:{signature.output_arg[0].name}:0"
 
+    def inline(self, probe: Any, *inputs: str) -> str:
+        """The same by PartitionedCall: XLA misses a function that a branch names as an op."""
+        takes, gives = ([each.dtype for each in side] for side in (probe.inputs, probe.outputs))
+        node = self.add("PartitionedCall", *inputs, Tin=takes, Tout=gives)
+        node.attr["f"].func.name = probe.name
+        return f"{node.name}:output:0"
+
     def constant(self, value: Any) -> str:
         tensor = tf.make_tensor_proto(value)
         node = self.add("Const", dtype=tf.as_dtype(tensor.dtype))

@@ -165,7 +165,7 @@ class Twins:
         return draft.add("PyFunc", log, token=token, Tin=[tf.int64], Tout=[])
 
     def _trace_compiled(self, draft: Draft, setting: Setting, condition: Function | None) -> Twin:
-        tracer = CompiledTracer(draft, self._mode, self._reader.stretches, setting == "looping")
+        tracer = CompiledTracer(draft, self._mode, self._reader.layouts, setting == "looping")
         has_loop = False
         if condition:
             tracer.trace_verdict(condition, goes_on=True)
