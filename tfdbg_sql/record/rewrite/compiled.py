@@ -39,8 +39,6 @@ class CompiledTracer:
             size, dtype = output.size, output.dtype
             is_kept = summaries.mode_for(self._mode, dtype, size) and dtype in summaries.REALS
             if is_kept and (output.shape.rank or 0) <= probes.MAX_RANK:
-                if not self._entry.has_room_for(output):
-                    self._append()
                 self._entry.add(self._draft.function.graph_id, output)
 
     def trace_verdict(self, condition: Function, goes_on: bool) -> None:

@@ -1,8 +1,8 @@
 """The small functions with which compiled code measures tensors and fills its log.
 
-XLA takes a megabyte and some 20 ms to compile a kernel. So the tensors of a stretch are laid out in
+XLA takes a megabyte and some 20 ms to compile a kernel. So many tensors are laid out in
 rows of one matrix and measured together, and whatever numpy can finish is left to it. Counts are
-rounded up to a power of two, so that stretches share their kernels.
+rounded up to a power of two, so that such matrices share their kernels.
 """
 
 import functools
@@ -62,7 +62,9 @@ def appender(is_in_loop: bool) -> Any:
 @functools.cache
 def as_words(dtype: Any) -> Any:
     def tfdbg_probe(vector: Any) -> Any:
-        return _bits(vector) if dtype.is_floating else tf.cast(vector, tf.int64)
+        return (
+            tf.bitcast(_wide(vector), tf.int64) if dtype.is_floating else tf.cast(vector, tf.int64)
+        )
 
     return probe(tfdbg_probe, dtype, is_inlined=True)
 
@@ -103,14 +105,14 @@ def measurer(dtype: Any) -> Any:
         heights, sizes = tf.pad(_heights(lengths), spare), tf.pad(sizes, spare)
         rows, ends = tf.range(tf.shape(x)[0]), tf.cumsum(heights)
         starts = ends - heights
-        owners = tf.reduce_sum(tf.cast(rows[:, None] >= ends, tf.int32), 1)
         firsts = _wide(tf.gather(x[:, :FEW_ELEMENTS], starts))
         centres = tf.where(tf.math.is_finite(firsts[:, 0]), firsts[:, 0], np.float64(0))
-        before = (rows - tf.gather(starts, owners)) * ROW
-        of_rows = _of_rows(_wide(x), before, tf.gather(sizes, owners), tf.gather(centres, owners))
         is_own = (rows >= starts[:, None]) & (rows < ends[:, None])
+        # A row has at most one owner, so this picks that one's. A gather would take more kernels.
+        start, size, centre, _ = _reduce_rows(tf.transpose(is_own), [starts, sizes, *[centres] * 2])
+        of_rows = _of_rows(_wide(x), (rows - start) * ROW, size, centre)
         figures = [each[:, None] for each in _reduce_rows(is_own, of_rows)]
-        return _bits(tf.reshape(tf.concat([*figures, firsts], 1)[:count], [-1]))
+        return tf.reshape(tf.concat([*figures, firsts], 1)[:count], [-1])
 
     return probe(tfdbg_probe, dtype, tf.int32, tf.int32, is_inlined=True)
 
@@ -161,7 +163,3 @@ def _rounded_up(count: Any) -> Any:
 
 def _wide(x: Any) -> Any:
     return tf.cast(x, tf.float64)
-
-
-def _bits(x: Any) -> Any:
-    return tf.bitcast(_wide(x), tf.int64)

@@ -1,10 +1,10 @@
-"""One entry of a compiled function's log: what is kept of the tensors of a stretch of ops.
+"""One entry of a compiled function's log: what is kept of the tensors between two calls.
 
 A step has thousands of tensors, and XLA's cost grows with every node. So each tensor adds little
 more than a Reshape, and those of one type are joined before anything is done to them.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,9 +17,9 @@ from tfdbg_sql.record.rewrite.functions import Output
 from tfdbg_sql.record.rewrite.likeness import Likeness
 from tfdbg_sql.record.rewrite.nodes import Nodes
 
-# Its tensors are in memory together.
-_MOST_TENSORS = 512
-_MOST_ROWS = 1 << 13
+# Of the tensors that are measured together, and so are in memory together.
+_MOST_TENSORS = 256
+_MOST_ROWS = 1 << 12
 _MEASURED = "measured"
 _WHOLE = "whole"
 
@@ -56,14 +56,12 @@ class Entry:
         self._nodes = nodes
         self._likeness = likeness
         self._vectors: dict[Part, list[str]] = defaultdict(list)
+        self._unmeasured: dict[Any, list[str]] = defaultdict(list)  # By dtype.
+        self._rows: Counter[Any] = Counter()  # That they fill.
         self._unbounded: set[str] = set()  # Vectors whose size may depend on values.
         self._kept_whole: dict[str, Span] = {}
         self._measured_as: dict[str, Span] = {}
-        self._rows = 0
         self._constants: dict[str, str] = {}
-
-    def has_room_for(self, output: Output) -> bool:
-        return len(self.layout.logged) < _MOST_TENSORS and self._rows + _rows(output) <= _MOST_ROWS
 
     def add(self, graph_id: str, output: Output) -> None:
         if output.size is not None and output.size <= FEW_ELEMENTS:
@@ -74,11 +72,12 @@ class Entry:
 
     def words(self) -> Iterator[str]:
         """The int64 vectors that it consists of."""
-        for (way, dtype), vectors in self._vectors.items():
-            if way == _WHOLE:
-                yield self._nodes.inline(probes.as_words(dtype), self._nodes.join(vectors, dtype))
-            else:
-                yield self._measure(vectors, dtype)
+        for dtype in list(self._unmeasured):
+            self._measure(dtype)
+        for part in self.layout.lengths:
+            dtype = part[1] if part[0] == _WHOLE else tf.float64
+            joined = self._nodes.join(self._vectors[part], dtype)
+            yield self._nodes.inline(probes.as_words(dtype), joined)
 
     def _whole(self, output: Output) -> Span:
         same = self._likeness.in_same_order(self._likeness.first_equal(output.reference))
@@ -99,8 +98,12 @@ class Entry:
             vector = f"{self._nodes.add('Cast', vector, SrcT=output.dtype, DstT=dtype).name}:y:0"
         if output.size is None:
             self._unbounded.add(vector)
-        self._rows += _rows(output)
-        self._measured_as[same] = self._append((_MEASURED, dtype), vector, probes.MEASURED_WORDS)
+        is_full = len(self._unmeasured[dtype]) == _MOST_TENSORS
+        if self._rows[dtype] and (is_full or self._rows[dtype] + _rows(output) > _MOST_ROWS):
+            self._measure(dtype)
+        self._rows[dtype] += _rows(output)
+        self._unmeasured[dtype].append(vector)
+        self._measured_as[same] = self._span((_MEASURED, dtype), probes.MEASURED_WORDS)
         return self._measured_as[same]
 
     def _dims(self, output: Output) -> Span | None:
@@ -111,7 +114,8 @@ class Entry:
             dims, rank = self._nodes.inline(probes.padded_dims(), dims), probes.MAX_RANK
         return self._append((_WHOLE, tf.int32), dims, rank)
 
-    def _measure(self, vectors: list[str], dtype: Any) -> str:
+    def _measure(self, dtype: Any) -> None:
+        vectors, self._rows[dtype] = self._unmeasured.pop(dtype), 0
         nodes, count = self._nodes, len(vectors)
         full = [
             self._output("XlaRemoveDynamicDimensionSize", vector, self._constant(0), T=dtype)
@@ -127,7 +131,8 @@ class Entry:
             "SplitV", zeros, counts, self._constant(0), num_split=count, T=dtype, Tlen=tf.int32
         )
         rows = [each for at, one in enumerate(full) for each in (one, f"{split.name}:output:{at}")]
-        return nodes.inline(probes.measurer(dtype), nodes.join(rows, dtype), lengths, sizes)
+        measured = nodes.inline(probes.measurer(dtype), nodes.join(rows, dtype), lengths, sizes)
+        self._vectors[_MEASURED, dtype].append(measured)
 
     def _sizes(self, vectors: list[str], dtype: Any) -> str:
         name = self._nodes.add("ShapeN", *vectors, N=len(vectors), T=dtype).name
@@ -135,6 +140,9 @@ class Entry:
 
     def _append(self, part: Part, vector: str, length: int) -> Span:
         self._vectors[part].append(vector)
+        return self._span(part, length)
+
+    def _span(self, part: Part, length: int) -> Span:
         self.layout.lengths[part] += length
         return Span(part, self.layout.lengths[part] - length, length)
 
