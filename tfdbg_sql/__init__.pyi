@@ -9,6 +9,7 @@ from .ingest.report import IngestReport as IngestReport
 from .query.results import Result as Result
 from .query.results import RowStream as RowStream
 from .query.saved import SavedQuery as SavedQuery
+from .record.logged import log as log
 from .record.steps import mark_step as mark_step
 from .report.diff import DiffReport as DiffReport
 from .report.explanation import Explanation as Explanation

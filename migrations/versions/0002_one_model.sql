@@ -129,3 +129,125 @@ CREATE TABLE internal.origin_links (
 COMMENT ON TABLE internal.origin_links IS 'What the search for a run''s harmful NaN or infinity found, without any words.';
 COMMENT ON COLUMN internal.origin_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.origin_links.facts IS 'The JSON of tfdbg_sql.analysis.explain.facts.Facts.';
+
+ALTER TABLE internal.runs ADD COLUMN "epochs" BIGINT[][];
+COMMENT ON COLUMN internal.runs.epochs IS 'Derived: the first step, the last step and the number of each epoch.';
+
+ALTER TABLE internal.op_links ADD COLUMN "layer" VARCHAR;
+COMMENT ON COLUMN internal.op_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+ALTER TABLE internal.op_links ADD COLUMN "layer_path" VARCHAR;
+COMMENT ON COLUMN internal.op_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+ALTER TABLE internal.op_links ADD COLUMN "layer_class" VARCHAR;
+COMMENT ON COLUMN internal.op_links.layer_class IS 'The class of the innermost.';
+ALTER TABLE internal.op_links ADD COLUMN "phase" VARCHAR;
+COMMENT ON COLUMN internal.op_links.phase IS 'data, forward, loss, backward, update or metric.';
+
+ALTER TABLE internal.site_links ADD COLUMN "layer" VARCHAR;
+COMMENT ON COLUMN internal.site_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+ALTER TABLE internal.site_links ADD COLUMN "layer_path" VARCHAR;
+COMMENT ON COLUMN internal.site_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+ALTER TABLE internal.site_links ADD COLUMN "layer_class" VARCHAR;
+COMMENT ON COLUMN internal.site_links.layer_class IS 'The class of the innermost.';
+ALTER TABLE internal.site_links ADD COLUMN "phase" VARCHAR;
+COMMENT ON COLUMN internal.site_links.phase IS 'data, forward, loss, backward, update or metric.';
+
+COMMENT ON COLUMN internal.verdict_links.verdict IS 'found, suspected, raised, clean or unknown.';
+ALTER TABLE internal.verdict_links ADD COLUMN "error_type" VARCHAR;
+COMMENT ON COLUMN internal.verdict_links.error_type IS 'The type of the exception that ended the program.';
+ALTER TABLE internal.verdict_links ADD COLUMN "error_message" VARCHAR;
+COMMENT ON COLUMN internal.verdict_links.error_message IS 'Its message.';
+
+ALTER TABLE internal.place_links ADD COLUMN "layer" VARCHAR;
+COMMENT ON COLUMN internal.place_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+ALTER TABLE internal.place_links ADD COLUMN "layer_path" VARCHAR;
+COMMENT ON COLUMN internal.place_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+ALTER TABLE internal.place_links ADD COLUMN "layer_class" VARCHAR;
+COMMENT ON COLUMN internal.place_links.layer_class IS 'The class of the innermost.';
+ALTER TABLE internal.place_links ADD COLUMN "phase" VARCHAR;
+COMMENT ON COLUMN internal.place_links.phase IS 'data, forward, loss, backward, update or metric.';
+ALTER TABLE internal.place_links ADD COLUMN "epoch" BIGINT;
+COMMENT ON COLUMN internal.place_links.epoch IS 'The epoch of a Keras `fit`, from 0.';
+ALTER TABLE internal.place_links ADD COLUMN "rows" BIGINT[];
+COMMENT ON COLUMN internal.place_links.rows IS 'The rows of the batch that are to blame, from 0, where that is known.';
+
+CREATE TABLE internal.layer_links (
+    "run_id" INTEGER,
+    "position" INTEGER,
+    "layer" VARCHAR,
+    "layer_path" VARCHAR,
+    "layer_class" VARCHAR,
+    "config" VARCHAR,
+    "file_path" VARCHAR,
+    "line" INTEGER,
+    "basis" VARCHAR
+);
+COMMENT ON TABLE internal.layer_links IS 'A layer or a module that ran, once for each path to it.';
+COMMENT ON COLUMN internal.layer_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.layer_links.position IS 'Its order: that in which the layers first ran.';
+COMMENT ON COLUMN internal.layer_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.layer_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.layer_links.layer_class IS 'The class of the innermost.';
+COMMENT ON COLUMN internal.layer_links.config IS 'The JSON of a Keras layer''s `get_config`.';
+COMMENT ON COLUMN internal.layer_links.file_path IS 'The user''s file that made it; NULL if that was before the recording.';
+COMMENT ON COLUMN internal.layer_links.line IS 'The line in it.';
+COMMENT ON COLUMN internal.layer_links.basis IS 'recorded, or inferred and by what.';
+
+CREATE TABLE internal.layer_output_links (
+    "run_id" INTEGER,
+    "layer" VARCHAR,
+    "layer_path" VARCHAR,
+    "layer_class" VARCHAR,
+    "position" INTEGER,
+    "op_id" BIGINT,
+    "output_slot" INTEGER
+);
+COMMENT ON TABLE internal.layer_output_links IS 'An op whose output a layer returns while it trains.';
+COMMENT ON COLUMN internal.layer_output_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.layer_output_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.layer_output_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.layer_output_links.layer_class IS 'The class of the innermost.';
+COMMENT ON COLUMN internal.layer_output_links.position IS 'Which of the layer''s outputs it is, from 0.';
+COMMENT ON COLUMN internal.layer_output_links.op_id IS 'The op.';
+COMMENT ON COLUMN internal.layer_output_links.output_slot IS 'Which of the op''s outputs it is.';
+
+CREATE TABLE internal.scalar_links (
+    "run_id" INTEGER,
+    "step" BIGINT,
+    "epoch" BIGINT,
+    "split" VARCHAR,
+    "name" VARCHAR,
+    "value" DOUBLE
+);
+COMMENT ON TABLE internal.scalar_links IS 'A loss, a metric, a learning rate or a logged number.';
+COMMENT ON COLUMN internal.scalar_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.scalar_links.step IS 'The step, from 0.';
+COMMENT ON COLUMN internal.scalar_links.epoch IS 'The epoch of a Keras `fit`, from 0.';
+COMMENT ON COLUMN internal.scalar_links.split IS 'train, or validation.';
+COMMENT ON COLUMN internal.scalar_links.name IS 'Such as loss, learning_rate or accuracy.';
+COMMENT ON COLUMN internal.scalar_links.value IS 'Its value.';
+
+CREATE TABLE internal.weight_links (
+    "run_id" INTEGER,
+    "step" BIGINT,
+    "epoch" BIGINT,
+    "layer" VARCHAR,
+    "layer_path" VARCHAR,
+    "layer_class" VARCHAR,
+    "variable_id" BIGINT,
+    "variable" VARCHAR,
+    "weight_norm" DOUBLE,
+    "gradient_norm" DOUBLE,
+    "update_norm" DOUBLE
+);
+COMMENT ON TABLE internal.weight_links IS 'What an optimizer did to a variable in one step.';
+COMMENT ON COLUMN internal.weight_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.weight_links.step IS 'The step, from 0.';
+COMMENT ON COLUMN internal.weight_links.epoch IS 'The epoch of a Keras `fit`, from 0.';
+COMMENT ON COLUMN internal.weight_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.weight_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.weight_links.layer_class IS 'The class of the innermost.';
+COMMENT ON COLUMN internal.weight_links.variable_id IS 'The variable, as in `variables`.';
+COMMENT ON COLUMN internal.weight_links.variable IS 'Its path, such as model/dense/kernel.';
+COMMENT ON COLUMN internal.weight_links.weight_norm IS 'Its Euclidean norm before the update.';
+COMMENT ON COLUMN internal.weight_links.gradient_norm IS 'That of its gradient, before clipping and without a loss scale.';
+COMMENT ON COLUMN internal.weight_links.update_norm IS 'That of its change, with weight decay and constraints.';

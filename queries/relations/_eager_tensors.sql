@@ -6,7 +6,7 @@ SELECT o.run_id, o.tensor_id, 'eager' AS kind, e.wall_time, e.step, e.iteration,
        e.code, e.is_gradient, e.forward_file_path, e.forward_line, e.forward_code,
        dtype, rank, shape, element_count, has_nonfinite, nan_count, pos_inf_count,
        neg_inf_count, neg_count, zero_count, pos_count, min_value, max_value, mean, variance,
-       value, blob_id, projection
+       value, blob_id, projection, e.layer, e.layer_path, e.layer_class, e.phase
 FROM internal.outputs AS o
 JOIN main.executions AS e USING (run_id, execution_id)
 LEFT JOIN internal.device_names AS d

@@ -42,9 +42,15 @@
 -- column: blob_id | The stored value, in tensor_blobs.
 -- column: projection | A weighted sum of the elements, which changes with their order. `record`
 --   takes it of results, layer outputs and weights.
+-- column: layer | The innermost layer or tf.Module that the user's code or model made: a GRU, and
+--   not its cell. A gradient has that of its forward op.
+-- column: layer_path | All such layers around the op, outermost first, with slashes between.
+-- column: layer_class | The class of the innermost; NULL where the layer is inferred.
+-- column: phase | data, forward, loss, backward, update or metric; NULL outside a training step.
+-- column: epoch | The epoch of a Keras `fit`, from 0.
 
-SELECT r.name AS run, t.*
+SELECT r.name AS run, t.*, internal.epoch_of(r.epochs, t.step, t.step_source) AS epoch
 FROM internal.graph_tensors AS t JOIN internal.runs AS r USING (run_id)
 UNION ALL
-SELECT r.name AS run, t.*
+SELECT r.name AS run, t.*, internal.epoch_of(r.epochs, t.step, t.step_source) AS epoch
 FROM internal.eager_tensors AS t JOIN internal.runs AS r USING (run_id);

@@ -43,3 +43,7 @@ FEW_ELEMENTS = 32
 # The type of an execution that stands for the steps which a watched run left out. Its inputs are
 # the variables that they may have changed.
 UNTRACED_STEPS = "_UntracedSteps"
+
+# The function of a last frame that the recorder adds to a stack. It lists the ids of the layers
+# that are running, outermost first, with slashes between.
+LAYERS_FRAME = "<layers {}>"

@@ -1,16 +1,21 @@
 """The Python code of a run: its source files, stack frames and stacks."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from tfdbg_sql.dump.modes import LAYERS_FRAME
 from tfdbg_sql.model.infer.frame_files import FrameRecord, SourceRecord, files_of_frames
+from tfdbg_sql.model.layers import Chain, Layer
 from tfdbg_sql.model.source_lines import source_lines
 from tfdbg_sql.model.user_code import is_user_code
 from tfdbg_sql.store import positions
 from tfdbg_sql.store.rows import RunTables
 
+_LAYERS = re.compile(LAYERS_FRAME.format("(.*)"))
 _DIFFERENTIATORS = {"gradient", "imperative_grad", "_GradientsHelper"}
 _DISPATCHER = "_gradient_function"
 
@@ -33,6 +38,12 @@ class Frame(NamedTuple):
     def is_keras_loop(self) -> bool:
         return self.func in ("fit", "evaluate", "predict") and self.is_keras
 
+    @property
+    def runs_layers(self) -> bool:
+        """Whether a Sequential or a functional model is calling its layers."""
+        is_models = (self.file_path or "").endswith(("sequential.py", "functional.py"))
+        return is_models and self.func == "call" and self.is_keras
+
 
 LOST_FRAME = Frame()
 
@@ -40,10 +51,21 @@ LOST_FRAME = Frame()
 @dataclass(frozen=True)
 class Stack:
     frames: tuple[Frame, ...] = ()  # Outermost first.
+    layers: Chain = ()  # That are running.
+    layer_made_at: Frame = LOST_FRAME  # The innermost of them.
 
     @cached_property
     def user_frame(self) -> Frame:
-        """The deepest frame in the user's code. `<string>` is mostly code that a library made."""
+        """The user's line. A layer that a Sequential or a functional model runs has its own."""
+        deepest = self._deepest_user_frame
+        if self.layer_made_at is LOST_FRAME:
+            return deepest
+        below = takewhile(lambda frame: frame is not deepest, reversed(self.frames))
+        return self.layer_made_at if any(frame.runs_layers for frame in below) else deepest
+
+    @cached_property
+    def _deepest_user_frame(self) -> Frame:
+        """`<string>` is mostly code that a library made."""
         mine = [frame for frame in self.frames if frame.is_user_code]
         in_files = [frame for frame in mine if not (frame.file_path or "").endswith("<string>")]
         return (in_files or mine or [LOST_FRAME])[-1]
@@ -97,8 +119,9 @@ NO_STACK = Stack()
 class Code:
     """The stacks of a run, with each frame's file and text, and whether it is the user's."""
 
-    def __init__(self, run: RunTables) -> None:
+    def __init__(self, run: RunTables, layers: dict[str, Layer]) -> None:
         self._run = run
+        self._layers = layers
         [patterns] = run.rows("user_code, library_code", "runs")
         self._sources = run.records(SourceRecord, "source_files", by="event_id")
         self._is_mine = {s.file_path: is_user_code(s.file_path, *patterns) for s in self._sources}
@@ -116,17 +139,29 @@ class Code:
             )
             for record in self._records
         }
-        by_id = {record.frame_id: self._frames[record.event_id] for record in self._records}
-        self.stacks = {
-            stack_id: Stack(tuple([by_id.get(frame_id, LOST_FRAME) for frame_id in frame_ids]))
-            for stack_id, frame_ids in stacks.items()
+        self._by_id = by_id = {r.frame_id: self._frames[r.event_id] for r in self._records}
+        self.made_at = {
+            layer: self.stack_of(layer.frame_ids).user_frame for layer in layers.values()
         }
+        self.stacks = {stack_id: self.stack_of(frame_ids) for stack_id, frame_ids in stacks.items()}
         self.missing_frames = len({id_ for ids in stacks.values() for id_ in ids} - by_id.keys())
         self.frame_times = [record.wall_time for record in self._records]
         self.frames_without_file = len(self._records) - len(files)
 
     def stack(self, stack_id: int | None) -> Stack:
         return NO_STACK if stack_id is None else self.stacks.get(stack_id, NO_STACK)
+
+    def stack_of(self, frame_ids: Sequence[str]) -> Stack:
+        frames = tuple([self._by_id.get(frame_id, LOST_FRAME) for frame_id in frame_ids])
+        if not frames or not (match := _LAYERS.fullmatch(frames[-1].func or "")):
+            return Stack(frames)
+        chain = self.chain(match[1])
+        return Stack(frames[:-1], chain, self.made_at[chain[-1]] if chain else LOST_FRAME)
+
+    def chain(self, ids: str) -> Chain:
+        """Empty if the record of one of the layers is lost."""
+        chain = tuple(self._layers[id_] for id_ in ids.split("/") if id_ in self._layers)
+        return chain if len(chain) == ids.count("/") + 1 else ()
 
     @cached_property
     def user_texts(self) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ Kind = Literal["input", "argument", "result", "loop", "branch", "saved", "elemen
 Output = tuple[Op, int]
 
 RECORDED = "recorded"
+BY_SCOPE = "inferred: by name scope"
 BY_POSITION = "inferred: by position"
 BY_NAME = "inferred: by name"
 BY_ORDER = "inferred: by order of tracing"  # The weakest: a nested call has no record at all.

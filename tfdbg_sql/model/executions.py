@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.graphs import Graph, Graphs
+from tfdbg_sql.model.layers import Chain
 from tfdbg_sql.store.rows import RunTables
 
 _CALL = re.compile(r"__(?:inference|forward|backward)_(.*)_\d+", re.DOTALL)
@@ -26,6 +27,8 @@ class EagerOp:
     stack_id: int | None
     stack: Stack
     forward: "EagerOp | None" = None
+    layers: Chain = ()
+    phase: str | None = None
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.definitions import Definition, load_definitions
+from tfdbg_sql.model.layers import Chain
 from tfdbg_sql.store.rows import RunTables
 
 Role = Literal["top", "function", "loop", "branch", "data"]
@@ -36,6 +37,8 @@ class Op:
     stack: Stack
     wall_time: float
     forward: "Op | None" = None  # The op that it differentiates.
+    layers: Chain = ()
+    phase: str | None = None
 
     @cached_property
     def inputs(self) -> "list[tuple[Op, int] | None]":

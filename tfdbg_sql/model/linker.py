@@ -17,11 +17,15 @@ from tfdbg_sql.model.infer.recorded_steps import has_recorded_step, steps_are_ba
 from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
+from tfdbg_sql.model.layers import load_layers
 from tfdbg_sql.model.matching.nodes import node_rows
 from tfdbg_sql.model.missing_records import open_problems
+from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.model.op_rows import as_table, graph_rows, op_link, op_row
+from tfdbg_sql.model.phases import place_in_training
 from tfdbg_sql.model.sites import Site, load_sites, op_of
 from tfdbg_sql.model.stored_traces import relink_stored_traces
+from tfdbg_sql.model.training import Training
 from tfdbg_sql.store.positions import set_of
 from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import table_columns
@@ -35,7 +39,9 @@ class RunLinker:
         for table in () if is_new else table_columns(run.connection):
             if table.endswith("_links"):
                 run.delete(table)
-        self._code = Code(run)
+        notes = Notes(run)
+        layers = load_layers(notes)
+        self._code = Code(run, layers)
         self._graphs = Graphs(run, self._code)
         executions = Executions(run, self._code, self._graphs)
         complete_replica_stacks(self._graphs, executions)
@@ -48,6 +54,8 @@ class RunLinker:
         self._sets_with_trace_steps = {set_id for (set_id,) in stepped}
         is_recorded = has_recorded_step(run, executions, self._sets_with_trace_steps)
         self._steps = ExecutionSteps(executions, self._code, self._counters, is_recorded)
+        place_in_training(self._graphs, self._eager, has_layers=bool(layers))
+        self._training = Training(notes, self._code, self._graphs, self._eager, self._steps)
         self._calls = Calls(self._steps, self._code.frame_times)
         self._sites: dict[int, tuple[Site, Op | None]] = {}
         self._clocks: dict[int, TraceSteps] = {}
@@ -112,6 +120,10 @@ class RunLinker:
         run.insert("variable_links", as_table(flow.accesses))
         run.insert("feed_links", FeedRows(flow))
         run.insert("node_links", node_rows(flow, self._steps))
+        run.insert("layer_links", self._training.layer_rows())
+        run.insert("layer_output_links", self._training.output_rows())
+        run.insert("scalar_links", self._training.scalar_rows())
+        run.insert("weight_links", self._training.weight_rows())
         self._summarise()
 
     def _write_counters(self) -> None:
@@ -125,6 +137,7 @@ class RunLinker:
             "runs",
             f"""
             link_version = {LINK_VERSION},
+            epochs = {self._training.epochs()},
             trace_count = (SELECT count(*) FROM internal.traces WHERE {run}),
             execution_count = {len(self._steps.executions)},
             mode = coalesce((

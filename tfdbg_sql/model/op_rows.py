@@ -9,6 +9,7 @@ from tfdbg_sql.model.code import LOST_FRAME
 from tfdbg_sql.model.edges import Call
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
+from tfdbg_sql.model.layers import layer_columns
 from tfdbg_sql.store.rows import Row
 
 
@@ -60,4 +61,6 @@ def op_row(op: Op | EagerOp) -> Row:
         "forward_file_path": forward.file_path,
         "forward_line": forward.line,
         "forward_code": forward.code,
+        **layer_columns(op.layers),
+        "phase": op.phase,
     }

@@ -67,6 +67,7 @@ PART_KEEPING = Trait(  # The parts of an element come out in the order in which 
     "SkipDataset CacheDataset* Opti*Dataset* *Optional*"
 )
 ITERATOR_READ = Trait("IteratorGetNext IteratorGetNextSync OptionalGetValue")
+FEEDING = DATASET | Trait("*Iterator*")
 
 # Ops that move elements, and compute none.
 ALIAS = (LOOP_ENTRY | LOOP_EXIT | SWITCH) | Trait(  # The output is the first input.

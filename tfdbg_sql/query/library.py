@@ -15,6 +15,7 @@ from tfdbg_sql.store.tables import TABLES
 
 # An earlier release left these names to users, so a user's file of such a name keeps it.
 _LATER_NAMES = {"why_not_run", "watched_results", "op_attributes", "control_edges"}
+_LATER_NAMES |= {"layers", "layer_steps", "weight_steps", "scalars", "hyperparameters"}
 
 
 @cache

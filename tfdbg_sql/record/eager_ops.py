@@ -4,11 +4,14 @@ import functools
 import weakref
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import attributes, summaries
+from tfdbg_sql.record import attributes, internals, summaries
 from tfdbg_sql.record.internals import tensor_id
+from tfdbg_sql.record.readings import BAD_ROWS, Reading, Readings
+from tfdbg_sql.record.rewrite.suspects import SUSPECTS
 from tfdbg_sql.record.settings import Settings
 from tfdbg_sql.record.writer import DumpWriter
 
@@ -18,7 +21,9 @@ def is_call(op_type: str) -> bool:
 
 
 class EagerOps:
-    def __init__(self, settings: Settings, writer: DumpWriter) -> None:
+    def __init__(self, settings: Settings, writer: DumpWriter, readings: Readings) -> None:
+        self._readings = readings
+        self.last_call = 0  # Its number among the executions, from 1.
         self._settings = settings
         self._mode = Mode[settings.mode]
         self._writer = writer
@@ -51,6 +56,9 @@ class EagerOps:
         if attrs:
             self._describe(op_type, attrs, location)
         write(op_type, inputs, outputs, output_ids)
+        if is_call(op_type):
+            self.last_call = self._writer.execution_count
+            self._readings.write_taken(f"execution {self.last_call}")
 
     def _describe(self, op_type: str, attrs: Any, location: Any) -> None:
         """Once for each place."""
@@ -89,6 +97,16 @@ class EagerOps:
             tensor_protos=kept,
             code_location=location,
         )
+        if kept and op_type in SUSPECTS:
+            self._find_bad_rows(f"{op_type} {id(location)}", outputs)
+
+    def _find_bad_rows(self, op: str, outputs: Any) -> None:
+        for tensor in outputs:
+            has_rows = tensor.dtype in summaries.FLOATS and tensor.shape.rank
+            if has_rows and not np.isfinite(internals.elements(tensor)).all():
+                about = {"op": op, "tensor": tensor_id(tensor)}
+                with internals.unnoticed(), tf.init_scope():
+                    self._readings.write_now("", Reading("bad_rows", about, BAD_ROWS, [(tensor,)]))
 
     def _summaries(self, outputs: Any) -> tuple[Mode, list[Any]]:
         """One for each output, empty where the mode says nothing, so that slots stay certain."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import attributes, internals
+from tfdbg_sql.record.readings import Reading
 from tfdbg_sql.record.rewrite.functions import Function
 from tfdbg_sql.record.session_graphs import PLACEHOLDERS, SessionTracer
 from tfdbg_sql.record.settings import Settings
@@ -52,14 +53,13 @@ class GraphOps:
     def id_of(self, graph: Any) -> str | None:
         return self._graphs[graph].id if graph in self._graphs else None
 
-    def function(self, name: str, graph: Any) -> Function | None:
+    def function(self, name: str, graph: Any, readings: list[Reading]) -> Function | None:
         """The function that has just been made of a graph, if it is to have a twin."""
         known = self._graphs.get(graph)
         if known is None or known.tracer:
             return None
-        return Function(
-            name, graph, known.id, list(graph.inputs), list(graph.outputs), known.tensor_ids
-        )
+        ends = list(graph.inputs), list(graph.outputs)
+        return Function(name, graph, known.id, *ends, known.tensor_ids, readings)
 
     def record(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> list[Any]:
         """Returns the tensors that the program goes on with."""

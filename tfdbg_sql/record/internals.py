@@ -7,7 +7,6 @@ back to TensorFlow's own.
 import contextlib
 import dataclasses
 import functools
-import gc
 import inspect
 import threading
 import weakref
@@ -183,10 +182,13 @@ def _hear_calls(recorder: "Recorder", patches: Patches, own_callback: object) ->
 
 
 def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
-    def differentiate(original: Any, *args: Any, **kwargs: Any) -> Any:
+    def differentiate(
+        original: Any, tape: Any, target: Any, sources: Any, *args: Any, **kwargs: Any
+    ) -> Any:
         if context.executing_eagerly() and context.context().op_callbacks:
             recorder.eager_gradient()
-        return original(*args, **kwargs)
+        recorder.observe(lambda observer: observer.differentiated(target, sources))
+        return original(tape, target, sources, *args, **kwargs)
 
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
@@ -211,8 +213,7 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
 
     def cache_key(original: Any, *args: Any, **kwargs: Any) -> Any:
         key = original(*args, **kwargs)
-        is_heard = bool(context.context().op_callbacks)  # Not so within `tf.py_function`.
-        return key._replace(context=(key.context, recorder.tracing_key, is_heard))
+        return key._replace(context=(key.context, recorder.tracing_key, is_heard()))
 
     def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
         code = getattr(inspect.unwrap(options.python_function), "__code__", None)
@@ -260,8 +261,18 @@ def stack_key() -> int:
     return key
 
 
-def existing_variables() -> list[Any]:
-    return [each for each in gc.get_objects() if BaseResourceVariable in type(each).__mro__]
+def is_variable(anything: Any) -> bool:
+    return BaseResourceVariable in type(anything).__mro__
+
+
+def stored_dtype(variable: Any) -> Any:
+    """Under mixed precision, Keras 2 lets `dtype` say what a read is cast to."""
+    return getattr(variable, "_variable", variable).dtype.base_dtype
+
+
+def is_heard() -> bool:
+    """Whether the ops of this thread are. Within `tf.py_function` they are not."""
+    return bool(context.context().op_callbacks)
 
 
 def eager_handle(variable: Any) -> Any:
@@ -310,6 +321,10 @@ def op_definition(op_type: str) -> Any:
 
 def attribute(value: Any, its_type: str, name: str) -> Any:
     return op_def_library.value_to_attr_value(value, its_type, name)
+
+
+def is_saving() -> bool:
+    return bool(in_save_context())
 
 
 def in_session_graph() -> bool:
@@ -392,10 +407,15 @@ def unheard() -> Iterator[None]:
         callbacks[:] = listening
 
 
+def untaped() -> Any:
+    """A context that keeps ops from every gradient tape."""
+    return record.stop_recording()
+
+
 @contextlib.contextmanager
 def unnoticed() -> Iterator[None]:
     """Keeps them from every gradient tape too."""
-    with unheard(), record.stop_recording():
+    with unheard(), untaped():
         yield
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import gc
+import itertools
 import multiprocessing.util
 import threading
 import traceback
@@ -18,11 +20,17 @@ from tfdbg_sql.record.rewrite.twins import hide_twins
 from tfdbg_sql.record.settings import Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.tracing import Tracing
+from tfdbg_sql.record.training import hyperparameters
+from tfdbg_sql.record.training.layers import Layers
+from tfdbg_sql.record.training.observer import Observer
+from tfdbg_sql.record.training.variables import is_keras_variable, path_in_the_making, unwrapped
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.journal import Call
 from tfdbg_sql.record.watch.watcher import Watcher
 from tfdbg_sql.record.writer import DumpWriter
+
+_HOUSEKEEPING = ("DestroyResourceOp", "DebugNumericSummaryV2")
 
 
 def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -58,6 +66,13 @@ class Recorder:
         self._harm: str | None = None
         self._variables: dict[int, Variable] = {}  # By the id of the handle.
         self._definitions: dict[str, Hashable] = {}  # Where Python defines each function.
+        self._layers = Layers()
+        self._observer: Observer | None = Observer(
+            self._layers, self._clock, self._open, self._when, self._settings.is_sampled
+        )
+        self._trains_eagerly = False
+        self._rows: dict[Hashable, int | None] = {}  # Of the last batch of each function.
+        self._failed_call: dict[str, object] = {}
 
     @property
     def folder(self) -> Path | None:
@@ -66,9 +81,12 @@ class Recorder:
     def _open(self) -> Tracing:
         with self._lock:
             if self._opened is None:
-                self._opened = Tracing(self._settings, self.give_up)
+                self._opened = Tracing(self._settings, self._layers, self.give_up)
                 for handle_id, variable in list(self._variables.items()):
                     self._opened.writer.annotate("variable", handle_id, variable.name)
+                for name, value in hyperparameters.of_process():
+                    if value is not None:
+                        self._opened.writer.annotate("hyperparameter", name, value)
                 if self._settings.is_sampled:
                     steps = CallSteps(self._clock, self._definitions)
                     self._watcher = Watcher(self._settings, self._opened, steps, self._variables)
@@ -82,8 +100,37 @@ class Recorder:
         with self._lock, internals.unnoticed():
             yield
 
+    def observe(self, tell: Callable[[Observer], object]) -> None:
+        """A failure here ends the notes on training, and neither the recording nor the program."""
+        if self.is_on and self._observer and internals.is_heard() and not internals.is_saving():
+            try:
+                tell(self._observer)
+            except Exception as error:
+                self._observer = None
+                notify(f"Warning: losses, norms and settings are not noted from here on. {error!r}")
+
+    def _when(self) -> str:
+        """The step, if it is known. Otherwise an execution whose step will be worked out."""
+        if self._clock.source == "marker" or self._clock.is_in_fit:
+            return f"step {self._clock.step}"
+        if self._watcher and (step := self._watcher.step) is not None:
+            return f"step {step}"
+        tracing = self._open()
+        last_call = tracing.eager_ops.last_call
+        trains_in_calls = last_call > 0 and not self._trains_eagerly
+        return f"execution {last_call if trains_in_calls else tracing.writer.execution_count}"
+
+    def _is_the_programs(self, op_type: str) -> bool:
+        """A reading may be the first to bring into a graph a variable that the program uses."""
+        if self._observer is None:
+            return True
+        self._observer.failed_in = None
+        return not self._observer.thread.is_measuring or op_type == "Placeholder"
+
     @_spares_the_program
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
+        if not self._is_the_programs(op_type):
+            return None
         return self._open().graph_ops.record(graph, op_type, inputs, outputs, name)
 
     def call(self, invocation: internals.Invocation) -> list[Any]:
@@ -127,6 +174,7 @@ class Recorder:
         outputs: list[Any],
         error: BaseException | None,
     ) -> None:
+        self._note_arguments(invocation, has_failed=error is not None)
         if isinstance(entry, int):
             self._write(entry, invocation.name, invocation.inputs, outputs)
         elif entry and self._watcher:
@@ -135,13 +183,22 @@ class Recorder:
         if entry is not None:
             self._stop_at_harm(invocation.name, invocation.inputs, outputs)
 
+    def _note_arguments(self, invocation: internals.Invocation, has_failed: bool) -> None:
+        """If a call fails, what was different about it is the first thing to know."""
+        rows, function = _rows_of(invocation.inputs), self._definitions.get(invocation.name)
+        self._failed_call = {}
+        if has_failed:
+            self._failed_call = {"rows": rows or "", "rows_before": self._rows.get(function) or ""}
+        else:
+            self._rows[function] = rows
+
     def allows_xla(self) -> bool:
         """Whether compiled code can be traced: only by a twin, and not with all its values."""
         return self._settings.mode != Mode.FULL_TENSOR.name and not internals.in_session_graph()
 
     @_spares_the_program
     def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
-        if op_type in ("DestroyResourceOp", "DebugNumericSummaryV2"):  # No part of the program.
+        if op_type in _HOUSEKEEPING or not self._is_the_programs(op_type):
             return
         self._note_steps(self._open())
         if self._watcher:
@@ -153,6 +210,7 @@ class Recorder:
 
     @_spares_the_program
     def eager_gradient(self) -> None:
+        self._trains_eagerly = True
         if self._watcher:
             with self._aside():
                 self._watcher.eager_gradient()
@@ -182,7 +240,8 @@ class Recorder:
         if tracing := self._opened:
             self._definitions[name] = internals.python_definition(graph)
             tracing.eager_ops.graph_ids[name] = tracing.graph_ops.id_of(graph)
-            if function := tracing.graph_ops.function(name, graph):
+            readings = [] if is_of_dataset else list(tracing.readings.asked.get(graph, ()))
+            if function := tracing.graph_ops.function(name, graph, readings):
                 tracing.twins.add(function)
                 # A pipeline runs ahead of the steps, and cannot be run again.
                 is_traced = is_of_dataset and not self._watcher
@@ -191,11 +250,21 @@ class Recorder:
                     tracing.graph_ops.write()  # No call will.
 
     @_spares_the_program
-    def variable_made(self, made: Any) -> None:
+    def find_variables(self) -> None:
+        """Those that were made before the recording."""
+        everything = gc.get_objects()
+        for each in filter(is_keras_variable, everything):
+            self.variable_made(unwrapped(each), each.path)
+        for each in filter(internals.is_variable, everything):
+            self.variable_made(each)
+
+    @_spares_the_program
+    def variable_made(self, made: Any, path: str | None = None) -> None:
         handle = internals.eager_handle(made)
         if handle is None or internals.tensor_id(handle) in self._variables:
             return  # Each assignment returns a new variable on the old handle.
-        variable = self._variables[internals.tensor_id(handle)] = Variable(made, handle)
+        variable = Variable(made, handle, path or path_in_the_making())
+        self._variables[internals.tensor_id(handle)] = variable
         if self._opened:
             self._opened.writer.annotate("variable", internals.tensor_id(handle), variable.name)
         if self._stopper:
@@ -225,6 +294,8 @@ class Recorder:
             return
         self._opened.graph_ops.write()
         writer = self._opened.writer
+        if self._observer:
+            self._observer.write_rows()
         if error is not None:
             self._write_error(writer, error)
         if self._watcher:
@@ -237,6 +308,18 @@ class Recorder:
         frames = traceback.extract_tb(error.__traceback__)
         stack = writer.frame_ids([(each.filename, each.lineno or 0, each.name) for each in frames])
         facts = {"type": type(error).__name__, "message": error, "stack": " ".join(stack)}
+        if self._observer and self._observer.failed_in:
+            facts["layer_stack"] = " ".join(self._observer.failed_in.stack_frame_ids)
+        if self._failed_call and isinstance(error, tf.errors.OpError):
+            facts |= self._failed_call
+        facts["when"] = self._when()
         for key, value in facts.items():
             writer.annotate("error", key, value)
         writer.flush()
+
+
+def _rows_of(arguments: Any) -> int | None:
+    """The length that they share, but for scalars. Variables come last, and do not count."""
+    given = itertools.takewhile(lambda each: each.dtype != tf.resource, arguments)
+    lengths = {each.shape[0] for each in given if each.shape.rank}
+    return lengths.pop() if len(lengths) == 1 else None

@@ -26,13 +26,14 @@ class Session:
         self._settings = settings
         self._clock = StepClock()
         self._patches = Patches()
-        self._recorder: Recorder | None = None
+        self.recorder: Recorder | None = None
         self._fallback_folder: Path | None = None
+        self._unfollowed: list[Any] = []  # TensorFlow may import Keras before it is whole itself.
 
     @property
     def folder(self) -> Path | None:
         """Where the dump is. None if nothing was recorded."""
-        return self._recorder.folder if self._recorder else self._fallback_folder
+        return self.recorder.folder if self.recorder else self._fallback_folder
 
     def start(self) -> None:
         """Begins now, or else once the program has imported TensorFlow.
@@ -48,7 +49,7 @@ class Session:
         if Session.current is not self:
             return
         try:
-            self._start_our_recorder()
+            self._start_our_recorder(tf)
         except Exception as difference:  # Private parts may change in any way.
             self._patches.close()
             self._fall_back(tf, difference)
@@ -57,24 +58,35 @@ class Session:
         """`error` is the exception with which the program ends, if it does."""
         Session.current = StepClock.running = None
         self._patches.close()
-        if self._recorder:
-            self._recorder.finish(None if isinstance(error, SystemExit) else error)
+        if self.recorder:
+            self.recorder.finish(None if isinstance(error, SystemExit) else error)
 
-    def _start_our_recorder(self) -> None:
+    def _start_our_recorder(self, tf: Any) -> None:
         from tfdbg_sql.record import internals
         from tfdbg_sql.record.recorder import Recorder
+        from tfdbg_sql.record.training import hooks
 
         internals.check()
         recorder = Recorder(self._settings, self._clock)
         internals.install(recorder, self._patches)
-        for variable in internals.existing_variables():
-            recorder.variable_made(variable)
-        self._recorder = recorder
+        hooks.follow_modules(tf, recorder.observe, self._patches)
+        recorder.find_variables()
+        self.recorder = recorder
+        while self._unfollowed:
+            self._follow_keras(self._unfollowed.pop())
 
     def _follow_keras(self, keras: Any) -> None:
         if Session.current is not self:
             return
+        if self.recorder is None:
+            self._unfollowed.append(keras)
+            return
+        from tfdbg_sql.record.training import hooks
+
         try:
+            if keras.backend.backend() == "tensorflow":
+                # The later hook runs first, and the clock must have moved by the time of the other.
+                hooks.follow_keras(keras, self.recorder.observe, self._patches)
             self._clock.follow_keras(keras.callbacks.CallbackList, self._patches)
         except AttributeError as difference:
             notify(f"Warning: cannot follow the steps of this Keras ({difference}). Use mark_step.")
@@ -95,8 +107,8 @@ class Session:
 
     @classmethod
     def after_fork(cls) -> None:
-        if cls.current and cls.current._recorder:
-            cls.current._recorder.start_over()
+        if cls.current and cls.current.recorder:
+            cls.current.recorder.start_over()
 
 
 def record_this_process() -> None:

@@ -14,7 +14,9 @@ class StepClock:
     def __init__(self) -> None:
         self.step = 0
         self.source: str | None = None  # "keras" or "marker", once real steps are in use.
-        self._batches_done = 0
+        self.batches_done = 0
+        self.call_length = 1  # In batches, of the last call.
+        self.is_in_fit = False
         self._first_batch_of_call = 0
 
     def mark(self, step: int) -> None:
@@ -26,12 +28,13 @@ class StepClock:
             ("on_train_batch_begin", self._batch_begins),
             ("on_train_batch_end", self._batch_ends),
             ("on_test_begin", self._training_pauses),
+            ("on_train_end", self._training_ends),
         ):
             patches.wrap(callback_list_class, event, functools.partial(_tell_first, listener))
 
     def _batch_begins(self, _callbacks: Any, batch: int, *_: Any, **__: Any) -> None:
-        self._first_batch_of_call = int(batch)
-        self._set_from_keras(self._batches_done)
+        self._first_batch_of_call, self.is_in_fit = int(batch), True
+        self._set_from_keras(self.batches_done)
 
     def _batch_ends(self, callbacks: Any, batch: int, *_: Any, **__: Any) -> None:
         # With steps_per_execution, `batch` is the last of several, and in an epoch's short last
@@ -39,13 +42,17 @@ class StepClock:
         end = int(batch) + 1
         if epoch_length := (getattr(callbacks, "params", None) or {}).get("steps"):
             end = min(end, int(epoch_length))
-        self._batches_done += max(end - self._first_batch_of_call, 1)
-        self._set_from_keras(self._batches_done - 1)
+        self.call_length = max(end - self._first_batch_of_call, 1)
+        self.batches_done += self.call_length
+        self._set_from_keras(self.batches_done - 1)
 
     def _training_pauses(self, *_: Any, **__: Any) -> None:
         # Keras learns that an epoch of unknown length is over by beginning one batch too many.
-        if self._batches_done:
-            self._set_from_keras(self._batches_done - 1)
+        if self.batches_done:
+            self._set_from_keras(self.batches_done - 1)
+
+    def _training_ends(self, *_: Any, **__: Any) -> None:
+        self.is_in_fit = False
 
     def _set_from_keras(self, step: int) -> None:
         if self.source != "marker":

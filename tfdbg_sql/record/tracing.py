@@ -10,9 +10,11 @@ from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import folders, internals
 from tfdbg_sql.record.eager_ops import EagerOps
 from tfdbg_sql.record.graph_ops import GraphOps
+from tfdbg_sql.record.readings import Readings
 from tfdbg_sql.record.rewrite.twins import Twins, hide_twins
 from tfdbg_sql.record.settings import Settings, notify
 from tfdbg_sql.record.tags import command_tag
+from tfdbg_sql.record.training.layers import Layers
 from tfdbg_sql.record.writer import KEEP_EVERYTHING, DumpWriter
 
 FORMAT = 2  # Of the dump. Those of format 1 do not say so.
@@ -20,11 +22,15 @@ Run = Callable[[str, int], list[Any]]  # Takes a function's name, and how many e
 
 
 class Tracing:
-    def __init__(self, settings: Settings, on_failure: Callable[[Exception], None]) -> None:
-        self.writer = writer = DumpWriter(folders.claim(settings))
+    def __init__(
+        self, settings: Settings, layers: Layers, on_failure: Callable[[Exception], None]
+    ) -> None:
+        self.writer = writer = DumpWriter(folders.claim(settings), layers)
+        self.readings = readings = Readings(writer)
         self.graph_ops = GraphOps(settings, writer, on_failure)
-        self.eager_ops = EagerOps(settings, writer)
-        self.twins = Twins(Mode[settings.mode], writer, self.graph_ops.describe, on_failure)
+        self.eager_ops = EagerOps(settings, writer, readings)
+        mode = Mode[settings.mode]
+        self.twins = Twins(mode, writer, readings, self.graph_ops.describe, on_failure)
         for key, value in (command_tag() | settings.tags).items():
             writer.annotate("tag", key, value)
         writer.note("version", importlib.metadata.version("tfdbg-sql"))

@@ -17,9 +17,9 @@ class Handle:
 
 
 class Variable(Handle):
-    def __init__(self, variable: Any, handle: Any) -> None:
+    def __init__(self, variable: Any, handle: Any, path: str | None) -> None:
         super().__init__(handle)
-        self.name: str = variable.name.removesuffix(":0")
+        self.name: str = path or variable.name.removesuffix(":0")
         self.value_dtype = variable.dtype
         self.value_shape = variable.shape
         self.is_trainable: bool = variable.trainable

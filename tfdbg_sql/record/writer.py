@@ -8,11 +8,15 @@ import time
 import uuid
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfdbg_sql.dump import messages
+from tfdbg_sql.dump.modes import LAYERS_FRAME
 from tfdbg_sql.record.internals import Frame, events, native_writer, present_stack, stack_key
 from tfdbg_sql.record.summaries import as_proto
+
+if TYPE_CHECKING:
+    from tfdbg_sql.record.training.layers import Chain, Layers
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
 
@@ -22,8 +26,9 @@ _times_opened: Counter[Path] = Counter()
 class DumpWriter:
     """It is flushed and never closed: a dataset made while recording would fail if used after."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, layers: "Layers") -> None:
         self.folder = folder
+        self._layers = layers
         self.run_id = uuid.uuid4().hex[:8]
         # TensorFlow keeps a writer, and its run id, for each spelling of a folder until the
         # process ends. A folder that was emptied and is used again needs a new spelling.
@@ -34,7 +39,7 @@ class DumpWriter:
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[Frame, str] = {}
-        self._locations: dict[int, Any] = {}
+        self._locations: dict[tuple[int, Chain], Any] = {}
         self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
 
@@ -87,9 +92,13 @@ class DumpWriter:
 
     def code_location(self, op: Any = None) -> Any:
         """Of the present stack, which may just have made an op. Frames are written when new."""
-        key = stack_key()
+        stack = stack_key()
+        key = stack, (chain := self._layers.present(stack))
         if key not in self._locations:
-            ids = self.frame_ids(present_stack(op))
+            frames = present_stack(op)
+            if chain:  # Two layers of one class have the same frames. A further one parts them.
+                frames.append((__file__, 0, LAYERS_FRAME.format(self._layers.name_of(chain, self))))
+            ids = self.frame_ids(frames)
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
         return self._locations[key]
 

@@ -8,7 +8,7 @@ gradient rule, such as `_SqrtGrad`, and four things narrow down the op that the 
 - it took or gave the forward tensors that the rule reads;
 - gradients flow from rule to rule against the way that tensors flowed from op to op.
 
-If ops of several lines are left, the gradient op gets no forward op.
+If ops of several lines or layers are left, the gradient op gets no forward op.
 """
 
 import re
@@ -252,6 +252,7 @@ class _Matcher:
         for call in calls:
             call.narrow(call.candidates - taken)
             left = {op: self._found.get(op, op) for op in call.candidates}  # Of second gradients.
-            if len({self._nodes[op].stack.user_frame for op in left.values()}) == 1:
+            stacks = (self._nodes[op].stack for op in left.values())
+            if len({(stack.user_frame, stack.layers) for stack in stacks}) == 1:
                 taken.add(max(left))
                 self._found.update(dict.fromkeys(call.members, left[max(left)]))

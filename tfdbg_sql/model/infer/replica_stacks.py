@@ -4,6 +4,7 @@
 that thread's frames. The ops made next to them show where the waiting thread stood.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -44,4 +45,5 @@ def _completed(neighbours: tuple[Stack, ...], own: Stack) -> Stack:
             depth = number + 1
         if len(set(frames)) > 1:
             break
-    return Stack(neighbours[0].frames[:depth] + own.frames) if own.user_frame is LOST_FRAME else own
+    whole = replace(own, frames=neighbours[0].frames[:depth] + own.frames)
+    return whole if own.user_frame is LOST_FRAME else own

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import summaries
+from tfdbg_sql.record.readings import Reading
 from tfdbg_sql.record.rewrite import compiled_probes as probes
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import CALLS, LOOPS, Function, Step
@@ -47,6 +48,9 @@ class CompiledTracer:
             said = self._draft.constant(goes_on)
             self._entry.add(condition.graph_id, output._replace(reference=said))
 
+    def take(self, readings: list[Reading]) -> None:
+        self._entry.add_readings(readings, self._draft.take(readings, is_compiled=True))
+
     def hand_through(self, node: Any, words: int) -> None:
         """To a node whose functions take the log and return it."""
         self._append()
@@ -72,7 +76,7 @@ class CompiledTracer:
 
     def _append(self) -> None:
         draft, layout = self._draft, self._entry.layout
-        if not layout.logged:
+        if not layout.lengths:
             return
         number = draft.constant(np.array([len(self._layouts)], np.int64))
         words = draft.join([number, *self._entry.words()], tf.int64)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import tensorflow as tf
+
+from tfdbg_sql.record.readings import Reading, as_probe
 from tfdbg_sql.record.rewrite.functions import LOOPS, Function, Output, Step, callees
 from tfdbg_sql.record.rewrite.landmarks import landmarks
 from tfdbg_sql.record.rewrite.liveness import Live, Results
@@ -39,6 +42,17 @@ class Draft(Nodes):
         for output in self.function.outputs(step):
             if wanted is None or output.slot in wanted:
                 yield output._replace(is_landmark=True) if is_landmark else output
+
+    def take(self, readings: list[Reading], is_compiled: bool) -> str:
+        """Adds what takes readings, and returns the reference to all their figures."""
+        figures = []
+        for reading in readings:
+            for tensors in reading.tensors:
+                dtypes = tuple(each.dtype for each in tensors)
+                probe = as_probe(reading.meter, dtypes, is_compiled)
+                call = self.inline if is_compiled else self.call
+                figures.append(call(probe, *map(self.function.reference, tensors)))
+        return self.join(figures, tf.float64)
 
     def parts(self, step: Step) -> list[Part]:
         places = callees(step.node)

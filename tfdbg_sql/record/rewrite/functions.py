@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.readings import Reading
 
 LOOPS = ("While", "StatelessWhile")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
@@ -51,6 +52,7 @@ class Function:
     arguments: list[Any]  # A gradient may later give the graph more of them,
     returned: list[Any]  # and of these.
     tensor_ids: dict[str, list[int]]  # Of the ops whose outputs are to be traced.
+    readings: list[Reading]
 
     @cached_property
     def definition(self) -> Any:
@@ -91,6 +93,17 @@ class Function:
             reference = step.node.input[0]
         is_flag = (each for each in self.outputs(step) if each.dtype.is_bool and each.shape == ())
         return next((each for each in is_flag if each.reference == reference), None)
+
+    def reference(self, tensor: Any) -> str:
+        """By which a node of the definition takes a tensor of the graph."""
+        step = self._steps_by_op[tensor.op.name]
+        if step.node is None:
+            return step.name
+        return [reference for reference, _ in typed_outputs(step.node)][int(tensor.value_index)]
+
+    @cached_property
+    def _steps_by_op(self) -> dict[str, Step]:
+        return {step.op.name: step for step in self.steps.values()}
 
     def outputs(self, step: Step) -> Iterator[Output]:
         """Those to trace. The op may have more outputs by now than it has in this definition."""

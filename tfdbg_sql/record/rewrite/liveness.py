@@ -36,6 +36,10 @@ class Liveness:
         asked: dict[str, set[int | None]] = defaultdict(set)
         needed = [function.results[index] for index in results]
         needed += [f"^{name}" for name in definition.control_ret.values()]
+        read = (
+            each for reading in function.readings for group in reading.tensors for each in group
+        )
+        needed += map(function.reference, read)
         calls: set[str] = set()  # They wait until all that is known to need them has asked.
         order = {name: position for position, name in enumerate(function.steps)}
         while needed or calls:

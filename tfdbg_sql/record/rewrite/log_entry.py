@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import FEW_ELEMENTS
+from tfdbg_sql.record.readings import Reading
 from tfdbg_sql.record.rewrite import compiled_probes as probes
 from tfdbg_sql.record.rewrite.functions import Output
 from tfdbg_sql.record.rewrite.likeness import Likeness
@@ -47,12 +48,13 @@ class Logged(NamedTuple):
 
 class Layout(NamedTuple):
     logged: list[Logged]
+    readings: list[tuple[list[Reading], Span]]
     lengths: dict[Part, int]  # In the order of the entry.
 
 
 class Entry:
     def __init__(self, nodes: Nodes, likeness: Likeness) -> None:
-        self.layout = Layout([], defaultdict(int))
+        self.layout = Layout([], [], defaultdict(int))
         self._nodes = nodes
         self._likeness = likeness
         self._vectors: dict[Part, list[str]] = defaultdict(list)
@@ -69,6 +71,10 @@ class Entry:
         else:
             logged = Logged(graph_id, output, self._measured(output), self._dims(output))
         self.layout.logged.append(logged)
+
+    def add_readings(self, readings: list[Reading], figures: str) -> None:
+        length = sum(reading.length for reading in readings)
+        self.layout.readings.append((readings, self._append((_WHOLE, tf.float64), figures, length)))
 
     def words(self) -> Iterator[str]:
         """The int64 vectors that it consists of."""

@@ -9,34 +9,37 @@ import tensorflow as tf
 from tfdbg_sql.dump.modes import FEW_ELEMENTS, Mode
 from tfdbg_sql.dump.projection import MARK
 from tfdbg_sql.record import summaries
+from tfdbg_sql.record.readings import Readings
 from tfdbg_sql.record.rewrite import compiled_probes as probes
 from tfdbg_sql.record.rewrite.log_entry import Layout, Logged, Part, Span
 from tfdbg_sql.record.writer import DumpWriter
 
 
 class LogReader:
-    def __init__(self, mode: Mode, writer: DumpWriter) -> None:
+    def __init__(self, mode: Mode, writer: DumpWriter, readings: Readings) -> None:
+        self._readings = readings
         self._mode = mode
         self._writer = writer
         self.layouts: list[Layout] = []
 
     def write(self, function_name: str, device: str, log: Any) -> None:
-        for logged, parts in self._tensors(log):
-            output = logged.output
-            kept = self._kept(logged, parts)
-            self._writer.trace(logged.graph_id, output.op_name, output.slot, device, *kept)
+        for layout, parts in self._entries(log):
+            for logged in layout.logged:
+                output, kept = logged.output, self._kept(logged, parts)
+                self._writer.trace(logged.graph_id, output.op_name, output.slot, device, *kept)
+            for readings, span in layout.readings:
+                self._readings.take(readings, _words(span, parts))
         if log[1] > probes.LOOP_WORDS:
             self._writer.note("loop_cut", function_name)
 
-    def _tensors(self, log: Any) -> Iterator[tuple[Logged, dict[Part, Any]]]:
-        """Each with the parts of its entry."""
+    def _entries(self, log: Any) -> Iterator[tuple[Layout, dict[Part, Any]]]:
         at, end = probes.HEAD_WORDS, int(log[0])
         while at < end:
             layout, parts, at = self.layouts[log[at]], {}, at + 1
             for part, length in layout.lengths.items():
                 words, at = log[at : at + length], at + length
                 parts[part] = words.view(np.float64) if part[1].is_floating else words
-            yield from ((logged, parts) for logged in layout.logged)
+            yield layout, parts
 
     def _kept(self, logged: Logged, parts: dict[Part, Any]) -> tuple[Mode, Any, Any]:
         mode, output, dtype = self._mode, logged.output, logged.output.dtype

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import gc
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -11,21 +12,31 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.readings import Reading, Readings
 from tfdbg_sql.record.rewrite import compiled
 from tfdbg_sql.record.rewrite.compiled import CompiledTracer
 from tfdbg_sql.record.rewrite.draft import Draft, Part
-from tfdbg_sql.record.rewrite.functions import MEETS_OTHERS, Function, Step, known_callees
+from tfdbg_sql.record.rewrite.functions import (
+    MEETS_OTHERS,
+    Function,
+    Step,
+    known_callees,
+    source_of,
+)
 from tfdbg_sql.record.rewrite.fusions import merged_ops
 from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
 from tfdbg_sql.record.rewrite.log_reader import LogReader
 from tfdbg_sql.record.rewrite.nodes import original_name, twin_name
 from tfdbg_sql.record.rewrite.notes import TwinNotes
 from tfdbg_sql.record.rewrite.plain import PlainTracer
+from tfdbg_sql.record.rewrite.suspects import bad_row_readings
 from tfdbg_sql.record.writer import DumpWriter
 
-# Outside XLA; where XLA begins; within that; and within a loop there.
-Setting = Literal["plain", "entry", "compiled", "looping"]
+# Outside XLA; in a tf.data pipeline; where XLA begins; within that; and within a loop there.
+Setting = Literal["plain", "data", "entry", "compiled", "looping"]
 
+_HOST = "/device:CPU:0"
+_WITH_ROWS = (Mode.FULL_NUMERICS, Mode.FULL_TENSOR)  # The others lack shapes, or health.
 _kept_alive: list[object] = []  # A dataset may run its twin after the recording has ended.
 
 
@@ -40,16 +51,18 @@ class Twins:
         self,
         mode: Mode,
         writer: DumpWriter,
+        readings: Readings,
         describe: Callable[[Function], None],
         on_failure: Callable[[Exception], None],
     ) -> None:
         self._mode = mode
         self._writer = writer
+        self._readings = readings
         self._on_failure = on_failure
         self._lock = threading.RLock()
         self._functions: dict[str, Function] = {}
         self._liveness = Liveness(self._functions.get)
-        self._reader = LogReader(mode, writer)
+        self._reader = LogReader(mode, writer, readings)
         self._twin = functools.cache(self._make)
         self._meets_others = functools.cache(self._has_meeting)
         self._notes = TwinNotes(writer, self._functions.get, self._liveness, describe)
@@ -90,7 +103,7 @@ class Twins:
         function = self._functions.pop(name)
         with self._lock:
             draft = self._draft(function, None, name)
-            self._trace_plainly(draft)
+            self._trace_plainly(draft, "data")
             internals.define_function(draft.definition)
 
     def _make(
@@ -106,8 +119,8 @@ class Twins:
         if role == "body" and results is not None:
             draft.hold_unneeded_variables(results)
         twin = Twin(name)
-        if setting == "plain":
-            self._trace_plainly(draft, role)
+        if setting in ("plain", "data"):
+            self._trace_plainly(draft, setting, role)
         elif role == "cond":  # It can return nothing but its verdict.
             compiled.add_argument(draft.definition)
             self._notes.left_out("untraced", function, draft.steps)
@@ -126,12 +139,14 @@ class Twins:
         self._notes.describe(function, live)
         return Draft(function, live, name)
 
-    def _trace_plainly(self, draft: Draft, role: str = "") -> None:
+    def _trace_plainly(self, draft: Draft, setting: Setting, role: str = "") -> None:
         # Replicas wait for each other. If a call waited for a trace too, that could be for ever.
         may_wait = not self._meets_others(draft.function)
         tracer = PlainTracer(draft, self._mode, self._writer, may_wait)
         if role == "python":
             tracer.begin_outermost()
+        takes_readings = setting == "plain" and role != "cond"
+        readings = self._readings_by_step(draft, role == "body") if takes_readings else {}
         merged = merged_ops(draft.steps, draft.function.results)
         self._notes.left_out(
             "merged", draft.function, [draft.function.steps[name] for name in merged]
@@ -141,22 +156,40 @@ class Twins:
             parts = self._known_parts(draft, step)
             is_entry = any(function.is_compiled for _, function in parts)
             for part, function in parts:
-                setting: Setting = "entry" if is_entry else "plain"
-                part.place.name = self._twin(function, part.results, setting, part.role).name
+                inner: Setting = "entry" if is_entry else setting
+                part.place.name = self._twin(function, part.results, inner, part.role).name
             if is_entry:
                 tracer.take_turn(self._add_log_writer(draft, step, parts[0][1]))
             elif parts:
                 tracer.take_turn(step.node)
             if step.name not in merged:
                 tracer.trace(step)
+            # Here, and not at the end, so that a loss comes before the update that a branch makes.
+            if due := readings.pop(step.name, None):
+                tracer.take_turn(self._add_reading_taker(draft, due))
         tracer.finish(is_condition=role == "cond")
+
+    def _readings_by_step(self, draft: Draft, is_loop: bool) -> dict[str, list[Reading]]:
+        """Under the step after which they are taken: a loss at once, and all others at the end."""
+        asked, by_step = draft.function.readings, defaultdict(list)
+        has_rows = self._mode in _WITH_ROWS and (bool(asked) or not is_loop)
+        for reading in [*asked, *(bad_row_readings(draft) if has_rows else ())]:
+            made_by = source_of(draft.function.reference(reading.tensors[0][0]))[0]
+            by_step[made_by if reading.kind == "loss" else draft.steps[-1].name].append(reading)
+        return by_step
+
+    def _add_reading_taker(self, draft: Draft, readings: list[Reading]) -> Any:
+        take = functools.partial(self._readings.take, readings)
+        _kept_alive.append(take)
+        figures, token = draft.take(readings, False), internals.python_function_token(take)
+        return draft.add("PyFunc", figures, device=_HOST, token=token, Tin=[tf.float64], Tout=[])
 
     def _trace_datasets(self, step: Step) -> None:
         """Lets an op that makes a dataset give it twins."""
         for attribute in step.node.attr.values() if "Dataset" in step.op.type else ():
             function = attribute.HasField("func") and self._functions.get(attribute.func.name)
             if function:
-                attribute.func.name = self._twin(function, None, "plain").name
+                attribute.func.name = self._twin(function, None, "data").name
 
     def _add_log_writer(self, draft: Draft, step: Step, callee: Function) -> Any:
         write = functools.partial(self.write_log, callee.name, device=step.node.device)
@@ -166,7 +199,7 @@ class Twins:
 
     def _trace_compiled(self, draft: Draft, setting: Setting, condition: Function | None) -> Twin:
         tracer = CompiledTracer(draft, self._mode, self._reader.layouts, setting == "looping")
-        has_loop = False
+        has_loop, readings = False, self._readings_by_step(draft, setting == "looping")
         if condition:
             tracer.trace_verdict(condition, goes_on=True)
         for step in draft.steps:
@@ -182,6 +215,8 @@ class Twins:
             if own_condition:
                 tracer.trace_verdict(own_condition, goes_on=False)
             tracer.trace(step)
+            if due := readings.pop(step.name, None):
+                tracer.take(due)
         tracer.finish(is_entry=setting == "entry", has_loop=has_loop)
         return Twin(draft.definition.signature.name, tracer.words, has_loop)
 

@@ -53,6 +53,11 @@ class Watcher:
         self._has_lost_harm = False
         self._began = time.monotonic()
 
+    @property
+    def step(self) -> int | None:
+        """That of the last call. None if the program trains eagerly."""
+        return None if self._triage.is_eager else self._step
+
     def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         location = self._writer.code_location()
         inputs, outputs = self._held(inputs, _HANDLES), self._held(outputs, _HANDLES)

@@ -1,6 +1,23 @@
 """The tables of the schema `internal`, as they are today. The public relations are their views."""
 
-from tfdbg_sql.store.tables import bookkeeping, comparison, dataflow, events, links, verdicts
+from tfdbg_sql.store.tables import (
+    bookkeeping,
+    comparison,
+    dataflow,
+    events,
+    links,
+    training,
+    verdicts,
+)
 from tfdbg_sql.store.tables.columns import TABLES
 
-__all__ = ["TABLES", "bookkeeping", "comparison", "dataflow", "events", "links", "verdicts"]
+__all__ = [
+    "TABLES",
+    "bookkeeping",
+    "comparison",
+    "dataflow",
+    "events",
+    "links",
+    "training",
+    "verdicts",
+]

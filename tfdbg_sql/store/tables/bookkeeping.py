@@ -28,6 +28,11 @@ table(
     ("execution_count", "BIGINT", "Derived: number of executions."),
     ("link_version", "INTEGER", "Version of the rules that made this run's links."),
     ("wording", "VARCHAR", "Digest of the sentences in which its verdict is stored."),
+    (
+        "epochs",
+        "BIGINT[][]",
+        "Derived: the first step, the last step and the number of each epoch.",
+    ),
 )
 
 table(

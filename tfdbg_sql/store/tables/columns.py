@@ -39,3 +39,10 @@ PROJECTION = (
     "DOUBLE",
     "A weighted sum of the elements, which changes with their order.",
 )
+LAYER = (
+    ("layer", "VARCHAR", "The innermost layer or tf.Module that the user's code or model made."),
+    ("layer_path", "VARCHAR", "All such layers around it, outermost first, with slashes between."),
+    ("layer_class", "VARCHAR", "The class of the innermost."),
+)
+PHASE = ("phase", "VARCHAR", "data, forward, loss, backward, update or metric.")
+EPOCH = ("epoch", "BIGINT", "The epoch of a Keras `fit`, from 0.")

@@ -4,7 +4,7 @@ A table's name ends in `_links` if, and only if, relinking a run may empty it.
 """
 
 from tfdbg_sql.store.tables.bookkeeping import PROBLEM
-from tfdbg_sql.store.tables.columns import EVENT_ID, table
+from tfdbg_sql.store.tables.columns import EVENT_ID, LAYER, PHASE, table
 
 OP = (
     ("op_id", "BIGINT", "The graph op, or the first execution of the eager op."),
@@ -55,6 +55,8 @@ table(
     ("kind", "VARCHAR", "graph or eager."),
     *OP,
     ("function_name", "VARCHAR", "The outermost function around it, or the one that it calls."),
+    *LAYER,
+    PHASE,
 )
 
 table(
@@ -64,6 +66,8 @@ table(
     ("output_slot", "INTEGER", "Which output it is, from 0."),
     ("device_name", "VARCHAR", "The device that ran it."),
     *OP,
+    *LAYER,
+    PHASE,
 )
 
 table(

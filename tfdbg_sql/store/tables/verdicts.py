@@ -1,6 +1,6 @@
 """The derived tables of where a NaN was born: the facts, and the same in words."""
 
-from tfdbg_sql.store.tables.columns import table
+from tfdbg_sql.store.tables.columns import EPOCH, LAYER, PHASE, table
 
 table(
     "origin_links",
@@ -11,12 +11,14 @@ table(
 table(
     "verdict_links",
     "Whether a NaN or an infinity did harm in a run.",
-    ("verdict", "VARCHAR", "found, suspected, clean or unknown."),
+    ("verdict", "VARCHAR", "found, suspected, raised, clean or unknown."),
     ("cause", "VARCHAR", "The sort of fault."),
     ("reason", "VARCHAR", "Why, in words."),
     ("harm", "VARCHAR", "What the value reached, in words."),
     ("advice", "VARCHAR", "How to record so as to be sure."),
     ("caveats", "VARCHAR[]", "What the verdict assumes."),
+    ("error_type", "VARCHAR", "The type of the exception that ended the program."),
+    ("error_message", "VARCHAR", "Its message."),
 )
 
 table(
@@ -38,4 +40,8 @@ table(
     ("is_gradient", "BOOLEAN", "Whether automatic differentiation made the op."),
     ("health", "VARCHAR", "What the tensor held, in words."),
     ("note", "VARCHAR", "Why it was set aside, or is not known."),
+    *LAYER,
+    PHASE,
+    EPOCH,
+    ("rows", "BIGINT[]", "The rows of the batch that are to blame, from 0, where that is known."),
 )

@@ -1,0 +1,74 @@
+"""The layers and modules that the user made."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tfdbg_sql.model.notes import Note, Notes
+from tfdbg_sql.store.rows import Row
+
+_NUMBERED = re.compile(r"(.*?)(?:_(\d{1,9}))?", re.DOTALL)
+
+
+@dataclass(eq=False)
+class Layer:
+    name: str
+    class_name: str | None = None
+    config: str | None = None
+    frame_ids: tuple[str, ...] = ()  # Of the stack that made it.
+    is_numbered: bool = False  # Whether Keras chose its name.
+    part_names: tuple[str, ...] = ()  # Of the layers that it made for itself.
+    is_inferred: bool = False
+
+
+Chain = tuple[Layer, ...]  # Outermost first.
+
+
+def load_layers(notes: Notes) -> dict[str, Layer]:
+    return dict(notes.read("layer", _layer))
+
+
+def layer_columns(chain: Chain) -> Row:
+    return {
+        "layer": chain[-1].name if chain else None,
+        "layer_path": "/".join(layer.name for layer in chain) or None,
+        "layer_class": chain[-1].class_name if chain else None,
+    }
+
+
+def renumber(used: Collection[Layer]) -> dict[str, str]:
+    """Counts Keras's own names from the first in use, as if no model had been made before.
+
+    So a notebook's second `dense_2` is `dense` again. Returns each new name under the old.
+    """
+    numbered, firsts = [layer for layer in used if layer.is_numbered], dict[str, int]()
+    others = [layer for layer in used if not layer.is_numbered]
+    names = [name for layer in (*numbered, *others) for name in layer.part_names]
+    # A given name counts too, so that no new one can equal it.
+    for base, number in map(_split, [*names, *(layer.name for layer in (*numbered, *others))]):
+        firsts[base] = min(number, firsts.get(base, number))
+    renamed = {}
+    for layer in numbered:
+        base, number = _split(layer.name)
+        new = f"{base}_{number - firsts[base]}" if number > firsts[base] else base
+        renamed[layer.name], layer.name = new, new
+    return renamed
+
+
+def _layer(note: Note) -> tuple[str, Layer]:
+    said = note.said
+    name, class_name = str(said["name"]), str(said["class"])
+    is_its_class = _split(name)[0].replace("_", "") in (class_name.lower(), "model")
+    return note.key, Layer(
+        name,
+        class_name,
+        said["config"] and str(said["config"]),
+        tuple(map(str, said["stack"])),
+        is_its_class and not said["is_named"],
+        tuple(map(str, said["parts"])),
+    )
+
+
+def _split(name: str) -> tuple[str, int]:
+    match = _NUMBERED.fullmatch(name)
+    return (match[1], int(match[2] or 0)) if match else (name, 0)

@@ -1,0 +1,39 @@
+"""What `tfdbg-sql record` noted of a run's training, read once."""
+
+import contextlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from tfdbg_sql.store.rows import RunTables
+
+Read = TypeVar("Read")
+
+_KINDS = ("layer", "layer_output", "weights", "variable", "reading", "batches", "epoch")
+
+
+class Note(NamedTuple):
+    event_id: int
+    key: str
+    text: str
+
+    @property
+    def said(self) -> Any:
+        return json.loads(self.text)
+
+
+class Notes:
+    def __init__(self, run: RunTables) -> None:
+        self._by_kind: dict[str, list[Note]] = defaultdict(list)
+        columns = "kind, event_id, key, value"
+        for kind, *note in run.rows(columns, "annotations", f"kind IN {_KINDS}", by="event_id"):
+            self._by_kind[kind].append(Note._make(note))
+
+    def read(self, kind: str, reader: Callable[[Note], Read]) -> Iterator[Read]:
+        """In their order. One that cannot be read is left out, and costs the run nothing else."""
+        for note in self._by_kind[kind]:
+            with contextlib.suppress(
+                ValueError, LookupError, TypeError, AttributeError, ArithmeticError
+            ):
+                yield reader(note)

@@ -1,0 +1,108 @@
+"""The loss and the metrics of each batch of a `fit`. Keras reports the epoch's mean so far."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.training.variables import unwrapped
+from tfdbg_sql.record.writer import DumpWriter
+
+
+class BatchScalars:
+    """A mean keeps a total and a count. What a batch adds to them gives its own mean."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._names: list[str] | None = None  # Of the means. Metrics are built in the first batch.
+        self._variables: list[Any] = []  # Their totals and counts, in turn.
+        self._before: list[float] = []
+        self.rows: float | None = None  # Of the last batch.
+
+    def batch_begins(self) -> None:
+        self._before = self._read(self._variables)
+
+    def of_batch(self, logs: Mapping[str, Any]) -> dict[str, float]:
+        if self._names is None:
+            means = dict(_means(self._model.metrics))
+            self._names, self._variables = list(means), [v for both in means.values() for v in both]
+            self._before = [0.0] * len(self._variables)
+        after, scalars = self._read(self._variables), {}
+        for at, name in enumerate(self._names):
+            total, count = (after[i] - self._before[i] for i in (2 * at, 2 * at + 1))
+            if name in logs and count > 0:
+                # Once the total is not finite, it no longer shows what is added.
+                scalars[name] = total / count if math.isfinite(self._before[2 * at]) else None
+                self.rows = count if name == "loss" else self.rows
+        known = {name: value for name, value in scalars.items() if value is not None}
+        return known | numbers({name: logs[name] for name in logs if name not in scalars})
+
+    def learning_rate(self) -> dict[str, float]:
+        """Unless a schedule works it out within the step."""
+        optimizer = self._model.optimizer
+        rate = unwrapped(
+            getattr(getattr(optimizer, "inner_optimizer", optimizer), "_learning_rate", None)
+        )
+        is_plain = internals.eager_handle(rate) is not None
+        return {"learning_rate": self._read([rate])[0]} if is_plain else {}
+
+    @staticmethod
+    def _read(variables: list[Any]) -> list[float]:
+        if not variables:
+            return []
+        handles = list(map(internals.eager_handle, variables))
+        values = internals.read_variables(handles, [each.dtype for each in variables])
+        return [float(internals.elements(each)) for each in values]
+
+
+class ScalarRows:
+    """Writes the scalars of many steps in one annotation, which keeps a long run's dump small."""
+
+    def __init__(self, steps_at_once: int) -> None:
+        self._steps_at_once = steps_at_once
+        self._rows: list[tuple[int, dict[str, float]]] = []
+
+    def add(self, writer: DumpWriter, step: int, scalars: dict[str, float]) -> None:
+        self._rows.append((step, scalars))
+        if len(self._rows) >= self._steps_at_once:
+            self.write(writer)
+
+    def write(self, writer: DumpWriter) -> None:
+        rows, self._rows = self._rows, []
+        if rows:
+            write_scalars(writer, "train", rows)
+
+
+def write_scalars(writer: DumpWriter, split: str, rows: list[tuple[int, dict[str, float]]]) -> None:
+    names = dict.fromkeys(name for _, scalars in rows for name in scalars)
+    columns = {name: [_short(scalars.get(name)) for _, scalars in rows] for name in names}
+    said = {"steps": [step for step, _ in rows], "values": columns}
+    writer.annotate("batches", split, json.dumps(said, separators=(",", ":")))
+
+
+def numbers(logs: Mapping[str, Any]) -> dict[str, float]:
+    """Those that are scalars."""
+    arrays = ((name, np.asarray(value)) for name, value in logs.items())
+    return {
+        name: float(each) for name, each in arrays if not each.ndim and each.dtype.kind in "fiub"
+    }
+
+
+def _short(value: float | None) -> float | None:
+    return value and float(f"{value:.9g}")  # All that a float32 holds.
+
+
+def _means(metrics: Any) -> Iterator[tuple[str, list[Any]]]:
+    for metric in metrics:
+        is_mean = any(each.__name__ == "Mean" for each in type(metric).__mro__)
+        if not is_mean:
+            yield from _means(
+                inner for inner in getattr(metric, "metrics", ()) if inner is not metric
+            )
+        elif type(metric).result.__qualname__ in ("Mean.result", "Reduce.result"):
+            both = [unwrapped(metric.total), unwrapped(metric.count)]
+            if all(internals.eager_handle(each) is not None for each in both):
+                yield metric.name, both

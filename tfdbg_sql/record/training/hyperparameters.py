@@ -1,0 +1,79 @@
+"""The settings of a run, as names and texts."""
+
+import itertools
+import platform
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+Settings = Iterator[tuple[str, object]]
+
+_OF_FIT = ("batch_size", "epochs", "steps_per_epoch", "shuffle", "validation_split")
+
+
+def as_text(value: object) -> str:
+    """A rate of 0.001 comes back from its float32 variable as 0.0010000000474974513."""
+    if isinstance(value, float | np.floating):
+        with np.errstate(over="ignore"):
+            narrow = np.float32(value)
+        return repr(float(str(narrow)) if float(narrow) == float(value) else float(value))
+    return str(value)
+
+
+def of_process() -> Settings:
+    yield "version.python", platform.python_version()
+    yield "version.tensorflow", tf.__version__
+    for name in ("tf_keras", "keras"):
+        if version := getattr(sys.modules.get(name), "__version__", None):
+            yield "version.keras", version
+            break
+    if "ipykernel" in sys.modules:  # Its arguments name a connection file, new each time.
+        return
+    words = sys.argv[1:]
+    yield "arguments", shlex.join(words) or None
+    for word, following in itertools.zip_longest(words, words[1:], fillvalue="--"):
+        name, equals, value = word.removeprefix("--").partition("=")
+        if word.startswith("--") and name:
+            is_flag = following.startswith("--")
+            yield f"arguments.{name}", value if equals else is_flag or following
+
+
+def of_optimizer(optimizer: Any, prefix: str) -> Settings:
+    yield prefix, type(optimizer).__name__
+    config = optimizer.get_config()
+    yield from _flattened(prefix, {key: config[key] for key in config if key != "name"})
+
+
+def of_model(model: Any) -> Settings:
+    yield "loss", _described(getattr(model, "loss", None))
+    yield "jit_compile", bool(getattr(model, "jit_compile", False))
+    yield "steps_per_execution", getattr(model, "steps_per_execution", None)
+
+
+def of_fit(arguments: Mapping[str, Any]) -> Settings:
+    plain = (name for name in _OF_FIT if isinstance(arguments.get(name), int | float))
+    yield from ((name, arguments[name]) for name in plain)
+
+
+def _flattened(prefix: str, config: Mapping[str, Any]) -> Settings:
+    for key, value in config.items():
+        if isinstance(value, dict) and "class_name" in value:  # Such as a schedule.
+            yield f"{prefix}.{key}", value["class_name"]
+            inner = value.get("config")
+            yield from _flattened(f"{prefix}.{key}", inner if isinstance(inner, dict) else {})
+        elif key != "name":
+            yield f"{prefix}.{key}", value
+
+
+def _described(loss: Any) -> str | None:
+    if isinstance(loss, dict):
+        return ", ".join(f"{key}: {_described(each)}" for key, each in loss.items())
+    if isinstance(loss, list | tuple):
+        return ", ".join(str(_described(each)) for each in loss)
+    if loss is None or isinstance(loss, str):
+        return loss
+    return str(getattr(loss, "__name__", type(loss).__name__))

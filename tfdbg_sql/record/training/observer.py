@@ -1,0 +1,215 @@
+"""Turns what layers, tapes, optimizers and `fit` do into annotations and readings."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.readings import VALUE, Reading
+from tfdbg_sql.record.steps import StepClock
+from tfdbg_sql.record.summaries import REALS
+from tfdbg_sql.record.tracing import Tracing
+from tfdbg_sql.record.training import hyperparameters
+from tfdbg_sql.record.training.batch_scalars import BatchScalars, ScalarRows, numbers, write_scalars
+from tfdbg_sql.record.training.layers import Layers
+from tfdbg_sql.record.training.updates import Update, is_at_hand
+from tfdbg_sql.record.training.variables import is_keras_variable, unwrapped
+
+_WATCHED_STEPS_AT_ONCE = 32
+
+
+class _InThread(threading.local):
+    is_measuring = False  # Whether the ops that are made now are the recorder's.
+    update: Update | None = None
+    scaled: tuple[Any, Any] = (None, None)  # The last loss that was scaled: after, and before.
+
+
+class Observer:
+    """`open_dump` gives the dump, and `when` the key by which a reading finds its step."""
+
+    def __init__(
+        self,
+        layers: Layers,
+        clock: StepClock,
+        open_dump: Callable[[], Tracing],
+        when: Callable[[], str],
+        is_sampled: bool,
+    ) -> None:
+        self.layers = layers
+        self.thread = _InThread()
+        self.failed_in: Any = None  # The code location in a layer from which an error is rising.
+        self._clock = clock
+        self._open = open_dump
+        self._when = when
+        self._settings: set[str] = set()
+        self._optimizers: set[int] = set()
+        self._owned: set[int] = set()  # The variables whose layer has been looked for.
+        self._eager_outputs: set[int] = set()
+        self._fit: BatchScalars | None = None
+        self._batch: int | None = None  # The rows that an outermost layer last took.
+        self._callbacks = 0  # The id of that fit's.
+        self._is_distributed = False
+        self._rate: dict[str, float] = {}
+        self._rows = ScalarRows(_WATCHED_STEPS_AT_ONCE if is_sampled else 1)
+
+    def layer_returns(self, layer: Any, inputs: Any, outputs: Any) -> None:
+        tensors = [each for each in tf.nest.flatten(outputs) if isinstance(each, tf.Tensor)]
+        if not tensors:
+            return
+        writer = self._open().writer
+        chain = self.layers.present(key := internals.stack_key())
+        if not self.layers.is_innermost(layer, chain):
+            return
+        if policy := getattr(getattr(layer, "dtype_policy", None), "name", None):
+            self._set([("precision_policy", policy)])
+        name = self.layers.name_of(chain, writer)
+        if not tf.is_symbolic_tensor(tensors[0]):
+            if (place := hash((key, name))) not in self._eager_outputs:
+                self._eager_outputs.add(place)
+                ids = [internals.tensor_id(each) for each in tensors if is_at_hand(each)]
+                writer.annotate("layer_output", name, json.dumps({"tensors": ids}))
+        elif graph_id := self._open().graph_ops.id_of(tensors[0].graph):
+            names = [each.name for each in tensors if is_at_hand(each)]
+            writer.annotate("layer_output", name, json.dumps({"graph": graph_id, "tensors": names}))
+        self._batch = _rows_of(inputs) if len(chain) == 1 else self._batch
+
+    def layer_raises(self) -> None:
+        if self.failed_in is None:
+            self.failed_in = self._open().writer.code_location()
+
+    def differentiated(self, targets: list[Any], sources: list[Any]) -> None:
+        """A scalar whose gradient is taken for variables is a loss."""
+        if len(targets) != 1 or not sources or any(each.dtype != tf.resource for each in sources):
+            return
+        scaled, unscaled = self.thread.scaled
+        loss = unscaled if targets[0] is scaled else targets[0]
+        self.thread.scaled = None, None
+        if loss.shape.rank == 0 and is_at_hand(loss) and not tf.distribute.has_strategy():
+            source = id(self._open().writer.code_location())
+            self._read(Reading("loss", {"name": "loss", "source": source}, VALUE, [(loss,)]))
+            self._set([("batch_size", None if self._fit else self._batch)])
+
+    def loss_scaled(self, scaled: Any, loss: Any) -> None:
+        self.thread.scaled = scaled, loss
+
+    def rate_given(self, rate: Any) -> None:
+        if self.thread.update:
+            self.thread.update.rate = rate
+
+    def update_begins(self, optimizer: Any, gradients: list[Any], variables: list[Any]) -> None:
+        if id(optimizer) not in self._optimizers:
+            prefix = f"optimizer_{len(self._optimizers)}" if self._optimizers else "optimizer"
+            self._optimizers.add(id(optimizer))
+            with contextlib.suppress(Exception), tf.init_scope(), internals.unnoticed():
+                self._set(hyperparameters.of_optimizer(optimizer, prefix))
+        # A replica has only its share of a gradient. A Session has no twins.
+        if not tf.distribute.has_strategy() and not internals.in_session_graph():
+            with self._measuring():
+                self.thread.update = Update(optimizer, gradients, variables)
+
+    def update_ends(self) -> None:
+        update, self.thread.update = self.thread.update, None
+        if update:
+            self._note_owners({internals.tensor_id(w.variable.handle) for w in update.weights})
+            with self._measuring():
+                for reading in update.readings():
+                    self._read(reading)
+
+    def log(self, name: str, value: Any) -> None:
+        with self._measuring():
+            value = unwrapped(value) if is_keras_variable(value) else value
+            tensor = tf.identity(value if tf.is_tensor(value) else np.float64(value))
+            self._read(Reading("scalar", {"name": name}, VALUE, [(tensor,)]))
+
+    def fit_begins(self, callbacks: Any, arguments: Mapping[str, Any]) -> None:
+        if (model := callbacks.model) is None:
+            return
+        self._callbacks = id(callbacks)
+        self._set(hyperparameters.of_fit(arguments))
+        self._set(hyperparameters.of_model(model))
+        self._fit = BatchScalars(model)
+        self._is_distributed = model.distribute_strategy.num_replicas_in_sync > 1
+
+    def epoch_begins(self, epoch: int) -> None:
+        if self._clock.source != "marker":
+            self._open().writer.annotate("epoch", self._clock.batches_done, epoch)
+
+    def batch_begins(self) -> None:
+        if self._fit and not self._is_distributed:
+            with internals.unheard():
+                self._fit.batch_begins()
+                self._rate = self._fit.learning_rate()
+
+    def batch_ends(self, logs: Mapping[str, Any]) -> None:
+        if self._fit and not self._is_distributed:
+            with internals.unheard():
+                scalars = self._fit.of_batch(logs) | self._rate
+            self._rows.add(self._open().writer, self._clock.step, scalars)
+            if "batch_size" not in self._settings and self._fit.rows:
+                self._set([("batch_size", round(self._fit.rows / self._clock.call_length))])
+
+    def validated(self, callbacks: Any, logs: Mapping[str, Any]) -> None:
+        if self._fit and id(callbacks) == self._callbacks:  # And not a callback's own `evaluate`.
+            write_scalars(self._open().writer, "validation", [(self._clock.step, numbers(logs))])
+
+    def fit_ends(self) -> None:
+        self._fit = None
+        self.write_rows()
+
+    def write_rows(self) -> None:
+        self._rows.write(self._open().writer)
+
+    def _read(self, reading: Reading) -> None:
+        readings = self._open().readings
+        if tf.executing_eagerly():
+            with internals.unnoticed():
+                readings.write_now(self._when(), reading)
+        else:
+            readings.asked[tf.compat.v1.get_default_graph()].append(reading)
+
+    def _set(self, settings: Iterable[tuple[str, object]]) -> None:
+        """The first value of a name stands."""
+        for name, value in settings:
+            if value is not None and name not in self._settings:
+                self._settings.add(name)
+                self._open().writer.annotate("hyperparameter", name, hyperparameters.as_text(value))
+
+    def _note_owners(self, ids: set[int]) -> None:
+        """A variable belongs to the innermost layer that has it."""
+        unowned, self._owned = ids - self._owned, self._owned | ids
+        for chain in sorted(self.layers.chains, key=len, reverse=True) if unowned else ():
+            layer, owned = chain[-1].itself(), set()
+            with contextlib.suppress(ValueError, AttributeError):  # It is gone, or not built.
+                handles = (internals.eager_handle(unwrapped(each)) for each in layer.variables)
+                owned = unowned & {internals.tensor_id(h) for h in handles if h is not None}
+            if owned:
+                unowned -= owned
+                self._open().writer.annotate("weights", self.layers.chains[chain], sorted(owned))
+
+    @contextlib.contextmanager
+    def _measuring(self) -> Iterator[None]:
+        """In a scope of its own, so that the program's ops keep their names."""
+        self.thread.is_measuring = True
+        try:
+            with internals.untaped(), tf.name_scope("tfdbg_reading"):
+                yield
+        finally:
+            self.thread.is_measuring = False
+
+
+def _rows_of(inputs: Any) -> int | None:
+    shape = getattr(next(iter(tf.nest.flatten(inputs)), None), "shape", None)
+    is_known = shape is not None and tf.TensorShape(shape).rank
+    return tf.TensorShape(shape)[0] if is_known else None
+
+
+def is_number(value: Any) -> bool:
+    value = unwrapped(value) if is_keras_variable(value) else value
+    if not tf.is_tensor(value):
+        return np.ndim(value) == 0 and np.asarray(value).dtype.kind in "fiub"
+    return bool(value.shape.rank in (0, None) and value.dtype in REALS)
