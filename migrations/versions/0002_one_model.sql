@@ -130,6 +130,11 @@ COMMENT ON TABLE internal.origin_links IS 'What the search for a run''s harmful 
 COMMENT ON COLUMN internal.origin_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.origin_links.facts IS 'The JSON of tfdbg_sql.analysis.explain.facts.Facts.';
 
+ALTER TABLE internal.annotations ADD COLUMN "data" BLOB;
+COMMENT ON COLUMN internal.annotations.data IS 'Arrays that go with it, as numpy''s .npz.';
+
+ALTER TABLE internal.runs ADD COLUMN "seen" VARCHAR;
+COMMENT ON COLUMN internal.runs.seen IS 'Derived: how far the program was seen; NULL if whole, and to its end.';
 ALTER TABLE internal.runs ADD COLUMN "epochs" BIGINT[][];
 COMMENT ON COLUMN internal.runs.epochs IS 'Derived: the first step, the last step and the number of each epoch.';
 
@@ -155,7 +160,9 @@ COMMENT ON COLUMN internal.verdict_links.verdict IS 'found, suspected, raised, c
 ALTER TABLE internal.verdict_links ADD COLUMN "error_type" VARCHAR;
 COMMENT ON COLUMN internal.verdict_links.error_type IS 'The type of the exception that ended the program.';
 ALTER TABLE internal.verdict_links ADD COLUMN "error_message" VARCHAR;
-COMMENT ON COLUMN internal.verdict_links.error_message IS 'Its message.';
+COMMENT ON COLUMN internal.verdict_links.error_message IS 'Its message, without the stack.';
+ALTER TABLE internal.verdict_links ADD COLUMN "examples" VARCHAR[];
+COMMENT ON COLUMN internal.verdict_links.examples IS 'What the batch holds in each row that is to blame, in words.';
 
 ALTER TABLE internal.place_links ADD COLUMN "layer" VARCHAR;
 COMMENT ON COLUMN internal.place_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
@@ -169,6 +176,8 @@ ALTER TABLE internal.place_links ADD COLUMN "epoch" BIGINT;
 COMMENT ON COLUMN internal.place_links.epoch IS 'The epoch of a Keras `fit`, from 0.';
 ALTER TABLE internal.place_links ADD COLUMN "rows" BIGINT[];
 COMMENT ON COLUMN internal.place_links.rows IS 'The rows of the batch that are to blame, from 0, where that is known.';
+ALTER TABLE internal.place_links ADD COLUMN "data_rows" BIGINT[];
+COMMENT ON COLUMN internal.place_links.data_rows IS 'The same rows in the arrays that `fit` was given, from 0.';
 
 CREATE TABLE internal.layer_links (
     "run_id" INTEGER,
@@ -251,3 +260,43 @@ COMMENT ON COLUMN internal.weight_links.variable IS 'Its path, such as model/den
 COMMENT ON COLUMN internal.weight_links.weight_norm IS 'Its Euclidean norm before the update.';
 COMMENT ON COLUMN internal.weight_links.gradient_norm IS 'That of its gradient, before clipping and without a loss scale.';
 COMMENT ON COLUMN internal.weight_links.update_norm IS 'That of its change, with weight decay and constraints.';
+
+CREATE TABLE internal.death_links (
+    "run_id" INTEGER,
+    "error_type" VARCHAR,
+    "message" VARCHAR,
+    "step" BIGINT,
+    "execution_id" BIGINT,
+    "op_id" BIGINT,
+    "op_type" VARCHAR,
+    "file_path" VARCHAR,
+    "line" INTEGER,
+    "code" VARCHAR,
+    "layer" VARCHAR,
+    "layer_path" VARCHAR,
+    "layer_class" VARCHAR
+);
+COMMENT ON TABLE internal.death_links IS 'The exception with which a program ended.';
+COMMENT ON COLUMN internal.death_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.death_links.error_type IS 'Its type.';
+COMMENT ON COLUMN internal.death_links.message IS 'Its whole message.';
+COMMENT ON COLUMN internal.death_links.step IS 'The step; of a call that runs several batches, the first.';
+COMMENT ON COLUMN internal.death_links.execution_id IS 'The call that failed, or else the last execution of training.';
+COMMENT ON COLUMN internal.death_links.op_id IS 'The op in a graph that raised it.';
+COMMENT ON COLUMN internal.death_links.op_type IS 'The type of the eager op that did.';
+COMMENT ON COLUMN internal.death_links.file_path IS 'The user''s file in its traceback.';
+COMMENT ON COLUMN internal.death_links.line IS 'The line in it.';
+COMMENT ON COLUMN internal.death_links.code IS 'The text of that line.';
+COMMENT ON COLUMN internal.death_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.death_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.death_links.layer_class IS 'The class of the innermost.';
+
+CREATE TABLE internal.finding_links (
+    "run_id" INTEGER,
+    "rule" VARCHAR,
+    "findings" VARCHAR
+);
+COMMENT ON TABLE internal.finding_links IS 'What the built-in rules of `check` found when a finished training run was ingested.';
+COMMENT ON COLUMN internal.finding_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.finding_links.rule IS 'That of the first warning or error; NULL if the run passed.';
+COMMENT ON COLUMN internal.finding_links.findings IS 'The JSON of them all.';

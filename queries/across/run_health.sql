@@ -28,7 +28,8 @@ WITH counted AS (
 )
 SELECT r.run, r.started_at, r.mode, r.tags, r.status, t.step_count,
        coalesce(t.tensor_count, 0) AS tensor_count, t.nonfinite_count, t.first_nonfinite_step,
-       o.verdict, o.op_type, o.file_path, o.line, o.step, coalesce(p.n, 0) AS problem_count
+       o.verdict, o.op_type, o.file_path, o.line, o.step, coalesce(p.n, 0) AS problem_count,
+       o.layer, o.seen
 FROM internal.tagged_runs($tag) AS r
 JOIN main.origins AS o USING (run_id)
 LEFT JOIN totals AS t USING (run_id)

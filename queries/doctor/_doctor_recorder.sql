@@ -29,7 +29,7 @@ JOIN (VALUES
      'Record it anew in another mode than FULL_TENSOR, and outside a Session: then it stays compiled.')
 ) AS said(key, kind, severity, message, remedy) USING (key)
 UNION ALL
-SELECT 'exception', 'warning', format('The program ended with {}.', a.value),
-       'The relation annotations has its message, under the kind error.'
+SELECT 'exception', if(a.value = 'KeyboardInterrupt', 'warning', 'info'), format('The program ended with {}.', a.value),
+       '`tfdbg-sql explain` says where, and the relation annotations has its whole message.'
 FROM internal.annotations AS a
 WHERE a.run_id = internal.run_named($run) AND (a.kind, a.key) = ('error', 'type');

@@ -16,7 +16,8 @@ story AS (
 )
 SELECT o.verdict, s.role, s.position, s.op_type, s.op_name, s.step, s.iteration, s.file_path,
        s.line, s.code, s.health, if(s.role = 'origin', o.reason, s.note) AS note, s.device_name,
-       s.function_name, s.is_gradient, s.tensor_id, s.op_id
+       s.function_name, s.is_gradient, s.tensor_id, s.op_id, s.layer, s.layer_path, s.layer_class,
+       s.phase, s.epoch, s.rows, s.data_rows
 FROM story AS s, main.origins AS o
 WHERE o.run_id = internal.run_named($run)
 ORDER BY list_position(['origin', 'input', 'path', 'harmless'], s.role), s.position, s.tensor_id;

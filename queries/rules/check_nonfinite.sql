@@ -16,6 +16,7 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
            WHEN 'warning' THEN concat_ws(
                ' ', 'The run made a NaN or an infinity that may have done harm.', reason, advice)
            ELSE concat_ws(' ', 'Not judged.', reason, advice)
-       END AS message
+       END AS message,
+       layer, layer_path, layer_class, phase, epoch
 FROM main.origins, signs
-WHERE run_id = internal.run_named($run) AND verdict <> 'clean';
+WHERE run_id = internal.run_named($run) AND verdict NOT IN ('clean', 'raised');

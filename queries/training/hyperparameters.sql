@@ -2,7 +2,6 @@
 -- column: name | Such as batch_size, loss, optimizer.learning_rate, version.keras or arguments.
 -- column: value | Its value, as text.
 
-SELECT r.name AS run, a.run_id, a.key AS name, arg_min(a.value, a.event_id) AS value
-FROM internal.annotations AS a JOIN internal.runs AS r USING (run_id)
-WHERE a.kind = 'hyperparameter'
-GROUP BY ALL;
+SELECT r.name AS run, s.run_id, s.name, s.value
+FROM internal.settings_of_runs AS s JOIN internal.runs AS r USING (run_id)
+ORDER BY s.run_id, s.name;

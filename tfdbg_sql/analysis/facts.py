@@ -2,12 +2,6 @@
 
 from typing import Any
 
-# The columns that say where and when an op ran.
-PLACE = (
-    *("op_type", "op_name", "step", "iteration", "device_name"),
-    *("file_path", "line", "code", "tensor_id"),
-)
-
 
 class Fact:
     """A kind of statement, with the values that it is about."""

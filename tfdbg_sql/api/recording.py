@@ -40,7 +40,7 @@ def record(
     watch: bool = False,
     every: int | None = None,
 ) -> Iterator[Recording]:
-    """Record what TensorFlow does in the block. Then ingest that, and print its explanation.
+    """Record what TensorFlow does in the block. Then ingest that, and print what came of it.
 
     Args:
         dump: The folder to record in. Default: a new one in `tfdbg-dumps`.
@@ -61,8 +61,9 @@ def record(
         notify("Already recording: this block is part of that recording.")
         yield recording
         return
+    from tfdbg_sql.api.outcomes import outcome_of
     from tfdbg_sql.api.warehouse import Warehouse
-    from tfdbg_sql.report.explanation_screen import print_explanation
+    from tfdbg_sql.report.outcome import print_outcome
 
     warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
@@ -81,8 +82,9 @@ def record(
         notify(f"Recorded in {recording.dump}")
         runs = warehouse.ingest(recording.dump, name=name).runs
         recording.run = next((r for r in runs if Path(r.path) == recording.dump), runs[0]).name
-        recording.explanation = warehouse.explain(recording.run)
-        print_explanation(recording.explanation)
+        outcome = outcome_of(warehouse, recording.run)
+        recording.explanation = outcome.explanation
+        print_outcome(outcome)
 
     try:
         session.start()

@@ -10,6 +10,8 @@ from tfdbg_sql.query.library import bundled_queries, fingerprint
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.release import Release
 
+_RELATIONS = ("relations", "training")
+
 
 def is_up_to_date(connection: Connection, path: Path) -> bool:
     """Whether `bring_up_to_date` has nothing to do. Every command asks, so it must be quick."""
@@ -55,7 +57,7 @@ def _outdated_runs(connection: Connection, path: Path) -> list[int]:
 
 
 def _public_relations() -> list[str]:
-    relations = (q for q in bundled_queries() if q.topic == "relations" and q.kind == "view")
+    relations = (q for q in bundled_queries() if q.topic in _RELATIONS and q.kind == "view")
     return [relation.name for relation in relations if not relation.private]
 
 

@@ -3,17 +3,22 @@
 import json
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfdbg_sql.analysis.explain.facts import Facts
 from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.sql_text import literal
+
+if TYPE_CHECKING:
+    from tfdbg_sql.store.rows import RunTables
 
 
 @cache
 def wording() -> str:
     """A digest that changes with the sentences of an explanation."""
-    words = Path(__file__).parents[1] / "report" / "explanation_words.py"
-    return digest(words.read_bytes())
+    report = Path(__file__).parents[1] / "report"
+    return digest([path.read_bytes() for path in sorted(report.glob("*words.py"))])
 
 
 def store_verdict(connection: Connection, run_id: int) -> None:
@@ -26,6 +31,22 @@ def store_verdict(connection: Connection, run_id: int) -> None:
     program.insert("bridge_links", bridges)
     program.insert("origin_links", [{"facts": json.dumps(facts)}])
     _store_words(connection, {run_id: facts}, str(run_id))
+    if facts.get("extent", {}).get("cut") != "killed" or facts["extent"]["ending"]:
+        _store_findings(program)
+
+
+def _store_findings(run: "RunTables") -> None:
+    """Of a training run, for `sweep`. To judge takes too long for each run of any other tree."""
+    from tfdbg_sql.analysis.check.gate import check
+    from tfdbg_sql.query.runner import Runner
+    from tfdbg_sql.report.findings import word_findings
+
+    if run.rows("1", "scalar_links", "true LIMIT 1"):
+        findings = check(Runner(run.connection), run.rows("name", "runs")[0], None, None)
+        word_findings(findings)
+        faults = [finding for finding in findings if finding["severity"] != "info"]
+        rule = faults[0]["rule"] if faults else None
+        run.insert("finding_links", [{"rule": rule, "findings": json.dumps(faults)}])
 
 
 def needs_rewording(connection: Connection) -> bool:
@@ -51,6 +72,7 @@ def _outdated() -> str:
 
 
 def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -> None:
+    from tfdbg_sql.report.ending_words import seen
     from tfdbg_sql.report.explanation_words import place_row, verdict_row
     from tfdbg_sql.store.rows import insert
 
@@ -63,6 +85,10 @@ def _store_words(connection: Connection, runs: dict[int, Facts], run_ids: str) -
     ]
     insert(connection, "verdict_links", verdicts)
     insert(connection, "place_links", places)
+    cases = (
+        f"WHEN {run_id} THEN {literal(seen(f))}" for run_id, f in runs.items() if "extent" in f
+    )
     connection.execute(
-        f"UPDATE internal.runs SET wording = '{wording()}' WHERE run_id IN ({run_ids})"
+        f"UPDATE internal.runs SET wording = '{wording()}', "
+        f"seen = CASE run_id WHEN NULL THEN NULL {' '.join(cases)} END WHERE run_id IN ({run_ids})"
     )

@@ -20,7 +20,7 @@ from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, requi
 from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.results import Result, RowStream, collect
-from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement, statement
+from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.report.diff import DiffReport, diff_report
 from tfdbg_sql.report.explanation import Explanation, explain
@@ -194,7 +194,7 @@ class Warehouse:
     def query_sql(self, name: str, /, **params: object) -> str:
         """The SQL that `query` would run, as one could type it in the DuckDB shell."""
         with self._ask() as runner:
-            return statement(*runner.prepare(name, params))
+            return runner.statement(*runner.prepare(name, params))
 
     def query_caveats(self, name: str, /, **params: object) -> list[str]:
         """The warnings that `query` would give: why its rows, or the lack of any, may mislead."""
@@ -316,9 +316,21 @@ class Warehouse:
             return find_tensor(runner, name, op_name, choice)
 
     def explain(self, run: str | None = None) -> Explanation:
-        """Where a harmful NaN or infinity was born, how sure that is, and what was set aside."""
+        """Where a harmful NaN or infinity was born, or an exception arose, and how sure that is."""
         with self._ask_about(run) as (runner, name):
             return explain(runner, name)
+
+    def repro(self, run: str, folder: StrPath) -> dict[str, Any]:
+        """Write the batch and the weights just before a run's harm, and a script that shows it.
+
+        Returns the `run`, the `step`, the `files` with what each holds, and `caveats` on what the
+        run did not keep. It overwrites nothing.
+        """
+        from tfdbg_sql.analysis.repro import kept_of
+        from tfdbg_sql.report.repro import write_repro
+
+        with self._ask_about(run) as (runner, name):
+            return write_repro(kept_of(runner, name), Path(folder).expanduser())
 
     def diff(
         self, baseline: str, candidate: str, *, rtol: float = 1e-5, atol: float | None = None

@@ -1,7 +1,7 @@
-"""`tfdbg-sql explain`, `diff`, `check` and `doctor`: ask the warehouse, and pick a layout."""
+"""`tfdbg-sql explain`, `repro`, `diff`, `check` and `doctor`: ask, and pick a layout."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from tfdbg_sql.cli.options import option, run_argument
 from tfdbg_sql.cli.output import print_report, replacing
 from tfdbg_sql.report.diff_screen import print_diff
 from tfdbg_sql.report.explanation_screen import print_explanation
+from tfdbg_sql.report.terminal import aligned, say, show
 
 
 def explain(
@@ -18,9 +19,26 @@ def explain(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Name the op, line and step that made a harmful NaN or infinity."""
+    """Name the layer, line and step that made a harmful NaN or infinity, or an exception."""
     report = options.warehouse(db, wait).explain(run)
     print_report(report, format, print_explanation, "explanation", f"Run {report.run}")
+
+
+def repro(
+    run: Annotated[str, run_argument("The run that came to harm.")],
+    folder: Annotated[Path, options.argument("DIR", "Where to write. Nothing is overwritten.")],
+    format: options.ReportAs = "table",
+    db: options.Db = options.DB,
+    wait: options.Wait = options.WAIT,
+) -> None:
+    """Write the guilty batch and the weights before it, with a script that shows the harm."""
+
+    def on_screen(report: dict[str, Any]) -> None:
+        show(aligned(report["files"].items()))
+        for caveat in report["caveats"]:
+            say(caveat)
+
+    print_report(options.warehouse(db, wait).repro(run, folder), format, on_screen)
 
 
 def diff(

@@ -72,8 +72,8 @@ _SETTINGS: dict[object, dict[str, bool]] = {
     sql.sql: {"ignore_unknown_options": True},  # SQL may begin with a comment.
 }
 for command in (  # In the order of the help page.
-    *(record.record, ingest.ingest, analyses.explain, analyses.diff, analyses.check),
-    *(analyses.doctor, serve.serve, sql.sql, query.query, sql.shell, tensor.tensor),
+    *(record.record, ingest.ingest, analyses.explain, analyses.repro, analyses.diff),
+    *(analyses.check, analyses.doctor, serve.serve, sql.sql, query.query, sql.shell, tensor.tensor),
     *(runs.runs, runs.tag, runs.rm, runs.compact, lake.export, demo.demo),
 ):
     app.command(cls=Command, context_settings=_SETTINGS.get(command))(command)

@@ -9,9 +9,9 @@ import typer
 from tfdbg_sql.api.recording import DEFAULT_MODE, MODES, record_script
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
-from tfdbg_sql.cli.analyses import explain
 from tfdbg_sql.cli.ingest import describe, warn_if_renamed
 from tfdbg_sql.cli.options import argument, option
+from tfdbg_sql.cli.output import print_json
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.report.terminal import say
 
@@ -51,10 +51,13 @@ def record(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Run a TensorFlow script, record it, and explain the recording.
+    """Run a TensorFlow script, record it, and explain and check the recording.
 
     The script needs no change. The exit status is the script's.
     """
+    from tfdbg_sql.api.outcomes import outcome_of
+    from tfdbg_sql.report.outcome import print_outcome
+
     if db.exists():  # Better to hear now than after the run that it is no warehouse.
         with suppress(NoWarehouseError, WarehouseLockedError):
             Warehouse(db, wait=0).runs()
@@ -84,7 +87,11 @@ def record(
             say(f"Recorded in {run.path}")
             say(describe(run))
             say("")
-            explain(run=run.name, format=format, db=db, wait=wait)
+            found = outcome_of(warehouse, run.name)
+            if format == "json":
+                print_json(found.as_json())
+            else:
+                print_outcome(found)
         warn_if_renamed(report, name)
     except TfdbgSqlError as error:
         say(f"error: {error}; the dump is kept: tfdbg-sql ingest {shlex.quote(folder)}")

@@ -20,9 +20,15 @@ def runs(
     """List the runs, oldest first. Formats other than the table give every column."""
     result = options.warehouse(db, wait).runs(options.pairs(tag, "--tag"))
     if format == "table" or not (format or out):
-        write_dicts(_AT_A_GLANCE, result, format, out)
+        rows = (run | {"status": _status(run["status"], run["seen"])} for run in result)
+        write_dicts(_AT_A_GLANCE, rows, format, out)
     else:
         write_rows(result, format, out)
+
+
+def _status(status: str, seen: str | None) -> str:
+    """`complete` is said of the ingest, and would be read as said of the program."""
+    return f"seen {seen}" if seen and status == "complete" else status
 
 
 def tag(

@@ -1,5 +1,6 @@
 """The tensor debug modes, and what each slot of a mode's summary tensor holds."""
 
+import re
 from enum import IntEnum
 
 
@@ -47,3 +48,6 @@ UNTRACED_STEPS = "_UntracedSteps"
 # The function of a last frame that the recorder adds to a stack. It lists the ids of the layers
 # that are running, outermost first, with slashes between.
 LAYERS_FRAME = "<layers {}>"
+
+# How the message of an error in a graph names its op. The scopes of calls and loops come first.
+FAILED_NODE = re.compile(r"\{\{node ([^}\s]+)\}\}")

@@ -57,6 +57,6 @@ def table_and_row(kind: str, body: Any) -> tuple[str, Row]:
         case "graph_id":
             return "graph_ids", {"graph_id": text(body)}
         case "annotation":
-            names = "kind", "key", "value"
-            return "annotations", {name: text(getattr(body, name)) for name in names}
+            said = {name: text(getattr(body, name)) for name in ("kind", "key", "value")}
+            return "annotations", said | {"data": body.data or None}
     raise ValueError(f"no table holds a {kind}")

@@ -6,6 +6,7 @@ from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, Times
 from tfdbg_sql.model.dataflow import Dataflow
+from tfdbg_sql.model.death import death_rows
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.executions import Executions
 from tfdbg_sql.model.feed_rows import FeedRows
@@ -39,7 +40,7 @@ class RunLinker:
         for table in () if is_new else table_columns(run.connection):
             if table.endswith("_links"):
                 run.delete(table)
-        notes = Notes(run)
+        self._notes = notes = Notes(run)
         layers = load_layers(notes)
         self._code = Code(run, layers)
         self._graphs = Graphs(run, self._code)
@@ -124,6 +125,10 @@ class RunLinker:
         run.insert("layer_output_links", self._training.output_rows())
         run.insert("scalar_links", self._training.scalar_rows())
         run.insert("weight_links", self._training.weight_rows())
+        calls = flow.graph_flow.calls
+        run.insert(
+            "death_links", death_rows(self._notes, self._code, self._graphs, calls, self._steps)
+        )
         self._summarise()
 
     def _write_counters(self) -> None:

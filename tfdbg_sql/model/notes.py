@@ -10,7 +10,7 @@ from tfdbg_sql.store.rows import RunTables
 
 Read = TypeVar("Read")
 
-_KINDS = ("layer", "layer_output", "weights", "variable", "reading", "batches", "epoch")
+_KINDS = ("layer", "layer_output", "weights", "variable", "reading", "batches", "epoch", "error")
 
 
 class Note(NamedTuple):

@@ -141,6 +141,17 @@ OPAQUE = SHAPE_READER | _TEST | _COMPARISON | _INDEXING
 OBSERVING = SHAPE_READER | _TEST | Trait("*Summary* StringFormat")  # A result stays one.
 COMPARING = _COMPARISON | Trait("Minimum Maximum")  # So does a loss that meets the best so far.
 
+# Each row of its output is made of the same row of its inputs, if they have as many.
+ROW_WISE = (BROADCASTING | DIVISION | EXPONENTIAL | SELECT | _COMPARISON) | Trait(
+    "IdentityN StopGradient EnsureShape CheckNumerics* Cast Squeeze ExpandDims BroadcastTo Tile "
+    "ConcatV2 Split SplitV Slice StridedSlice Pad PadV2 OneHot TopKV2 Neg Abs Sign Square Sqrt* "
+    "Rsqrt* Reciprocal* Inv Log* Xlog* Lgamma Digamma Erf* Ndtri Sin Cos Tan Asin* Acos* Atan* "
+    "Floor* Ceil Round Maximum Minimum ClipByValue AddN Relu* LeakyRelu Elu Selu Softplus Softsign "
+    "Sigmoid Tanh Softmax *SoftmaxCrossEntropyWithLogits BiasAdd FusedBatchNorm* Conv Conv2D "
+    "Conv3D Conv*BackpropInput* DepthwiseConv2dNative *Pool *Pool3D Resize* BatchMatMul* Cholesky"
+)
+ALONG_AXES = TOTAL | Trait("Max Min Prod All Any Cumsum Cumprod")  # Its second input lists them.
+
 # What the recorders trace.
 UNTRACED = (CONTROL_FLOW | ALIAS | DATASET) | Trait(
     "Placeholder Merge VarHandleOp TensorListFromTensor TensorListSetItem TensorListPushBack"

@@ -9,13 +9,14 @@ from graphlib import TopologicalSorter
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.library import Library, bundled_queries, fingerprint
+from tfdbg_sql.query.library import LATER_NAMES, Library, bundled_queries, fingerprint
 from tfdbg_sql.query.saved import SavedQuery, Value
 from tfdbg_sql.query.text import find_in_code, replace_in_code, substitute
 from tfdbg_sql.store.connection import Connection, one_line, transaction
 from tfdbg_sql.store.sql_text import identifier, literal, quote
 
 _OBJECT = {"view": "VIEW", "scalar": "MACRO", "table": "MACRO TABLE"}
+_KINDS = ("table", "view", "function")
 _IF = re.compile(r"\bif\(", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\b(?:(?P<qualified>(?:internal|main)\.\w+)"
@@ -34,12 +35,14 @@ def install(connection: Connection) -> None:
 
     The database must have the relations of the schema `internal`, as tables or as views.
     """
-    queries = _in_dependency_order([_portable(query) for query in bundled_queries()])
-    objects = [[_OBJECT[query.kind], _target(query)] for query in queries]
     with transaction(connection):
         connection.execute("CREATE TABLE IF NOT EXISTS internal.settings (key TEXT, value TEXT)")
         for kind, name in reversed(json.loads(_setting(connection, "library_objects") or "[]")):
             connection.execute(f"DROP {kind} IF EXISTS {name}")
+        taken = LATER_NAMES & _names_in_use(connection)
+        queries = _in_dependency_order([_portable(query) for query in bundled_queries()])
+        queries = [query for query in queries if query.private or query.name not in taken]
+        objects = [[_OBJECT[query.kind], _target(query)] for query in queries]
         for query in queries:
             _create(connection, query)
         # Comments come last: a view that carries them is slower to build upon.
@@ -52,6 +55,12 @@ def install(connection: Connection) -> None:
             VALUES ('library', '{fingerprint()}'), ('library_objects', {quote(json.dumps(objects))})
             """
         )
+
+
+def _names_in_use(connection: Connection) -> set[str]:
+    own = "schema_name = 'main' AND database_name = current_database() AND NOT internal"
+    listed = (f"SELECT lower({kind}_name) FROM duckdb_{kind}s() WHERE {own}" for kind in _KINDS)
+    return {name for (name,) in connection.execute(" UNION ".join(listed)).fetchall()}
 
 
 def _setting(connection: Connection, key: str) -> str | None:

@@ -13,9 +13,11 @@ from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.sql_text import quote
 from tfdbg_sql.store.tables import TABLES
 
-# An earlier release left these names to users, so a user's file of such a name keeps it.
-_LATER_NAMES = {"why_not_run", "watched_results", "op_attributes", "control_edges"}
-_LATER_NAMES |= {"layers", "layer_steps", "weight_steps", "scalars", "hyperparameters"}
+# An earlier release left these names to users, so a user's file or table of such a name keeps it.
+LATER_NAMES = {"why_not_run", "watched_results", "op_attributes", "control_edges"}
+LATER_NAMES |= {"layers", "layer_steps", "weight_steps", "scalars", "hyperparameters"}
+LATER_NAMES |= {"check_raised", "sweep", "failures_by_setting"}
+LATER_NAMES |= {"layer_across_runs", "scalar_across_runs"}
 
 
 @cache
@@ -86,7 +88,7 @@ class Library:
             if not folder.is_dir():
                 raise TfdbgSqlError(f"{folder} is not a folder; --queries takes one of .sql files")
         files = _by_stem(path for folder in self._folders for path in _sql_files(folder))
-        for stem in (files.keys() - _LATER_NAMES) & set(_public_names()):
+        for stem in (files.keys() - LATER_NAMES) & set(_public_names()):
             raise TfdbgSqlError(f"{files[stem]} has the name of a built-in query; rename the file")
         return files
 

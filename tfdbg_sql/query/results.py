@@ -76,12 +76,17 @@ class Result:
         return {name: _to_numpy(self._table[name]) for name in self.columns}
 
     def pandas(self) -> pd.DataFrame:
-        """A data frame of Arrow-backed columns, which keep NULL apart from NaN."""
+        """A data frame of Arrow-backed columns, which keep NULL apart from NaN. A map is a dict."""
         try:
             import pandas as pd
         except ImportError:
             raise TfdbgSqlError("pandas is not installed; `pip install pandas` adds it") from None
-        return self._table.to_pandas(types_mapper=pd.ArrowDtype)
+        import pyarrow as pa
+
+        def dtype(arrow_type: pa.DataType) -> Any:
+            return None if pa.types.is_map(arrow_type) else pd.ArrowDtype(arrow_type)
+
+        return self._table.to_pandas(types_mapper=dtype, maps_as_pydicts="strict")
 
 
 def collect(rows: RowStream) -> Result:

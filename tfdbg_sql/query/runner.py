@@ -12,7 +12,7 @@ from tfdbg_sql.query.saved import Param, SavedQuery, Value
 from tfdbg_sql.query.text import is_blank, placeholders, with_values
 from tfdbg_sql.store.connection import Connection, dicts, one_line
 from tfdbg_sql.store.runs import find_run, narrow_to_runs
-from tfdbg_sql.store.sql_text import literal
+from tfdbg_sql.store.sql_text import identifier, literal
 
 Row = dict[str, Any]
 
@@ -59,11 +59,28 @@ class Runner:
     def start(self, query: SavedQuery, values: Mapping[str, Value]) -> Connection:
         """Execute a query, and leave its rows to be fetched. A user's mistake names its file."""
         try:
-            return self.connection.execute(statement(query, values))
+            return self.connection.execute(self.statement(query, values))
         except (duckdb.ProgrammingError, duckdb.DataError) as error:
             if query.builtin:
                 raise
             raise TfdbgSqlError(f"{query.path}: {one_line(error)}") from error
+
+    def statement(self, query: SavedQuery, values: Mapping[str, Value]) -> str:
+        """With a column for each key of the map that a built-in query's `spread` names.
+
+        A macro cannot have columns that depend on the rows.
+        """
+        sql, column = statement(query, values), query.extra.get("spread")
+        if not (query.builtin and column):
+            return sql
+        keys = self.connection.execute(
+            "SELECT key, CASE WHEN bool_and(regexp_full_match(value, '-?\\d{1,18}')) THEN 'BIGINT' "
+            "WHEN count(value) = count(try_cast(value AS DOUBLE)) THEN 'DOUBLE' ELSE 'VARCHAR' END "
+            f"FROM (SELECT unnest(map_entries({column}), recursive := true) {sql}) "
+            "GROUP BY key ORDER BY key"
+        ).fetchall()
+        spread = (f"{column}[{literal(key)}]::{kind} AS {identifier(key)}, " for key, kind in keys)
+        return f"SELECT run, {''.join(spread)}* EXCLUDE (run, {column}) {sql}"
 
     def narrow(self, query: SavedQuery, values: Mapping[str, Value]) -> None:
         """Let a lake skip the runs that a query is not given, unless it may read any run."""

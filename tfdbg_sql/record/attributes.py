@@ -16,12 +16,16 @@ def of_ops(ops: Iterable[tuple[Any, Any]]) -> str:
     described = (
         {
             "name": op.name,
-            "attributes": _attributes(node.attr.items()),
+            "attributes": of_node(node),
             "after": [each.name for each in op.control_inputs] if _waits(node) else [],
         }
         for op, node in ops
     )
     return _json(list(described))
+
+
+def of_node(node: Any) -> dict[str, Any]:
+    return _attributes(node.attr.items())
 
 
 def of_eager_op(op_type: str, flat: Sequence[Any]) -> dict[str, Any]:

@@ -2,16 +2,15 @@
 
 import functools
 import weakref
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import attributes, internals, summaries
+from tfdbg_sql.record import attributes, summaries
 from tfdbg_sql.record.internals import tensor_id
-from tfdbg_sql.record.readings import BAD_ROWS, Reading, Readings
-from tfdbg_sql.record.rewrite.suspects import SUSPECTS
+from tfdbg_sql.record.readings import Readings
 from tfdbg_sql.record.settings import Settings
 from tfdbg_sql.record.writer import DumpWriter
 
@@ -23,6 +22,7 @@ def is_call(op_type: str) -> bool:
 class EagerOps:
     def __init__(self, settings: Settings, writer: DumpWriter, readings: Readings) -> None:
         self._readings = readings
+        self.listener: Callable[..., None] = lambda *_: None  # Of each op that is written.
         self.last_call = 0  # Its number among the executions, from 1.
         self._settings = settings
         self._mode = Mode[settings.mode]
@@ -55,7 +55,7 @@ class EagerOps:
         self._replayed.update(output_ids or ())
         if attrs:
             self._describe(op_type, attrs, location)
-        write(op_type, inputs, outputs, output_ids)
+        write(op_type, inputs, outputs, output_ids, attrs)
         if is_call(op_type):
             self.last_call = self._writer.execution_count
             self._readings.write_taken(f"execution {self.last_call}")
@@ -83,6 +83,7 @@ class EagerOps:
         inputs: Any,
         outputs: Any,
         output_ids: list[int] | None = None,
+        attrs: Any = (),
     ) -> None:
         mode, kept = self._summaries(outputs if is_kept else ())
         self._writer.execution(
@@ -97,16 +98,7 @@ class EagerOps:
             tensor_protos=kept,
             code_location=location,
         )
-        if kept and op_type in SUSPECTS:
-            self._find_bad_rows(f"{op_type} {id(location)}", outputs)
-
-    def _find_bad_rows(self, op: str, outputs: Any) -> None:
-        for tensor in outputs:
-            has_rows = tensor.dtype in summaries.FLOATS and tensor.shape.rank
-            if has_rows and not np.isfinite(internals.elements(tensor)).all():
-                about = {"op": op, "tensor": tensor_id(tensor)}
-                with internals.unnoticed(), tf.init_scope():
-                    self._readings.write_now("", Reading("bad_rows", about, BAD_ROWS, [(tensor,)]))
+        self.listener(op_type, inputs, outputs, attrs)
 
     def _summaries(self, outputs: Any) -> tuple[Mode, list[Any]]:
         """One for each output, empty where the mode says nothing, so that slots stay certain."""

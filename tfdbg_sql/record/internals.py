@@ -30,7 +30,7 @@ from tensorflow.python.framework import op_def_library, op_def_registry, ops
 from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
-from tensorflow.python.util import tf_stack, traceback_utils
+from tensorflow.python.util import nest, tf_stack, traceback_utils
 
 from tfdbg_sql.record.patches import Patches
 
@@ -311,7 +311,7 @@ def anonymous_variable(dtype: Any, shape: Any) -> Any:
     )
 
 
-def python_definition(graph: Any) -> Hashable:
+def python_definition(graph: Any) -> tuple[str, int] | None:
     return getattr(graph, _DEFINED_AT, None)
 
 
@@ -372,6 +372,25 @@ def _without_mlir_passes(serialized: bytes) -> Any:
 
 def must_compile(definition: Any) -> bool:
     return _MUST_COMPILE in definition.attr and bool(definition.attr[_MUST_COMPILE].b)
+
+
+def uncompile(definition_or_node: Any) -> None:
+    definition_or_node.attr.pop(_MUST_COMPILE, None)
+
+
+def leaves(structure: Any) -> list[tuple[tuple[Any, ...], Any]]:
+    """Each with its path, in the order in which a function takes them."""
+    return list(nest.flatten_with_tuple_paths(structure, expand_composites=True))
+
+
+def element_spec(iterator_spec: Any) -> Any:
+    return iterator_spec._element_spec
+
+
+def frames_within_autograph(error: BaseException) -> list[Frame]:
+    """The user's own, outermost first. The traceback has only the code that was made of them."""
+    stack = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
+    return [(each.filename, each.lineno, each.function_name) for each in reversed(stack)]
 
 
 def python_function_token(function: Any) -> str:

@@ -1,6 +1,7 @@
 """Wraps other libraries' functions for the length of a recording, and puts them back."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -25,4 +26,6 @@ class Patches(ExitStack):
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             return around(original, *args, **kwargs)
 
+        # Keras reads arguments with `getfullargspec`, which does not follow `wraps`.
+        vars(wrapper)["__signature__"] = inspect.signature(original)
         self.replace(owner, name, wrapper)

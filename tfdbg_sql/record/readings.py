@@ -1,4 +1,4 @@
-"""Figures that are no tensor of the program: a loss, an update's norms, a batch's bad rows.
+"""Figures that are no tensor of the program: a loss, a logged number, an update's norms.
 
 In a graph a reading is only asked for. The function's twin takes it, and hands it to Python.
 """
@@ -6,7 +6,7 @@ In a graph a reading is only asked for. The function's twin takes it, and hands 
 import functools
 import json
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,9 +15,6 @@ import tensorflow as tf
 
 from tfdbg_sql.record.probes import probe
 from tfdbg_sql.record.writer import DumpWriter
-
-MOST_ROWS = 32
-_MOST_BAD_READINGS = 64  # Of one op. After a harm every step would add more.
 
 
 class Meter(NamedTuple):
@@ -28,7 +25,7 @@ class Meter(NamedTuple):
 
 
 class Reading(NamedTuple):
-    kind: str  # loss, scalar, update or bad_rows.
+    kind: str  # loss, scalar or update.
     about: dict[str, Any]
     meter: Meter
     tensors: list[tuple[Any, ...]]  # The meter takes each tuple in turn.
@@ -48,31 +45,13 @@ def _norms(before: Any, gradient: Any, after: Any) -> Any:
     return tf.sqrt(2 * tf.stack([tf.raw_ops.L2Loss(t=each) for each in tensors]))
 
 
-def _bad_rows(x: Any) -> Any:
-    """How many elements and rows are not finite; and the first such element of the first rows."""
-    count = tf.shape(x)[0]
-    is_bad = ~tf.math.is_finite(tf.reshape(x, [count, tf.size(x) // tf.maximum(count, 1)]))
-    places = tf.reshape(tf.range(tf.size(is_bad)), tf.shape(is_bad))
-    firsts = tf.reduce_min(tf.where(is_bad, places, tf.int32.max), 1)
-    least = -tf.math.top_k(
-        -tf.pad(firsts, [[0, MOST_ROWS]], constant_values=tf.int32.max), MOST_ROWS
-    )[0]
-    totals = [tf.reduce_sum(tf.cast(each, tf.int32)) for each in (is_bad, firsts < tf.int32.max)]
-    return tf.cast(tf.concat([totals, least], 0), tf.float64)
-
-
 VALUE = Meter(_value, 1)
 NORMS = Meter(_norms, 3)
-BAD_ROWS = Meter(_bad_rows, 2 + MOST_ROWS)
 
 
 @functools.cache
 def as_probe(meter: Meter, dtypes: tuple[Any, ...], is_compiled: bool) -> Any:
     def tfdbg_probe(*tensors: Any) -> Any:
-        if meter is BAD_ROWS and not is_compiled:  # One quick pass tells that there are none.
-            is_finite = tf.math.is_finite(tf.reduce_sum(tf.reshape(tensors[0], [-1]), 0))
-            nothing = functools.partial(tf.constant, np.zeros(meter.length))
-            return tf.cond(is_finite, nothing, lambda: meter.measure(*tensors))
         return meter.measure(*tensors)
 
     return probe(tfdbg_probe, *dtypes, is_inlined=is_compiled)
@@ -84,7 +63,6 @@ class Readings:
         self._writer = writer
         self._lock = threading.Lock()
         self._taken: list[tuple[Reading, Any]] = []
-        self._bad_counts: Counter[str] = Counter()
 
     def take(self, readings: list[Reading], figures: Any) -> list[Any]:
         """From a running twin. They wait for the record of its call."""
@@ -109,12 +87,5 @@ class Readings:
         self._write(when, reading, np.concatenate(figures), 0)
 
     def _write(self, when: str, reading: Reading, figures: Any, batch: int) -> None:
-        if reading.kind != "bad_rows":
-            said = {"kind": reading.kind, "batch": batch, "figures": figures.tolist()}
-            self._writer.annotate("reading", when, json.dumps(said | reading.about))
-            return
-        elements, rows, *firsts = map(int, figures)
-        self._bad_counts[op := reading.about["op"]] += bool(elements)
-        if elements and self._bad_counts[op] <= _MOST_BAD_READINGS:
-            said = {"elements": elements, "rows": rows, "firsts": firsts[:rows]}
-            self._writer.annotate("bad_rows", reading.about.get("tensor", op), json.dumps(said))
+        said = {"kind": reading.kind, "batch": batch, "figures": figures.tolist()}
+        self._writer.annotate("reading", when, json.dumps(said | reading.about))

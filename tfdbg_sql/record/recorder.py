@@ -3,10 +3,8 @@
 import contextlib
 import functools
 import gc
-import itertools
 import multiprocessing.util
 import threading
-import traceback
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,10 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.death import write_error
+from tfdbg_sql.record.evidence.bystander import Bystander
+from tfdbg_sql.record.evidence.inquest import Inquests
+from tfdbg_sql.record.evidence.witness import Witness
 from tfdbg_sql.record.harm import HarmWatch
 from tfdbg_sql.record.rewrite.twins import hide_twins
 from tfdbg_sql.record.settings import Settings, StoppedAtHarm, notify
@@ -28,9 +30,9 @@ from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.journal import Call
 from tfdbg_sql.record.watch.watcher import Watcher
-from tfdbg_sql.record.writer import DumpWriter
 
 _HOUSEKEEPING = ("DestroyResourceOp", "DebugNumericSummaryV2")
+_WITH_EVIDENCE = (Mode.FULL_NUMERICS.name, Mode.FULL_TENSOR.name)  # The others keep no values.
 
 
 def _spares_the_program(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,6 +64,8 @@ class Recorder:
         self._lock = threading.RLock()
         self._opened: Tracing | None = None
         self._watcher: Watcher | None = None
+        self._witness: Witness | None = None
+        self._bystander: Bystander | None = None
         self._stopper = HarmWatch() if self._settings.stop_at_harm else None
         self._harm: str | None = None
         self._variables: dict[int, Variable] = {}  # By the id of the handle.
@@ -71,8 +75,6 @@ class Recorder:
             self._layers, self._clock, self._open, self._when, self._settings.is_sampled
         )
         self._trains_eagerly = False
-        self._rows: dict[Hashable, int | None] = {}  # Of the last batch of each function.
-        self._failed_call: dict[str, object] = {}
 
     @property
     def folder(self) -> Path | None:
@@ -87,12 +89,28 @@ class Recorder:
                 for name, value in hyperparameters.of_process():
                     if value is not None:
                         self._opened.writer.annotate("hyperparameter", name, value)
-                if self._settings.is_sampled:
-                    steps = CallSteps(self._clock, self._definitions)
-                    self._watcher = Watcher(self._settings, self._opened, steps, self._variables)
+                self._look_out_for_harm(self._opened)
                 if multiprocessing.parent_process():  # A forked worker ends without `atexit`.
                     multiprocessing.util.Finalize(None, self.finish, exitpriority=-1)
             return self._opened
+
+    def _look_out_for_harm(self, tracing: Tracing) -> None:
+        inquests = None
+        if self._settings.mode in _WITH_EVIDENCE:
+            inquests = Inquests(tracing, lambda: self._observer and self._observer.data())
+            self._bystander = Bystander(
+                tracing.writer,
+                self._variables,
+                is_live=lambda: not self._watcher or self._watcher.step is None,
+            )
+            tracing.eager_ops.listener = self._bystander.hear
+        if self._settings.is_sampled:
+            steps, examine = CallSteps(self._clock, self._definitions), inquests and inquests.hold
+            self._watcher = Watcher(
+                self._settings, tracing, steps, self._variables, examine or None
+            )
+        elif inquests:
+            self._witness = Witness(inquests, self._variables)
 
     @contextlib.contextmanager
     def _aside(self) -> Iterator[None]:
@@ -111,8 +129,8 @@ class Recorder:
 
     def _when(self) -> str:
         """The step, if it is known. Otherwise an execution whose step will be worked out."""
-        if self._clock.source == "marker" or self._clock.is_in_fit:
-            return f"step {self._clock.step}"
+        if (step := self._clock.given_step) is not None:
+            return f"step {step}"
         if self._watcher and (step := self._watcher.step) is not None:
             return f"step {step}"
         tracing = self._open()
@@ -136,8 +154,11 @@ class Recorder:
     def call(self, invocation: internals.Invocation) -> list[Any]:
         """Runs a function that Python calls: its twin, or else itself while it is watched."""
         entry, name = self._call_begins(invocation) or (None, invocation.name)
+        witness = self._witness if isinstance(entry, int) else None
+        witnessed = witness and self._witness_begins(witness, invocation, entry)
 
         def run(function: str, extra: int) -> list[Any]:
+            function = witness.keeping(name, function) if witness else function
             return invocation.run(function, invocation.inputs, extra)
 
         tracing = self._opened if self.is_on and not isinstance(entry, Call) else None
@@ -151,9 +172,9 @@ class Recorder:
         except BaseException as error:  # A call that fails needs its step and line most of all.
             if isinstance(error, tf.errors.OpError):
                 hide_twins(error)
-            self._call_ends(invocation, entry, [], error)
+            self._call_ends(invocation, entry, witnessed, [], error)
             raise
-        self._call_ends(invocation, entry, outputs, None)
+        self._call_ends(invocation, entry, witnessed, outputs, None)
         return outputs
 
     @_spares_the_program
@@ -167,30 +188,29 @@ class Recorder:
             return self._watcher.begin(invocation)
 
     @_spares_the_program
+    def _witness_begins(self, witness: Witness, invocation: Any, step: int) -> Call | None:
+        with internals.unnoticed():
+            return witness.begin(invocation, step)
+
+    @_spares_the_program
     def _call_ends(
         self,
         invocation: internals.Invocation,
         entry: Call | int | None,
+        witnessed: Call | None,
         outputs: list[Any],
         error: BaseException | None,
     ) -> None:
-        self._note_arguments(invocation, has_failed=error is not None)
         if isinstance(entry, int):
             self._write(entry, invocation.name, invocation.inputs, outputs)
+            if self._witness:
+                with self._aside():
+                    self._witness.end(invocation.name, witnessed, outputs, error)
         elif entry and self._watcher:
             with self._aside():
                 self._watcher.end(entry, outputs, error)
         if entry is not None:
             self._stop_at_harm(invocation.name, invocation.inputs, outputs)
-
-    def _note_arguments(self, invocation: internals.Invocation, has_failed: bool) -> None:
-        """If a call fails, what was different about it is the first thing to know."""
-        rows, function = _rows_of(invocation.inputs), self._definitions.get(invocation.name)
-        self._failed_call = {}
-        if has_failed:
-            self._failed_call = {"rows": rows or "", "rows_before": self._rows.get(function) or ""}
-        else:
-            self._rows[function] = rows
 
     def allows_xla(self) -> bool:
         """Whether compiled code can be traced: only by a twin, and not with all its values."""
@@ -297,29 +317,13 @@ class Recorder:
         if self._observer:
             self._observer.write_rows()
         if error is not None:
-            self._write_error(writer, error)
-        if self._watcher:
-            with self._aside():
+            write_error(
+                writer, error, self._clock.given_step, self._observer and self._observer.failed_in
+            )
+        with self._aside():
+            if self._watcher:
                 self._watcher.finish(error if isinstance(error, Exception) else None)
+            if self._bystander:
+                self._bystander.finish(has_failed=isinstance(error, Exception))
         writer.note("finished", "true")
         writer.flush()
-
-    def _write_error(self, writer: DumpWriter, error: BaseException) -> None:
-        frames = traceback.extract_tb(error.__traceback__)
-        stack = writer.frame_ids([(each.filename, each.lineno or 0, each.name) for each in frames])
-        facts = {"type": type(error).__name__, "message": error, "stack": " ".join(stack)}
-        if self._observer and self._observer.failed_in:
-            facts["layer_stack"] = " ".join(self._observer.failed_in.stack_frame_ids)
-        if self._failed_call and isinstance(error, tf.errors.OpError):
-            facts |= self._failed_call
-        facts["when"] = self._when()
-        for key, value in facts.items():
-            writer.annotate("error", key, value)
-        writer.flush()
-
-
-def _rows_of(arguments: Any) -> int | None:
-    """The length that they share, but for scalars. Variables come last, and do not count."""
-    given = itertools.takewhile(lambda each: each.dtype != tf.resource, arguments)
-    lengths = {each.shape[0] for each in given if each.shape.rank}
-    return lengths.pop() if len(lengths) == 1 else None

@@ -19,6 +19,11 @@ class StepClock:
         self.is_in_fit = False
         self._first_batch_of_call = 0
 
+    @property
+    def given_step(self) -> int | None:
+        """If the program or a running `fit` says which it is."""
+        return self.step if self.source == "marker" or self.is_in_fit else None
+
     def mark(self, step: int) -> None:
         self.step, self.source = step, "marker"
 

@@ -22,4 +22,11 @@ class Variable(Handle):
         self.name: str = path or variable.name.removesuffix(":0")
         self.value_dtype = variable.dtype
         self.value_shape = variable.shape
+        self.size: int = variable.shape.num_elements() or 0
         self.is_trainable: bool = variable.trainable
+
+
+def held(tensors: Any, variables: dict[int, Variable], unheld: tuple[Any, ...]) -> list[Any]:
+    """With each variable in place of its handle, and a `Handle` for each tensor of those dtypes."""
+    known, id_of = variables.get, internals.tensor_id
+    return [known(id_of(t)) or (Handle(t) if t.dtype in unheld else t) for t in tensors]

@@ -79,8 +79,8 @@ class DumpWriter:
             self.annotate("recorder", key, value)
         return is_news
 
-    def annotate(self, kind: str, key: object, value: object) -> None:
-        ours = messages.DebugEvent(wall_time=time.time())
+    def annotate(self, kind: str, key: object, value: object, data: bytes = b"") -> None:
+        ours = messages.DebugEvent(wall_time=time.time(), annotation={"data": data})
         for name, text in (("kind", kind), ("key", key), ("value", value)):
             setattr(ours.annotation, name, _utf8(str(text)).encode())
         # TensorFlow's class carries the annotation as an unknown field, into the graphs file.

@@ -1,6 +1,6 @@
 """Gathers a run's explanation. The verdict itself was reached when the run was linked."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from tfdbg_sql.analysis.check.doctor import limits
@@ -26,12 +26,19 @@ class Place:
     position: int  # Which input it is, or how far along the path.
     health: str | None  # What the tensor held, in words.
     note: str | None  # Why it was set aside, or is not known.
+    layer: str | None = None  # The innermost that the user's code or model made.
+    layer_path: str | None = None
+    layer_class: str | None = None
+    phase: str | None = None
+    epoch: int | None = None
+    rows: list[int] | None = None  # Of the origin: those of the batch that are to blame, from 0.
+    data_rows: list[int] | None = None  # The same rows in the arrays that `fit` was given.
 
 
 @dataclass(frozen=True)
 class Explanation:
     run: str
-    verdict: Literal["found", "suspected", "clean", "unknown"]
+    verdict: Literal["found", "suspected", "raised", "clean", "unknown"]
     origin: Place | None
     path: list[Place]  # From the origin to the harm. A very long one has only its two ends.
     harmless: list[Place]
@@ -43,6 +50,9 @@ class Explanation:
     inputs: list[Place]  # Of the origin.
     source: list[dict[str, Any]]  # The `line` and `text` around the origin's.
     growth: list[dict[str, Any]]  # Rows of `growth_before_nan`, before an overflow.
+    error: dict[str, str] | None = None  # The `type` and `message` of what ended the program.
+    examples: list[str] = field(default_factory=list)  # What each of the origin's rows holds.
+    seen: str | None = None  # How far the run was seen; None if whole, and to its end.
 
 
 def explain(runner: Runner, run: str) -> Explanation:
@@ -71,4 +81,8 @@ def explain(runner: Runner, run: str) -> Explanation:
         inputs=places["input"],
         source=runner.query("_source_around", run=run, **place) if facts["line"] else [],
         growth=runner.query("growth_before_nan", run=run) if may_have_grown and has_sizes else [],
+        error=facts["error_type"]
+        and {"type": facts["error_type"], "message": facts["error_message"]},
+        examples=facts["examples"],
+        seen=facts["seen"],
     )

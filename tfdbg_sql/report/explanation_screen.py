@@ -14,12 +14,14 @@ from tfdbg_sql.report.words import file_name
 _MARGIN = " " * 11
 _PATH_START, _PATH_END = 3, 3
 _HARMLESS_SHOWN = 4
+_EXAMPLES_SHOWN = 3
 _NAME_WIDTH = 36
 
 
 def print_explanation(report: Explanation) -> None:
     sections = {
         "Why": _paragraphs(report.reason),
+        "Batch": _examples(report.examples),
         "Inputs": aligned(_input(place, len(report.inputs)) for place in report.inputs),
         "Growth": _growth(report),
         "Path": _path(report.path),
@@ -29,12 +31,25 @@ def print_explanation(report: Explanation) -> None:
         "To be sure" if report.verdict != "found" else "Next": _paragraphs(report.advice),
     }
     lines = list(_heading(report))
-    for label, section in sections.items():
-        if section:
-            lines += [] if label in ("Inputs", "Harm") else [""]
-            lines.append(style(label.ljust(len(_MARGIN)), bold=True) + section[0])
-            lines += (_MARGIN + line for line in section[1:])
+    for label, body in sections.items():
+        lines += [""] * (bool(body) and label not in ("Batch", "Inputs", "Harm"))
+        lines += _labelled(label, body)
     show(lines)
+
+
+def section(label: str, *paragraphs: str) -> list[str]:
+    return _labelled(label, _paragraphs(*paragraphs))
+
+
+def _labelled(label: str, lines: list[str]) -> list[str]:
+    margin = style(label.ljust(len(_MARGIN)), bold=True)
+    return [(_MARGIN if at else margin) + line for at, line in enumerate(lines)]
+
+
+def _examples(examples: list[str]) -> list[str]:
+    more = len(examples) - _EXAMPLES_SHOWN
+    rest = [style(f"(and {more} more)", dim=True)] if more > 0 else []
+    return _paragraphs(*examples[:_EXAMPLES_SHOWN]) + rest
 
 
 def _paragraphs(*texts: str | None) -> list[str]:
@@ -47,13 +62,24 @@ def _heading(report: Explanation) -> Iterator[str]:
         what = (
             "No NaN or infinity did harm" if report.verdict == "clean" else "The dump cannot tell"
         )
-        yield verdict + style(safe(f"{what} in run {report.run}"), bold=True)
+        seen = f", seen {report.seen}" if report.seen else ""
+        first, *more = _paragraphs(f"{what} in run {report.run}{seen}")
+        yield verdict + style(first, bold=True)
+        yield from (_MARGIN + style(line, bold=True) for line in more)
         return
     when = [f"step {origin.step}"] if origin.step is not None else []
     when += [f"iteration {origin.iteration}"] if origin.iteration else []
-    at = f" at {_at(origin)}" if origin.line is not None else ""
-    yield verdict + style(safe(", ".join([_subject(origin) + at, *when])), bold=True)
+    subject = _subject(origin)
+    if report.error and report.verdict == "raised":
+        subject = report.error["type"] + (f" from {subject}" if origin.op_type else "")
+    subject += f" in layer {origin.layer}" if origin.layer else ""
+    subject += f" at {_at(origin)}" if origin.line is not None else ""
+    yield verdict + style(safe(", ".join([subject, *when])), bold=True)
     details = [f"run {report.run}"]
+    if origin.epoch is not None:
+        details.append(f"epoch {origin.epoch}")
+    if origin.phase and not origin.layer and not origin.is_gradient:
+        details.append(f"phase {origin.phase}")
     if origin.function_name and not _is_call(origin):
         details.append(f"function {origin.function_name}")
     if origin.op_name != origin.op_type:

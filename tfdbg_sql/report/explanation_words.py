@@ -7,6 +7,8 @@ from typing import Any
 from tfdbg_sql.analysis.explain.facts import Facts, HarmFacts, Named, Origin, Place
 from tfdbg_sql.analysis.explain.health import Bad, Health
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.report import batch_words, ending_words
+from tfdbg_sql.report.words import number
 
 _RECORD = "Record the run with `tfdbg-sql record SCRIPT`"
 _KEEP_ALL = f"{_RECORD}, or pass circular_buffer_size=-1 to enable_dump_debug_info."
@@ -189,13 +191,21 @@ def verdict_row(facts: Facts) -> dict[str, Any]:
         advice = f"{_RECORD}, which also records such inputs."
     if any(doubt.startswith("replay_") for doubt in facts.get("doubts", [])):
         advice = _IN_FULL
+    if "origin" in facts:
+        reason = " ".join([*_narrowing(facts["origin"]), _capital(reason), *_circumstances(facts)])
+    death, ends = facts.get("death"), list(map(_harm, harms))
+    if death and facts["verdict"] != "raised":
+        ends.append(f"Then the program ended with {ending_words.error_line(death)}")
     return {
         "verdict": facts["verdict"],
         "cause": facts.get("cause"),
         "reason": _capital(reason),
-        "harm": " ".join(map(_harm, harms)) or None,
+        "harm": " ".join(ends) or None,
         "advice": advice or (f"{_RECORD}." if facts["verdict"] == "suspected" else None),
         "caveats": list(_caveats(facts)),
+        "error_type": death and death["type"],
+        "error_message": death and death["message"],
+        "examples": list(map(batch_words.example, facts.get("examples", []))),
     }
 
 
@@ -210,6 +220,8 @@ def place_row(place: Place) -> dict[str, Any]:
 
 
 def _reason(facts: Facts) -> tuple[str, str | None]:
+    if facts["verdict"] == "raised":
+        return ending_words.cause_of_death(facts), None
     if "blindness" in facts:
         return _BLINDNESS[facts["blindness"]]
     if "origin" not in facts:
@@ -231,6 +243,30 @@ def _reason(facts: Facts) -> tuple[str, str | None]:
     return reason.format(
         value=_value(kind), variable=_variable(origin["variable"]), **names
     ), advice
+
+
+def _narrowing(origin: Origin) -> Iterator[str]:
+    if "too_large" in origin:
+        large, source = origin["too_large"]
+        subject = "A constant" if large is None else f"The constant {number(large)}"
+        verb = "is probably" if large is None else "is"
+        limit = f"float16, which ends at {_LARGEST['float16']}"
+        yield f"{subject}{_at_line(source)} {verb} beyond {limit}, and so became infinite."
+
+
+def _circumstances(facts: Facts) -> Iterator[str]:
+    origin, guilty = facts["origin"], facts.get("examples")
+    if "too_large" in origin:
+        yield "Use a number that fits, such as 1e4, or compute this part in float32."
+    if "hidden_by" in origin:
+        yield (
+            f"The tf.where{_at_line(origin['hidden_by'])} hides such elements from the loss, but "
+            "not from the gradient, where 0 * NaN and 0 * Inf are NaN. Make the input safe first: "
+            "tf.where(ok, f(tf.where(ok, x, 1.0)), other)."
+        )
+    where = [batch_words.bad_input(*origin["bad_input"])] if "bad_input" in origin else []
+    if where := where + ([f"{batch_words.blamed_rows(guilty)} of the batch"] if guilty else []):
+        yield f"It is {'only ' * ('bad_input' not in origin)}in {', '.join(where)}."
 
 
 def _made(facts: Facts, op_type: str, dtype: str | None) -> str:
@@ -275,6 +311,8 @@ def _failed_on_infinity(origin: Origin, op_type: str) -> str:
         rules = {"Mul": "0 * Inf", "RealDiv": "Inf / Inf"}
         rule = "Inf - Inf" if op_type in traits.CANCELLING else rules.get(op_type)
         example = f", as {rule} does" if rule else ""
+        if "too_large" in origin:
+            return f"{op_type} made NaN of it{example}."
         return f"{given} is harmless by itself, but {op_type} made NaN of it{example}."
     if op_type in traits.REDUCTION or op_type in traits.COPY:
         return f"{given} is meant to be left out, but here {op_type} let it through."
@@ -282,6 +320,8 @@ def _failed_on_infinity(origin: Origin, op_type: str) -> str:
 
 
 def _caveats(facts: Facts) -> Iterator[str]:
+    if facts["verdict"] == "raised" and "blindness" in facts:
+        yield f"A NaN may have come first. {_BLINDNESS[facts['blindness']][0]}"
     yield from (_DOUBTS[doubt] for doubt in facts.get("doubts", []))
     if "origin" in facts and (unseen := facts["origin"]["unseen_inputs"]):
         names = ", ".join(f"`{name}`" for name in dict.fromkeys(unseen) if name)

@@ -107,4 +107,5 @@ def describe_place(finding: Mapping[str, Any]) -> str:
     """The place in words, such as `train.py:19, Sub loss/sub, step 0`."""
     names = dict.fromkeys(str(finding[key]) for key in ("op_type", "op_name") if finding[key])
     step = "" if finding["step"] is None else f"step {finding['step']}"
-    return ", ".join(filter(None, (_file_and_line(finding), " ".join(names), step)))
+    layer = finding.get("layer") and f"layer {finding['layer']}"
+    return ", ".join(filter(None, (_file_and_line(finding), layer, " ".join(names), step)))

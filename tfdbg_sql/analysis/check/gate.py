@@ -7,7 +7,8 @@ from typing import Any
 
 from tfdbg_sql.analysis.check.config import Config, Ignore, read_config
 from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule, find_rules
-from tfdbg_sql.analysis.facts import PLACE, Fact
+from tfdbg_sql.analysis.facts import Fact
+from tfdbg_sql.analysis.places import IN_TRAINING, PLACE, add_layers
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import is_recorded
 from tfdbg_sql.query.runner import Row, Runner
@@ -44,13 +45,19 @@ def check(
     for run in runs:
         judge = _Judge(runner, run, baseline, config)
         found = [finding for rule in rules for finding in judge.findings(rule)]
-        findings += sorted(found, key=lambda finding: SEVERITIES.index(finding["severity"]))
+        add_layers(runner, run, found)
+        findings += sorted(found, key=_rank)
 
     for ignore in config.ignores:
         if not ignore.is_whole_rule:
             findings.ignored.append((ignore, sum(map(ignore.matches, findings))))
             findings[:] = [finding for finding in findings if not ignore.matches(finding)]
     return findings
+
+
+def _rank(finding: Finding) -> tuple[int, bool]:
+    """Of one severity, what `explain` says comes first."""
+    return SEVERITIES.index(finding["severity"]), finding["rule"] not in ("nonfinite", "raised")
 
 
 class _Judge:
@@ -88,4 +95,4 @@ class _Judge:
         if severity != "info":
             severity = self._config.severities.get(rule.name, severity)
         head = {"run": self._run, "rule": rule.name, "severity": severity, "message": message}
-        return head | {key: row.get(key) for key in PLACE}
+        return head | {key: row.get(key) for key in PLACE + IN_TRAINING}

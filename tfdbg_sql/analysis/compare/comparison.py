@@ -7,6 +7,7 @@ from tfdbg_sql.analysis.compare.caveats import caveats
 from tfdbg_sql.analysis.compare.origin import describe_origin, describe_result
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
+from tfdbg_sql.analysis.places import add_layers
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.memory import scanning_values
@@ -54,6 +55,7 @@ def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: b
         differences = runner.query("_step_differences", **ids, **tolerances, **sample)
         origin = describe_origin(runner, runs, found, differences, changes)
         downstream = [_public(row) for row in differences if row["tensor_id"] != found["tensor_id"]]
+    add_layers(runner, candidate, [origin] if origin else [])
     return {
         **names,
         **{key: found[key] for key in ("verdict", "compared_by", "compared_count")},

@@ -1,6 +1,7 @@
 """The first divergence with both sides' records, and why it is the first."""
 
-from tfdbg_sql.analysis.facts import PLACE, Fact
+from tfdbg_sql.analysis.facts import Fact
+from tfdbg_sql.analysis.places import PLACE
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.query.runner import Row, Runner
 

@@ -66,16 +66,56 @@ class Origin(TypedDict):
     evidence: list[tuple[int, str, int]]  # For a sure one: an input, what it holds, and how many.
     unseen_inputs: list[str | None]  # Which may have been bad already; their names, if known.
     infinity: NotRequired[tuple[int, Named]]  # That it failed on, and where that came from.
+    hidden_by: NotRequired[Named]  # A tf.where that keeps it from the loss, and not the gradient.
+    too_large: NotRequired[tuple[float | None, Named]]  # A constant that float16 cannot hold.
+    bad_input: NotRequired[tuple[str, list[int], int]]  # Of a batch: its name, bad columns, width.
+
+
+class Sample(TypedDict):
+    """One row of one input of a batch."""
+
+    name: str
+    values: list[Any]  # The first few.
+    count: int
+    extremes: tuple[float, float] | None  # Of the finite ones.
+    nonfinite: int
+
+
+class Example(TypedDict):
+    row: int
+    data_row: int | None
+    samples: list[Sample]
+
+
+class Death(TypedDict):
+    type: str
+    message: str
+    shapes: NotRequired[list[list[int]]]  # Of the inputs of the op that raised.
+    outside: NotRequired[tuple[Literal["label", "index"], int, int]]  # A value, and its limit.
+    batch_rows: NotRequired[tuple[int, int]]  # Of the last batch, and of those before.
+
+
+class Extent(TypedDict):
+    """How a run falls short of being seen whole."""
+
+    cut: Literal["killed", "interrupted", "raised", "exited", "stopped", "recorder_failed"] | None
+    ending: str | None  # Of the process, as the recorder noted it.
+    last_step: int | None
+    is_filtered: bool
 
 
 class Facts(TypedDict, total=False):
-    verdict: Literal["found", "suspected", "clean", "unknown"]
+    verdict: Literal["found", "suspected", "raised", "clean", "unknown"]
     cause: str
     blindness: Blindness
     error: str  # With which the search failed.
     checked: int  # Tensors that are known to be finite or not,
     nonfinite: int  # and those that are not.
     origin: Origin
+    death: Death
+    extent: Extent
+    examples: list[Example]  # The rows that are to blame.
+    kept: dict[str, int]  # The annotations that hold the origin's weights, batch and op.
     harms: list[HarmFacts]
     doubts: list[Doubt]
     unsure: list[Named]  # Non-finite results that were set aside, though Python may use them.

@@ -22,6 +22,10 @@ class Op(NamedTuple):
     file_path: str | None = None
     line: int | None = None
     code: str | None = None
+    layer: str | None = None
+    layer_path: str | None = None
+    layer_class: str | None = None
+    phase: str | None = None
     # Of its graph:
     role: str | None = None
     root_graph_id: str | None = None
@@ -119,6 +123,20 @@ class Program(RunTables):
     def nested_graphs(self) -> set[str]:
         """Those of the functions that another function calls."""
         return {row[0] for row in self.rows("graph_id", "call_links", "kind = 'nested'")}
+
+    def epoch(self, step: int | None, execution_id: int | None) -> int | None:
+        """Only the steps that Keras counts have one."""
+        spans = (each for each in self._epochs if step is not None and each[0] <= step <= each[1])
+        return next((each[2] for each in spans if execution_id in self._counted_by_keras), None)
+
+    @cached_property
+    def _epochs(self) -> list[list[int]]:
+        return self.rows("epochs", "runs")[0][0] or []
+
+    @cached_property
+    def _counted_by_keras(self) -> set[int]:
+        joined = "execution_links JOIN internal.counter_links USING (run_id, counter_id)"
+        return set(self.arrays("execution_id", joined, "step_source = 'recorded'")[0].tolist())
 
     @cached_property
     def _sites_of(self) -> dict[tuple[int | None, ...], list[int]]:

@@ -1,18 +1,26 @@
 """The answer for a run, as facts: its verdict, and the places that tell the story."""
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import duckdb
 
+from tfdbg_sql.analysis.evidence import Moment, Part
 from tfdbg_sql.analysis.explain.backtrack import is_batch, seen_health
 from tfdbg_sql.analysis.explain.blame import Blame
+from tfdbg_sql.analysis.explain.circumstances import hiding_where, is_narrowed, number_too_large
 from tfdbg_sql.analysis.explain.coverage import Coverage
+from tfdbg_sql.analysis.explain.culprits import bad_input, guilty_examples
+from tfdbg_sql.analysis.explain.death import fatality_of
+from tfdbg_sql.analysis.explain.exhibits import exhibit_of
+from tfdbg_sql.analysis.explain.extent import extent_of
 from tfdbg_sql.analysis.explain.facts import Facts, Fault, HarmFacts, Named, Note, Origin, Place
 from tfdbg_sql.analysis.explain.hazards import explanations
 from tfdbg_sql.analysis.explain.health import Bad
 from tfdbg_sql.analysis.explain.operands import Input
+from tfdbg_sql.analysis.explain.places import named, origin_place, place_of
 from tfdbg_sql.analysis.explain.program import Op, Program
 from tfdbg_sql.analysis.explain.search import Search
 from tfdbg_sql.analysis.explain.tensors import Tensor
@@ -26,8 +34,6 @@ _SURVIVE_BAD_SQL = (
     "SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
 )
 _SURE = ("made", "failed_on_infinity", "constant", "batch", "argument", "python_value")
-_OF_OP = ("op_id", "op_type", "op_name", "function_name", "is_gradient")
-_OF_TENSOR = ("tensor_id", "step", "iteration", "device_name")
 _CAUSES = {"constant": "input", "given": "input", "assigned": "variable", "written": "variable"}
 
 
@@ -49,6 +55,20 @@ def find_verdict(program: Program) -> Verdict:
 
 def _find_verdict(program: Program) -> Verdict:
     coverage = Coverage(program)
+    facts, bridges = _of_nonfinite_values(program, coverage)
+    if fatality := fatality_of(program):
+        facts["death"] = fatality.death
+        if facts["verdict"] in ("clean", "unknown"):  # A NaN that came first stays the origin.
+            place = origin_place(program, fatality.tensor, fatality.examples)
+            facts |= Facts(verdict="raised", cause="exception", examples=fatality.examples)
+            facts["places"] = facts.get("places", {}) | {"origin": [place]}
+            facts["kept"] = _kept(fatality.moment, fatality.op)
+    if extent := extent_of(program, coverage, is_clean=facts["verdict"] == "clean"):
+        facts["extent"] = extent
+    return Verdict(facts, bridges)
+
+
+def _of_nonfinite_values(program: Program, coverage: Coverage) -> Verdict:
     nonfinite = coverage.bad_traces + coverage.bad_outputs
     facts = Facts(verdict="clean", checked=coverage.checked, nonfinite=nonfinite)
     if nonfinite:
@@ -57,12 +77,17 @@ def _find_verdict(program: Program) -> Verdict:
         if harms:
             return Verdict(facts | story.facts(harms), list(_bridges(harms[0])))
         facts["places"] = {"harmless": list(story.harmless(None))}
-        facts["unsure"] = [_named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
+        facts["unsure"] = [named(op) for op in dict.fromkeys(t.op for t in search.unsure)]
     if blindness := coverage.blindness():
         facts |= Facts(verdict="unknown", blindness=blindness)
     if (why := coverage.why_not_reproduced) and why != "replay_invents":
         facts |= Facts(verdict="suspected", blindness="not_reproduced", doubts=[why])
     return Verdict(facts, [])
+
+
+def _kept(moment: Moment | None, op: Part | None) -> dict[str, int]:
+    parts = {"weights": moment and moment.weights, "batch": moment and moment.batch, "op": op}
+    return {role: part.event_id for role, part in parts.items() if part}
 
 
 def _bridges(found: Blame) -> Iterator[dict[str, Any]]:
@@ -86,6 +111,7 @@ class _Story:
         self._program = program
         self._search = search
         self._coverage = coverage
+        self._place = partial(place_of, program)
 
     def facts(self, harms: list[Blame]) -> Facts:
         found = harms[0]
@@ -103,10 +129,15 @@ class _Story:
         if fault == "failed_on_infinity":
             before = found.trail.stops[: -len(found.stops)]
             first = next(stop for stop in before if stop.kind & before[-1].kind)  # Signs may flip.
-            origin["infinity"] = before[-1].kind.value, _named(first.tensor.op)
+            origin["infinity"] = before[-1].kind.value, named(first.tensor.op)
             cause = "infinity"
         elif fault == "made":
             cause = _add_hazards(origin, tensor, kind, inputs)
+        self._add_circumstances(origin, found)
+        exhibit = exhibit_of(self._program, tensor, is_given=found.birth == "given")
+        if given := bad_input(exhibit):
+            origin["bad_input"] = given
+        guilty = guilty_examples(self._program, tensor, exhibit, cause)
         doubts = {stop.doubt for stop in found.trail.stops if stop.doubt}
         is_sure = fault in _SURE and found.harm.keeper != "end"
         if not tensor.op.loop_op_id and self._coverage.has_cut_loop:
@@ -120,10 +151,12 @@ class _Story:
             verdict="found" if is_sure else "suspected",
             cause=cause,
             origin=origin,
+            examples=guilty,
+            kept=_kept(exhibit.moment, exhibit.op),
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],
             doubts=sorted(doubts | ({"element"} if tensor.op.role == "data" else set())),
             places={
-                "origin": [self._place(0, tensor)],
+                "origin": [origin_place(self._program, tensor, guilty)],
                 "input": list(self._input_places(tensor, inputs)),
                 "path": self._path(found),
                 "harmless": list(self.harmless(found)),
@@ -143,6 +176,7 @@ class _Story:
                 continue
             birth = tracker.first_hop(tensor).birth
             is_mask = birth == "constant" and not tensor.bad & Bad.NAN
+            is_mask &= not (tensor.tensor_id in on_trail and is_narrowed(tensor))
             # What belongs to the harmful step, or to its bad data, was never seen to be harmless.
             is_involved = origin and (
                 tensor.tensor_id in on_trail
@@ -219,27 +253,16 @@ class _Story:
             ids = [id_ for id_ in given if id_ in ids] or ids
         for variable in ids[:1]:
             made = (a.op_id for a in program.accesses_of(variable, "create"))
-            named = f"kind = 'variable' AND key = '{variable}'"
-            [(name,)] = program.rows("min(value)", "annotations", named)
-            return _named(program.ops.get(next(made, -1), Op())._replace(op_name=name))
+            its_name = f"kind = 'variable' AND key = '{variable}'"
+            [(name,)] = program.rows("min(value)", "annotations", its_name)
+            return named(program.ops.get(next(made, -1), Op())._replace(op_name=name))
         return None
 
-    def _place(
-        self,
-        position: int,
-        tensor: Tensor,
-        note: Note | None = None,
-        detail: str | int | None = None,
-    ) -> Place:
-        op = at = tensor.op
-        if op.type == "Placeholder" and op.role == "function" and tensor.execution_id is not None:
-            call = self._search.tensors.execution(tensor.execution_id).op
-            at = call if call.graph_id in (None, op.graph_id) else op  # This call, not the first.
-        where = {name: getattr(op, name) for name in _OF_OP}
-        where |= {name: getattr(at, name) for name in ("file_path", "line", "code")}
-        where |= {name: getattr(tensor, name) for name in _OF_TENSOR}
-        health = list(tensor.health)
-        return Place(position=position, where=where, health=health, note=note, detail=detail)
+    def _add_circumstances(self, origin: Origin, found: Blame) -> None:
+        if select := hiding_where(self._program, found):
+            origin["hidden_by"] = named(select)
+        if found.trail.birth == "constant" and is_narrowed(first := found.trail.stops[0].tensor):
+            origin["too_large"] = number_too_large(first), named(first.op)
 
 
 def _add_hazards(origin: Origin, tensor: Tensor, kind: Bad, inputs: list[Input]) -> str:
@@ -275,7 +298,3 @@ def _blind_spot(tensor: Tensor) -> Fault:
     if "pfor/" in (tensor.op.op_name or ""):
         return "vectorized"
     return "filtered" if tensor.tensor_id is None else "unseen_source"
-
-
-def _named(op: Op) -> Named:
-    return Named(name=op.op_name, file_path=op.file_path, line=op.line)

@@ -29,14 +29,12 @@ from tfdbg_sql.record.rewrite.log_reader import LogReader
 from tfdbg_sql.record.rewrite.nodes import original_name, twin_name
 from tfdbg_sql.record.rewrite.notes import TwinNotes
 from tfdbg_sql.record.rewrite.plain import PlainTracer
-from tfdbg_sql.record.rewrite.suspects import bad_row_readings
 from tfdbg_sql.record.writer import DumpWriter
 
-# Outside XLA; in a tf.data pipeline; where XLA begins; within that; and within a loop there.
-Setting = Literal["plain", "data", "entry", "compiled", "looping"]
+# Outside XLA; where XLA begins; within that; and within a loop there.
+Setting = Literal["plain", "entry", "compiled", "looping"]
 
 _HOST = "/device:CPU:0"
-_WITH_ROWS = (Mode.FULL_NUMERICS, Mode.FULL_TENSOR)  # The others lack shapes, or health.
 _kept_alive: list[object] = []  # A dataset may run its twin after the recording has ended.
 
 
@@ -98,12 +96,15 @@ class Twins:
         self._writer.note("untraceable", name)
         self._writer.note("untraceable_because", why)
 
+    def graph_of(self, name: str) -> Any:
+        return self._functions[name].graph if name in self._functions else None
+
     def put_in_place(self, name: str) -> None:
         """For a function of a dataset that is made eagerly. Python never calls it."""
         function = self._functions.pop(name)
         with self._lock:
             draft = self._draft(function, None, name)
-            self._trace_plainly(draft, "data")
+            self._trace_plainly(draft)
             internals.define_function(draft.definition)
 
     def _make(
@@ -119,8 +120,8 @@ class Twins:
         if role == "body" and results is not None:
             draft.hold_unneeded_variables(results)
         twin = Twin(name)
-        if setting in ("plain", "data"):
-            self._trace_plainly(draft, setting, role)
+        if setting == "plain":
+            self._trace_plainly(draft, role)
         elif role == "cond":  # It can return nothing but its verdict.
             compiled.add_argument(draft.definition)
             self._notes.left_out("untraced", function, draft.steps)
@@ -139,14 +140,13 @@ class Twins:
         self._notes.describe(function, live)
         return Draft(function, live, name)
 
-    def _trace_plainly(self, draft: Draft, setting: Setting, role: str = "") -> None:
+    def _trace_plainly(self, draft: Draft, role: str = "") -> None:
         # Replicas wait for each other. If a call waited for a trace too, that could be for ever.
         may_wait = not self._meets_others(draft.function)
         tracer = PlainTracer(draft, self._mode, self._writer, may_wait)
         if role == "python":
             tracer.begin_outermost()
-        takes_readings = setting == "plain" and role != "cond"
-        readings = self._readings_by_step(draft, role == "body") if takes_readings else {}
+        readings = self._readings_by_step(draft) if role != "cond" else {}
         merged = merged_ops(draft.steps, draft.function.results)
         self._notes.left_out(
             "merged", draft.function, [draft.function.steps[name] for name in merged]
@@ -156,8 +156,8 @@ class Twins:
             parts = self._known_parts(draft, step)
             is_entry = any(function.is_compiled for _, function in parts)
             for part, function in parts:
-                inner: Setting = "entry" if is_entry else setting
-                part.place.name = self._twin(function, part.results, inner, part.role).name
+                setting: Setting = "entry" if is_entry else "plain"
+                part.place.name = self._twin(function, part.results, setting, part.role).name
             if is_entry:
                 tracer.take_turn(self._add_log_writer(draft, step, parts[0][1]))
             elif parts:
@@ -169,11 +169,10 @@ class Twins:
                 tracer.take_turn(self._add_reading_taker(draft, due))
         tracer.finish(is_condition=role == "cond")
 
-    def _readings_by_step(self, draft: Draft, is_loop: bool) -> dict[str, list[Reading]]:
+    def _readings_by_step(self, draft: Draft) -> dict[str, list[Reading]]:
         """Under the step after which they are taken: a loss at once, and all others at the end."""
-        asked, by_step = draft.function.readings, defaultdict(list)
-        has_rows = self._mode in _WITH_ROWS and (bool(asked) or not is_loop)
-        for reading in [*asked, *(bad_row_readings(draft) if has_rows else ())]:
+        by_step = defaultdict(list)
+        for reading in draft.function.readings:
             made_by = source_of(draft.function.reference(reading.tensors[0][0]))[0]
             by_step[made_by if reading.kind == "loss" else draft.steps[-1].name].append(reading)
         return by_step
@@ -189,7 +188,7 @@ class Twins:
         for attribute in step.node.attr.values() if "Dataset" in step.op.type else ():
             function = attribute.HasField("func") and self._functions.get(attribute.func.name)
             if function:
-                attribute.func.name = self._twin(function, None, "data").name
+                attribute.func.name = self._twin(function, None, "plain").name
 
     def _add_log_writer(self, draft: Draft, step: Step, callee: Function) -> Any:
         write = functools.partial(self.write_log, callee.name, device=step.node.device)
@@ -199,7 +198,7 @@ class Twins:
 
     def _trace_compiled(self, draft: Draft, setting: Setting, condition: Function | None) -> Twin:
         tracer = CompiledTracer(draft, self._mode, self._reader.layouts, setting == "looping")
-        has_loop, readings = False, self._readings_by_step(draft, setting == "looping")
+        has_loop, readings = False, self._readings_by_step(draft)
         if condition:
             tracer.trace_verdict(condition, goes_on=True)
         for step in draft.steps:

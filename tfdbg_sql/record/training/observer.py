@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -43,6 +44,7 @@ class Observer:
         self.layers = layers
         self.thread = _InThread()
         self.failed_in: Any = None  # The code location in a layer from which an error is rising.
+        self.data: Callable[[], Any] = lambda: None  # The first array of the last `fit`.
         self._clock = clock
         self._open = open_dump
         self._when = when
@@ -130,6 +132,9 @@ class Observer:
         if (model := callbacks.model) is None:
             return
         self._callbacks = id(callbacks)
+        first = next(iter(tf.nest.flatten(arguments.get("x"))), None)
+        is_array = hasattr(first, "shape") and hasattr(first, "__array__")
+        self.data = weakref.ref(first) if is_array else lambda: None
         self._set(hyperparameters.of_fit(arguments))
         self._set(hyperparameters.of_model(model))
         self._fit = BatchScalars(model)

@@ -6,6 +6,8 @@ A false alarm costs only a replay, after which `explain` judges. A place raises 
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+import tensorflow as tf
+
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, is_scalar
 from tfdbg_sql.record.watch.snapshots import Values
@@ -31,6 +33,11 @@ class Alarms:
         found += [f"the variable {v.name} holds {_words(self._seen[v])}" for v in variables]
         return Alarm(found[0], variables) if found else None
 
+    def is_new_failure(self, call: Call, error: BaseException | None) -> bool:
+        """The end of a dataset is none."""
+        is_failure = isinstance(error, tf.errors.OpError) and call.error != "OutOfRangeError"
+        return is_failure and self._is_news((call.series, call.error), Kinds.NAN)
+
     def excuse_if_new(self, values: Values) -> None:
         """A variable that the program has not used may be left from another, as in a notebook."""
         for variable, value in values.items():
@@ -46,6 +53,7 @@ class Alarms:
             if held is None or not is_scalar(held):
                 self._seen.setdefault(place, kinds & Kinds.INF)
             if self._is_news(place, kinds):
+                call.is_harmed = True
                 yield f"{call.series.label} returned {_words(kinds)}"
 
     def _in_ops(self, ops: list[EagerOp]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tfdbg_sql.dump.modes import FAILED_NODE
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.effects import Effects
@@ -95,11 +96,21 @@ class Call:
     values: Values  # That a replay must set first.
     is_wanted: bool = False
     is_written: bool = False
+    is_harmed: bool = False  # Whether a result of it raised an alarm, or it failed.
     taped: dict[Tape, list[Any]] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
     unwrapped: list[Any] = field(default_factory=list)  # Its results, if it returned an Optional,
     wrapped_types: list[Any] = field(default_factory=list)  # and their types.
-    error: str | None = None  # The type of what it raised.
+    error: str | None = None  # The type of what it raised,
+    raising_node: str | None = None  # and the node that did.
+
+    def end(
+        self, taped: dict[Tape, list[Any]], outputs: list[Any], error: BaseException | None
+    ) -> None:
+        self.taped, self.results = taped, list(map(Result.of, outputs))
+        if error is not None:
+            named = FAILED_NODE.search(str(error))
+            self.error, self.raising_node = type(error).__name__, named[1] if named else None
 
     def unwrap(self, optional: Any, contents: list[Any]) -> None:
         if [internals.tensor_id(optional)] == [result.tensor_id for result in self.results]:

@@ -1,6 +1,7 @@
 """Writes what the journal kept into the dump: eager ops as they were, and calls by a replay."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import UNTRACED_STEPS
 from tfdbg_sql.record import internals
-from tfdbg_sql.record.tracing import Tracing
+from tfdbg_sql.record.tracing import Run, Tracing
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch import snapshots
 from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Place, Segment
@@ -16,6 +17,9 @@ from tfdbg_sql.record.watch.snapshots import Snapshots, Values
 from tfdbg_sql.record.watch.tapes import Copies
 
 _SAME = 0.02  # A traced op is not fused, and so rounds in another way.
+
+# Takes a call, its variables' values before it, and whether those are surely the program's own.
+Examine = Callable[[Call, Values, bool], None]
 
 
 class Replay:
@@ -33,8 +37,8 @@ class Replay:
         self._given: Values = {}
         self.is_random = False
 
-    def run(self, call: Call, tracing: Tracing | None) -> list[Any]:
-        """The call's results; none if it raised."""
+    def run(self, call: Call, through: Callable[[str, Run], list[Any]] | None = None) -> list[Any]:
+        """The call's results; none if it raised. `through` may run another function for it."""
         self._stand_ins |= {v: snapshots.stand_in(v, value) for v, value in call.values.items()}
         self._given |= call.values
         inputs, invocation = list(map(self._argument, call.invocation.inputs)), call.invocation
@@ -47,11 +51,14 @@ class Replay:
                 return invocation.run(copy.name, inputs, extra)
 
         try:
-            outputs = tracing.call(invocation.name, run) if tracing else run(invocation.name, 0)
+            outputs = through(invocation.name, run) if through else run(invocation.name, 0)
         except tf.errors.OpError:
             outputs = []
         self._compare(call, outputs)
         return outputs
+
+    def values(self) -> Values:
+        return snapshots.read(self._stand_ins)
 
     def has_same_kinds(self, values: Values) -> bool:
         """Whether its variables are non-finite in the same way as these."""
@@ -59,7 +66,7 @@ class Replay:
         return all(Kinds.of(value) == Kinds.of(values[v]) for v, value in own.items())
 
     def has_spoilt_a_variable(self) -> bool:
-        own = snapshots.read(self._stand_ins)
+        own = self.values()
         return any(Kinds.of(value) not in Kinds.of(self._given[v]) for v, value in own.items())
 
     def _argument(self, given: Any) -> Any:
@@ -98,15 +105,25 @@ class Scribe:
         self._variables = variables
         self._next_number = 0
 
-    def write_segment(self, segment: Segment) -> Replay:
-        """Traces the wanted calls. Those before them run untraced, to bring the variables on."""
+    def write_segment(self, segment: Segment, examine: Examine | None = None) -> Replay:
+        """Traces the wanted calls. Those before them run untraced, to bring the variables on.
+
+        The first that comes to harm is examined.
+        """
         replay = Replay(self._copies)
         due = [call for call in segment.calls if call.is_wanted and not call.is_written]
         for call in segment.calls[: segment.calls.index(due[-1]) + 1] if due else ():
-            if call in due:
-                self._write_call(call, replay)
-            else:
-                replay.run(call, None)
+            if call not in due:
+                replay.run(call)
+                continue
+            before, is_exact = (
+                replay.values() | call.values if examine else {},
+                not replay.is_random,
+            )
+            self._write_call(call, replay)
+            if examine and (call.is_harmed or replay.has_spoilt_a_variable()):
+                examine(call, before, is_exact)
+                examine = None
         if replay.has_other_values or replay.has_other_kinds or replay.is_random:
             self._tracing.writer.note("replay_differs", _why(replay.is_random))
         if replay.has_invented or (segment.is_sound and replay.has_spoilt_a_variable()):
@@ -145,7 +162,7 @@ class Scribe:
         call.is_written = True
         self.go_on_at(call.place, call.location)
         self.write_ops(call.before, call.step)
-        outputs = replay.run(call, self._tracing)
+        outputs = replay.run(call, self._tracing.call)
         ids = None
         if len(outputs) == len(call.results):  # What the program got counts, and has its own ids.
             pairs = zip(call.results, outputs, strict=True)

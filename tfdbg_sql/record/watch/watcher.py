@@ -10,13 +10,13 @@ import tensorflow as tf
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.settings import Settings, notify
 from tfdbg_sql.record.tracing import Tracing
-from tfdbg_sql.record.variables import Handle, Variable
+from tfdbg_sql.record.variables import Handle, Variable, held
 from tfdbg_sql.record.watch.alarms import Alarm, Alarms
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.effects import READS_VARIABLE
 from tfdbg_sql.record.watch.history import History
-from tfdbg_sql.record.watch.journal import STEPS, Call, EagerOp, Place, Result, is_scalar
-from tfdbg_sql.record.watch.replay import Replay, Scribe, why_not_reproduced
+from tfdbg_sql.record.watch.journal import STEPS, Call, EagerOp, Place, is_scalar
+from tfdbg_sql.record.watch.replay import Examine, Replay, Scribe, why_not_reproduced
 from tfdbg_sql.record.watch.snapshots import Snapshots
 from tfdbg_sql.record.watch.tapes import Copies
 from tfdbg_sql.record.watch.triage import Triage
@@ -30,13 +30,19 @@ _HANDLES = (tf.resource, tf.variant)
 
 class Watcher:
     def __init__(
-        self, settings: Settings, tracing: Tracing, steps: CallSteps, variables: dict[int, Variable]
+        self,
+        settings: Settings,
+        tracing: Tracing,
+        steps: CallSteps,
+        variables: dict[int, Variable],
+        examine: Examine | None,
     ) -> None:
         self._settings = settings
         self._tracing = tracing
         self._writer = tracing.writer
         self._steps = steps
         self._variables = variables
+        self._examine = examine
         self._triage = Triage(tracing.writer)
         self._copies = Copies()
         self._snapshots = Snapshots()
@@ -49,7 +55,6 @@ class Watcher:
         self._room = _MOST_ELEMENTS
         self._overflows = 0
         self._gradients = 0
-        self._errors: set[object] = set()
         self._has_lost_harm = False
         self._began = time.monotonic()
 
@@ -60,7 +65,7 @@ class Watcher:
 
     def eager_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         location = self._writer.code_location()
-        inputs, outputs = self._held(inputs, _HANDLES), self._held(outputs, _HANDLES)
+        inputs, outputs = (held(each, self._variables, _HANDLES) for each in (inputs, outputs))
         step = self._steps.now(location)
         self._pending.append(EagerOp(op_type, attrs, inputs, outputs, location, step))
         if not READS_VARIABLE.fullmatch(op_type):
@@ -93,7 +98,7 @@ class Watcher:
         """The journal's entry for a call, and the function to run. Or its step, to trace it now."""
         name, location = invocation.name, self._writer.code_location()
         series, step = self._steps.of_call(name, location)
-        inputs = self._held(invocation.inputs, (tf.resource,))
+        inputs = held(invocation.inputs, self._variables, (tf.resource,))
         variables = {each for each in inputs if isinstance(each, Variable)}
         if not name.startswith("__inference_"):  # It runs under an eager tape.
             self.eager_gradient()
@@ -110,8 +115,8 @@ class Watcher:
             self._end_segment()
         values = self._snapshots.before_call(variables)
         before, self._pending = self._pending, []
-        held = invocation._replace(inputs=inputs)
-        call = Call(self._place(step), held, series, location, effects, before, values)
+        invocation = invocation._replace(inputs=inputs)
+        call = Call(self._place(step), invocation, series, location, effects, before, values)
         call.is_wanted = self._is_nth(step)
         self._number, self._step = self._number + 1, step
         self._room = _MOST_ELEMENTS + 4 * _elements(inputs)
@@ -121,14 +126,11 @@ class Watcher:
     def end(self, call: Call, outputs: list[Any], error: BaseException | None) -> None:
         self._triage.is_in_call = False
         tapes = self._copies.of(call.invocation.name, "keeping").tapes
-        call.taped = {tape: tape.take("keeping") for tape in tapes}
-        call.results = list(map(Result.of, outputs))
-        call.error = None if error is None else type(error).__name__
+        call.end({tape: tape.take("keeping") for tape in tapes}, outputs, error)
         self._snapshots.changed(call.written, is_replayed=error is None)
         self._history.add(call)
-        is_failure = isinstance(error, tf.errors.OpError) and call.error != "OutOfRangeError"
-        if is_failure and (call.series, call.error) not in self._errors:
-            self._errors.add((call.series, call.error))
+        if self._alarms.is_new_failure(call, error):
+            call.is_harmed = True
             self._end_segment(f"{call.series.label} raised {call.error}")
         elif self._triage.is_eager:  # What takes its results is about to be written.
             self._write_calls([call])
@@ -202,7 +204,7 @@ class Watcher:
         self._writer.annotate("recorder", "alarm", reason)
         self._writer.flush()
         self._history.write_last_calls(in_window=False)
-        replays = [self._scribe.write_segment(segment) for segment in window]
+        replays = [self._scribe.write_segment(segment, self._examine) for segment in window]
         self._write_pending()
         return replays
 
@@ -252,10 +254,6 @@ class Watcher:
                 lines[call.series.label].append(f"{call.step} {at} {text}")
         for label, of_function in lines.items():
             self._writer.annotate("scalars", label, "\n".join(of_function))
-
-    def _held(self, tensors: Any, unheld: tuple[Any, ...]) -> list[Any]:
-        known, id_of = self._variables.get, internals.tensor_id
-        return [known(id_of(t)) or (Handle(t) if t.dtype in unheld else t) for t in tensors]
 
 
 def _elements(tensors: list[Any]) -> int:

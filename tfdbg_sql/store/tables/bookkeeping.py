@@ -28,6 +28,7 @@ table(
     ("execution_count", "BIGINT", "Derived: number of executions."),
     ("link_version", "INTEGER", "Version of the rules that made this run's links."),
     ("wording", "VARCHAR", "Digest of the sentences in which its verdict is stored."),
+    ("seen", "VARCHAR", "Derived: how far the program was seen; NULL if whole, and to its end."),
     (
         "epochs",
         "BIGINT[][]",

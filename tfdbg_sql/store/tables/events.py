@@ -173,6 +173,7 @@ table(
     ("kind", "VARCHAR", "tag, variable or recorder."),
     ("key", "VARCHAR", "What is annotated."),
     ("value", "VARCHAR", "What is said of it."),
+    ("data", "BLOB", "Arrays that go with it, as numpy's .npz."),
 )
 
 table(

@@ -18,7 +18,8 @@ table(
     ("advice", "VARCHAR", "How to record so as to be sure."),
     ("caveats", "VARCHAR[]", "What the verdict assumes."),
     ("error_type", "VARCHAR", "The type of the exception that ended the program."),
-    ("error_message", "VARCHAR", "Its message."),
+    ("error_message", "VARCHAR", "Its message, without the stack."),
+    ("examples", "VARCHAR[]", "What the batch holds in each row that is to blame, in words."),
 )
 
 table(
@@ -44,4 +45,27 @@ table(
     PHASE,
     EPOCH,
     ("rows", "BIGINT[]", "The rows of the batch that are to blame, from 0, where that is known."),
+    ("data_rows", "BIGINT[]", "The same rows in the arrays that `fit` was given, from 0."),
+)
+
+table(
+    "death_links",
+    "The exception with which a program ended.",
+    ("error_type", "VARCHAR", "Its type."),
+    ("message", "VARCHAR", "Its whole message."),
+    ("step", "BIGINT", "The step; of a call that runs several batches, the first."),
+    ("execution_id", "BIGINT", "The call that failed, or else the last execution of training."),
+    ("op_id", "BIGINT", "The op in a graph that raised it."),
+    ("op_type", "VARCHAR", "The type of the eager op that did."),
+    ("file_path", "VARCHAR", "The user's file in its traceback."),
+    ("line", "INTEGER", "The line in it."),
+    ("code", "VARCHAR", "The text of that line."),
+    *LAYER,
+)
+
+table(
+    "finding_links",
+    "What the built-in rules of `check` found when a finished training run was ingested.",
+    ("rule", "VARCHAR", "That of the first warning or error; NULL if the run passed."),
+    ("findings", "VARCHAR", "The JSON of them all."),
 )

@@ -1,0 +1,115 @@
+"""The exception that ended a program: where it arose, and what it failed on."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from tfdbg_sql.analysis.evidence import Moment, Part, moments
+from tfdbg_sql.analysis.explain.culprits import examples
+from tfdbg_sql.analysis.explain.exhibits import ops_at
+from tfdbg_sql.analysis.explain.facts import Death, Example
+from tfdbg_sql.analysis.explain.program import Op, Program
+from tfdbg_sql.analysis.explain.tensors import Tensor
+
+_LONGEST_MESSAGE = 500
+# What TensorFlow, AutoGraph and Keras put around a message.
+_WRAPPING = re.compile(
+    r"""\x1b\[\d*m | \{\{function_node\ \S*\}\} | \[\[.?.?node\ (?s:.*) | \[Op:\S*\](\ name:.*)?
+    | ^Graph\ execution\ error: | ^Detected\ at\ node\ .* | ^<stack\ traces.* | ^Node:\ '.*
+    | ^in\ user\ code: | ^(?P<indent>\ +)File\ ".*(\n(?P=indent)\ +\S.*)* | Label\ values:.*
+    | (?<=\n)Traceback\ \(most(?s:.*)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_BAD_LABEL = re.compile(r"label value of (-?\d+) which is outside the valid range of \[0, (\d+)\)")
+_BAD_INDEX = re.compile(r"indices\[[\d,]*\] = (-?\d+) is not in \[0, (\d+)\)")
+_OF_SHAPES = re.compile(r"(?i)shape|dimension|size|broadcast")
+
+
+class DeathRow(NamedTuple):
+    error_type: str
+    message: str
+    step: int | None
+    execution_id: int | None
+    op_id: int | None
+    op_type: str | None
+    file_path: str | None
+    line: int | None
+    code: str | None
+    layer: str | None
+    layer_path: str | None
+    layer_class: str | None
+
+
+class Fatality(NamedTuple):
+    death: Death
+    tensor: Tensor  # The op that raised, or else only a place, at that moment.
+    examples: list[Example]
+    moment: Moment | None
+    op: Part | None
+
+
+def fatality_of(program: Program) -> Fatality | None:
+    """Ctrl-C is none."""
+    rows = program.records(DeathRow, "death_links")
+    if not rows or (row := rows[0]).error_type == "KeyboardInterrupt":
+        return None
+    place = {name: getattr(row, name) for name in DeathRow._fields[5:]}
+    op = program.ops.get(row.op_id or -1) or Op(op_name=row.op_type, **place)
+    if op.line is None:
+        op = op._replace(file_path=row.file_path, line=row.line, code=row.code)
+    since = (each for each in moments(program) if each.execution_id >= (row.execution_id or 0))
+    moment = next(since, None)
+    is_of_call = moment and moment.execution_id == row.execution_id and row.op_id is not None
+    step = moment.step if moment and is_of_call else row.step
+    death, guilty = Death(type=row.error_type, message=gist(row.error_type, row.message)), []
+    kept = next(iter(ops_at(program, moment, op, None)), None) if moment and is_of_call else None
+    if kept:
+        death["shapes"] = [list(each.shape) for each in kept.named("input")]
+    if found := _BAD_LABEL.search(row.message) or _BAD_INDEX.search(row.message):
+        value, limit = int(found[1]), int(found[2])
+        death["outside"] = "label" if found.re is _BAD_LABEL else "index", value, limit
+        guilty = _holding(moment, value, limit, kept) if moment else []
+    is_of_shapes = _OF_SHAPES.search(death["message"])
+    if moment and is_of_shapes and (sizes := _batch_sizes(program, moment, step or 0)):
+        death["batch_rows"] = sizes
+    return Fatality(death, Tensor(None, op, 0, 0.0, row.execution_id, step), guilty, moment, kept)
+
+
+def gist(error_type: str, message: str) -> str:
+    """On one line, without stacks."""
+    text = " ".join(_WRAPPING.sub(" ", message).split()).removeprefix(f"{error_type}: ")
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}..."
+
+
+def _holding(moment: Moment, value: int, limit: int, kept: Part | None) -> list[Example]:
+    """The rows that hold the value, if only one input of whole numbers can be what the op took."""
+    taken = (
+        kept.named("input")[-1:] if kept and kept.said.get("type", "").startswith("Sparse") else []
+    )
+    holders = [
+        array
+        for array in moment.batch.arrays.values()
+        if array.ndim and array.dtype.kind in "fiu" and (array == value).any()
+        if np.array_equal(array, array.round())
+        if all(np.array_equal(array.ravel(), each.ravel()) for each in taken)
+    ]
+    if len(holders) != 1:
+        return []
+    rows = holders[0].reshape(len(holders[0]), -1)
+    guilty = np.flatnonzero((rows == value).any(axis=1)).tolist()
+    return examples(moment, guilty, len(rows))
+
+
+def _batch_sizes(program: Program, moment: Moment, step: int) -> tuple[int, int] | None:
+    """Of this batch and of most before it, if none of those was of its size."""
+    shape = next((list(each.shape) for each in moment.batch.arrays.values() if each.ndim), [0])
+    enters = "(internal.is_iterator_read_op(op_type) OR op_type IN ('Placeholder', '_EagerConst'))"
+    alike = f"{enters} AND step < {step} AND len(shape) > 0 AND shape[2:] = {shape[1:]}::BIGINT[]"
+    sizes = Counter(
+        rows
+        for table in ("graph_tensors", "eager_tensors")
+        for (rows,) in program.rows("shape[1]", table, alike)
+    )
+    return (shape[0], sizes.most_common(1)[0][0]) if sizes and shape[0] not in sizes else None

@@ -1,0 +1,32 @@
+"""How far a run was seen, if not whole and to its end."""
+
+from tfdbg_sql.analysis.explain.coverage import Coverage
+from tfdbg_sql.analysis.explain.facts import Extent
+from tfdbg_sql.analysis.explain.program import Program
+from tfdbg_sql.store.sql_text import quote
+
+_ENDED_WELL = (None, "exited with status 0")
+
+
+def extent_of(program: Program, coverage: Coverage, is_clean: bool) -> Extent | None:
+    notes = coverage.notes
+    extent = Extent(cut=None, ending=notes.get("ending"), last_step=None, is_filtered=False)
+    if died := program.rows("error_type, step", "death_links"):
+        extent["cut"] = "interrupted" if died[0][0] == "KeyboardInterrupt" else "raised"
+        extent["last_step"] = died[0][1]
+    elif "failed" in notes:
+        extent["cut"] = "recorder_failed"
+    elif "stopped_at_harm" in notes:
+        extent["cut"] = "stopped"
+    elif "finished" not in notes and (notes or program.rows("1", "problems", "kind = 'torn_tail'")):
+        extent["cut"] = "killed"
+    elif extent["ending"] not in _ENDED_WELL:
+        extent["cut"] = "exited"
+    if extent["cut"] and not died:
+        [(extent["last_step"],)] = program.sql(f"FROM internal.last_step({program.run_id})")
+    if notes:
+        extent["is_filtered"] = bool(notes.get("op_regex"))
+    elif is_clean:  # TensorFlow does not note its filter, and to infer it takes time.
+        [(name,)] = program.rows("name", "runs")
+        extent["is_filtered"] = bool(program.sql(f"FROM internal.doctor_op_filter({quote(name)})"))
+    return extent if extent["cut"] or extent["is_filtered"] else None

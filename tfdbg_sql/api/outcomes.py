@@ -1,0 +1,22 @@
+"""Gathers what is said of a run when its recording ends."""
+
+import json
+
+from tfdbg_sql.api.warehouse import Warehouse
+from tfdbg_sql.report.outcome import Outcome
+
+
+def outcome_of(warehouse: Warehouse, run: str) -> Outcome:
+    with warehouse.open(quiet=True) as held:
+        of_run = f"run_id = {held.run_info(run)['run_id']}"
+        losses = held.sql(
+            "SELECT split, first_step, first_value, last_step, last_value "
+            f"FROM internal.scalar_totals WHERE {of_run} AND name = 'loss' ORDER BY split"
+        )
+        judged = held.sql(f"SELECT findings FROM internal.finding_links WHERE {of_run}").tuples()
+        findings = json.loads(judged[0][0]) if judged else held.check(run)
+        [(facts,)] = held.sql(f"SELECT facts FROM internal.origin_links WHERE {of_run}").tuples()
+        faults = [finding for finding in findings if finding["severity"] != "info"]
+        return Outcome(
+            held.explain(run), losses.dicts(), faults, bool(json.loads(facts).get("kept"))
+        )

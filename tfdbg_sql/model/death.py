@@ -1,0 +1,106 @@
+"""Where and when the exception arose with which a program ended."""
+
+import re
+from collections.abc import Iterator
+
+from tfdbg_sql.dump.modes import FAILED_NODE
+from tfdbg_sql.model.code import LOST_FRAME, Code, Frame, Stack
+from tfdbg_sql.model.edges import Call
+from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graphs import Graph, Graphs, Op
+from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
+from tfdbg_sql.model.layers import layer_columns
+from tfdbg_sql.model.notes import Notes
+from tfdbg_sql.store.rows import Row
+
+_FAILED_EXECUTION = re.compile(r"\[Op:([^]\s]+)\]")
+
+
+def death_rows(
+    notes: Notes, code: Code, graphs: Graphs, calls: list[Call], steps: ExecutionSteps
+) -> Iterator[Row]:
+    """One, or none if there was no exception."""
+    said = dict(notes.read("error", lambda note: (note.key, note.text)))
+    if "type" not in said:
+        return
+    message, executions = said.get("message", ""), steps.executions
+    stack, in_layer = (code.stack_of(said.get(key, "").split()) for key in ("stack", "layer_stack"))
+    executed = next(iter(_FAILED_EXECUTION.findall(message)[::-1]), None)
+    last = _last_execution(steps, executed)
+    has_failed = last is not None and executions.op_at(last).type == executed
+    callee = executions.op_at(last).graph if last is not None and has_failed else None
+    op = _failed_op(message, _graphs_run(callee, graphs, calls, "Iterator" in message))
+
+    step = int(said["step"]) if said.get("step", "").isdecimal() else None
+    if step is None and last is not None:
+        is_later = not callee and _begins_a_turn(stack, executions.op_at(last))
+        step = int(steps.steps[last]) + is_later
+        step = step if step or any(map(_trains, executions.ops)) else None
+    frame = _frame(stack, in_layer)
+    yield {
+        "error_type": said["type"],
+        "message": message,
+        "step": step,
+        "execution_id": None if last is None else int(executions.ids[last]),
+        "op_id": op.op_id if op else None,
+        "op_type": None if callee else executed,
+        "file_path": frame.file_path,
+        "line": frame.line,
+        "code": frame.code,
+        **layer_columns(in_layer.layers),
+    }
+
+
+def _trains(op: EagerOp) -> bool:
+    return op.is_gradient or op.called is not None
+
+
+def _last_execution(steps: ExecutionSteps, executed: str | None) -> int | None:
+    """The call that failed; or else the last that counts the steps of training."""
+    ops = steps.executions.ops
+    is_eager = any(op.is_gradient for op in ops) or not any(op.called for op in ops)
+    counts = steps.executions.whose_op(
+        lambda op: op.type == executed if op.called and executed else op.called is not None
+    )
+    if not counts.any() and executed:
+        counts = steps.is_call
+    rows = (counts | is_eager).nonzero()[0]
+    return int(rows[-1]) if len(rows) else None
+
+
+def _begins_a_turn(failed: Stack, last: EagerOp) -> bool:
+    """Whether the error arose above the last call, or in tracing it anew: in the next step."""
+    mine = [[frame for frame in each.frames if frame.is_user_code] for each in (failed, last.stack)]
+    if not last.called or not all(mine):
+        return False
+    for here, there in zip(*mine, strict=False):
+        if here != there:
+            is_same_function = (here.file_path, here.func) == (there.file_path, there.func)
+            return is_same_function and (here.line or 0) < (there.line or 0)
+    return len(mine[0]) > len(mine[1])
+
+
+def _frame(stack: Stack, in_layer: Stack) -> Frame:
+    """Keras takes its own frames out of a traceback, which tell that a model ran a layer."""
+    is_within_keras = stack.user_frame is LOST_FRAME or stack.user_frame in in_layer.frames
+    return in_layer.user_frame if in_layer.layers and is_within_keras else stack.user_frame
+
+
+def _graphs_run(callee: Graph | None, graphs: Graphs, calls: list[Call], reads: bool) -> set[Graph]:
+    found = {graph for graph in graphs.by_id.values() if reads and graph.role == "data"}
+    found |= {callee} if callee else set()
+    while more := {c.callee_graph for c in calls if c.graph in found and c.callee_graph} - found:
+        found |= more
+    return found
+
+
+def _failed_op(message: str, graphs: set[Graph]) -> Op | None:
+    """None if ops of several places answer to the name."""
+    node = FAILED_NODE.search(message)
+    scopes = node[1].split("/") if node else []
+    for start in range(len(scopes)):
+        named = (graph.last_named("/".join(scopes[start:])) for graph in graphs)
+        if ops := list(filter(None, named)):
+            is_sure = len({(op.type, op.stack.user_frame, op.layers) for op in ops}) == 1
+            return max(ops, key=lambda op: op.op_id) if is_sure else None
+    return None

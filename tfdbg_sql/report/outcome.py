@@ -1,0 +1,66 @@
+"""The one screen with which a recording ends."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfdbg_sql.query.runner import Row
+from tfdbg_sql.report.explanation import Explanation
+from tfdbg_sql.report.explanation_screen import print_explanation, section
+from tfdbg_sql.report.findings import describe_place
+from tfdbg_sql.report.json import plain
+from tfdbg_sql.report.terminal import show
+from tfdbg_sql.report.words import counted, file_name, number
+
+_EXPLAINED = ("nonfinite", "raised")
+_FINDINGS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    explanation: Explanation
+    losses: list[Row]  # For each split: the first and the last step, and their values.
+    findings: list[Row]  # The warnings and errors of `check`.
+    can_repro: bool
+
+    def as_json(self) -> Row:
+        return dict(plain(self.explanation)) | {"losses": self.losses, "findings": self.findings}
+
+
+def print_outcome(outcome: Outcome) -> None:
+    report = outcome.explanation
+    ending = f"Seen {report.seen}." if report.seen else "The program ran to its end."
+    show([*section("Ending", ending), *section("Loss", *map(_loss, outcome.losses)), ""])
+    print_explanation(report)
+    show(["", *section("Check", *_findings(outcome))])
+    if outcome.can_repro:
+        show(
+            section("Repro", f"tfdbg-sql repro {report.run} DIR writes the batch and the weights.")
+        )
+
+
+def _loss(row: Row) -> str:
+    first, last = (
+        f"{number(row[f'{end}_value'])} at step {row[f'{end}_step']:,}" for end in ("first", "last")
+    )
+    span = first if row["first_step"] == row["last_step"] else f"{first}, {last}"
+    return span if row["split"] == "train" else f"{span}, in validation"
+
+
+def _findings(outcome: Outcome) -> Iterator[str]:
+    origin = outcome.explanation.origin if outcome.explanation.verdict != "raised" else None
+    further = [each for each in outcome.findings if each["rule"] not in _EXPLAINED]
+    # Once a NaN has spread, gradients vanish and weights stand still. That is no cause.
+    later = [each for each in further if origin and (each["step"] or 0) >= (origin.step or 0)]
+    further = [each for each in further if each not in later]
+    if not further:
+        yield "Failed on the above." if outcome.findings else "Passed."
+    firsts = {each["rule"]: each for each in reversed(further)}
+    shown = [each for each in further if firsts[each["rule"]] is each][:_FINDINGS_SHOWN]
+    for each in shown:
+        place = describe_place(
+            each | {"file_path": each["file_path"] and file_name(each["file_path"])}
+        )
+        yield f"{each['severity']}: {each['rule']}{place and f' at {place}'}. {each['message']}"
+    if more := len(further) - len(shown) + len(later):
+        why = ", which may only follow from the NaN" if more == len(later) else ""
+        yield f"`tfdbg-sql check` lists {counted(more, 'more finding')}{why}."
