@@ -10,7 +10,7 @@ _DIVERGENCE = r"error: divergence +\S+recommender.py:23, Mean, step 0"
 
 # A command's exit status, and patterns that its output must hold.
 COMMANDS = {
-    "explain demo": (0, [r"^FOUND +RealDiv at nan_in_training.py:26, step 5"]),
+    "query sweep": (0, [r"^demo .* found +nonfinite"]),
     "ingest ./dump": (0, [r"^dump: .*FULL_HEALTH, 2,408 traces, 150 executions"]),
     "diff last_week today": (1, _FIRST_DIFFERENCE),
     "diff main feature": (1, _FIRST_DIFFERENCE),

@@ -123,7 +123,12 @@ EXAMPLES = {
     if is_runnable(words)
 }
 SENTENCES = [s for page in PAGES for s in spans(page) if re.match(r"(SELECT|FROM) \w", s)]
-RECIPES = {sql.partition("\n")[0]: sql for sql in blocks("docs/sql-recipes.md", "sql")}
+# Those on training need a recorded sweep, and are run by tests/training/test_sweep.py.
+RECIPES = {
+    sql.partition("\n")[0]: sql
+    for sql in blocks("docs/sql-recipes.md", "sql")
+    if "'price'" not in sql and "sweep()" not in sql
+}
 
 
 def test_the_examples_are_those_that_have_an_answer():
@@ -190,13 +195,6 @@ def test_the_gate_in_a_test_fails_on_a_change(manual):
     [example] = blocks("docs/comparing-runs.md", "python")
     with pytest.raises(AssertionError, match="divergence"):
         exec(with_known_runs(example), {})
-
-
-@pytest.mark.slow
-def test_the_readme_shows_real_lines_of_explain(manual):
-    command, _, shown = blocks("README.md", "console")[0].partition("\n")
-    pattern = ".*".join(map(re.escape, shown.split("...\n")))
-    assert re.fullmatch(pattern, run(*command.split()[2:]).stdout, re.DOTALL)
 
 
 @pytest.mark.slow

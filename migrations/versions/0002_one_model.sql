@@ -235,6 +235,16 @@ COMMENT ON COLUMN internal.scalar_links.split IS 'train, or validation.';
 COMMENT ON COLUMN internal.scalar_links.name IS 'Such as loss, learning_rate or accuracy.';
 COMMENT ON COLUMN internal.scalar_links.value IS 'Its value.';
 
+CREATE TABLE internal.name_links (
+    "run_id" INTEGER,
+    "variable_id" BIGINT,
+    "name" VARCHAR
+);
+COMMENT ON TABLE internal.name_links IS 'The name of a variable, with its layers numbered as in `layer_links`.';
+COMMENT ON COLUMN internal.name_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.name_links.variable_id IS 'TensorFlow''s id of its handle.';
+COMMENT ON COLUMN internal.name_links.name IS 'Its path, such as model/dense/kernel.';
+
 CREATE TABLE internal.weight_links (
     "run_id" INTEGER,
     "step" BIGINT,
@@ -265,6 +275,7 @@ CREATE TABLE internal.death_links (
     "run_id" INTEGER,
     "error_type" VARCHAR,
     "message" VARCHAR,
+    "first_message" VARCHAR,
     "step" BIGINT,
     "execution_id" BIGINT,
     "op_id" BIGINT,
@@ -280,9 +291,10 @@ COMMENT ON TABLE internal.death_links IS 'The exception with which a program end
 COMMENT ON COLUMN internal.death_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.death_links.error_type IS 'Its type.';
 COMMENT ON COLUMN internal.death_links.message IS 'Its whole message.';
+COMMENT ON COLUMN internal.death_links.first_message IS 'That of an earlier op, if one fails too when they run in order.';
 COMMENT ON COLUMN internal.death_links.step IS 'The step; of a call that runs several batches, the first.';
 COMMENT ON COLUMN internal.death_links.execution_id IS 'The call that failed, or else the last execution of training.';
-COMMENT ON COLUMN internal.death_links.op_id IS 'The op in a graph that raised it.';
+COMMENT ON COLUMN internal.death_links.op_id IS 'The first op in a graph that fails.';
 COMMENT ON COLUMN internal.death_links.op_type IS 'The type of the eager op that did.';
 COMMENT ON COLUMN internal.death_links.file_path IS 'The user''s file in its traceback.';
 COMMENT ON COLUMN internal.death_links.line IS 'The line in it.';

@@ -8,10 +8,7 @@
 -- column: read_ops | How many ops read it.
 -- column: write_ops | How many ops write it, its first value included.
 
-WITH names AS (
-    SELECT try_cast(key AS BIGINT) AS variable_id, min(value) AS name FROM internal.annotations
-    WHERE run_id = internal.run_named($run) AND kind = 'variable' GROUP BY ALL
-),
+WITH names AS (SELECT variable_id, name FROM internal.name_links WHERE run_id = internal.run_named($run)),
 used AS (
     SELECT variable_id, min(op_id) FILTER (access = 'create') AS op_id,
            count(DISTINCT op_id) FILTER (access = 'read') AS read_ops,

@@ -29,7 +29,13 @@ def death_rows(
     last = _last_execution(steps, executed)
     has_failed = last is not None and executions.op_at(last).type == executed
     callee = executions.op_at(last).graph if last is not None and has_failed else None
-    op = _failed_op(message, _graphs_run(callee, graphs, calls, "Iterator" in message))
+    run = _graphs_run(callee, graphs, calls, "Iterator" in message)
+    # Ops run side by side, so one that fails for the same reason may be the first to say so.
+    in_order = dict(notes.read("failure", lambda note: (note.key, note.text))).get(
+        executed or "", ""
+    )
+    reported, first = _failed_op(message, run), _failed_op(in_order, run)
+    op = first or reported
 
     step = int(said["step"]) if said.get("step", "").isdecimal() else None
     if step is None and last is not None:
@@ -40,6 +46,7 @@ def death_rows(
     yield {
         "error_type": said["type"],
         "message": message,
+        "first_message": in_order if first and first is not reported else None,
         "step": step,
         "execution_id": None if last is None else int(executions.ids[last]),
         "op_id": op.op_id if op else None,
@@ -70,14 +77,13 @@ def _last_execution(steps: ExecutionSteps, executed: str | None) -> int | None:
 
 def _begins_a_turn(failed: Stack, last: EagerOp) -> bool:
     """Whether the error arose above the last call, or in tracing it anew: in the next step."""
-    mine = [[frame for frame in each.frames if frame.is_user_code] for each in (failed, last.stack)]
-    if not last.called or not all(mine):
+    lines = {(f.file_path, f.func): f.line or 0 for f in last.stack.frames if f.is_user_code}
+    shared = [at for at, f in enumerate(failed.frames) if (f.file_path, f.func) in lines]
+    if not last.called or not shared:
         return False
-    for here, there in zip(*mine, strict=False):
-        if here != there:
-            is_same_function = (here.file_path, here.func) == (there.file_path, there.func)
-            return is_same_function and (here.line or 0) < (there.line or 0)
-    return len(mine[0]) > len(mine[1])
+    here, *deeper = failed.frames[shared[-1] :]
+    is_tracing = any(f.is_user_code or f.is_keras or f.is_in("tensorflow") for f in deeper)
+    return (here.line or 0) < lines[here.file_path, here.func] + is_tracing
 
 
 def _frame(stack: Stack, in_layer: Stack) -> Frame:

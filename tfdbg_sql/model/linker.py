@@ -124,6 +124,7 @@ class RunLinker:
         run.insert("layer_links", self._training.layer_rows())
         run.insert("layer_output_links", self._training.output_rows())
         run.insert("scalar_links", self._training.scalar_rows())
+        run.insert("name_links", self._training.name_rows())
         run.insert("weight_links", self._training.weight_rows())
         calls = flow.graph_flow.calls
         run.insert(

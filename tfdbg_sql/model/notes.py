@@ -10,7 +10,17 @@ from tfdbg_sql.store.rows import RunTables
 
 Read = TypeVar("Read")
 
-_KINDS = ("layer", "layer_output", "weights", "variable", "reading", "batches", "epoch", "error")
+_KINDS = (
+    "layer",
+    "layer_output",
+    "weights",
+    "variable",
+    "reading",
+    "batches",
+    "epoch",
+    "error",
+    "failure",
+)
 
 
 class Note(NamedTuple):

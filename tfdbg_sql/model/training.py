@@ -41,6 +41,7 @@ class Training:
         ops: list[Op | EagerOp] = [*filter(_may_run, graphs.ops), *eager.executions.ops]
         self._chains = dict.fromkeys(op.layers for op in ops if op.layers and op.phase)
         self._renamed = renumber(dict.fromkeys(layer for each in self._chains for layer in each))
+        self._names = dict(notes.read("variable", lambda note: (int(note.key), self._path(note))))
         # Where an epoch begins without a batch, the next one begins too.
         self._epochs = dict(notes.read("epoch", lambda note: (int(note.key), int(note.text))))
         self._starts = sorted(self._epochs)
@@ -88,14 +89,16 @@ class Training:
         columns = ("step", "epoch", "split", "name", "value")
         return (dict(zip(columns, row, strict=True)) for row in rows)
 
+    def name_rows(self) -> Iterator[Row]:
+        return ({"variable_id": id_, "name": name} for id_, name in self._names.items())
+
     def weight_rows(self) -> Iterator[Row]:
-        names = dict(self._notes.read("variable", lambda note: (int(note.key), self._path(note))))
         owners = {
             id_: chain for chain, ids in self._notes.read("weights", self._weights) for id_ in ids
         }
         described = {
             id_: layer_columns(owners.get(id_, ()))
-            | {"variable_id": id_, "variable": names.get(id_)}
+            | {"variable_id": id_, "variable": self._names.get(id_)}
             for id_ in {id_ for _, _, said in self._readings for id_ in said.get("variables", ())}
         }
         for step, epoch, said in self._readings:

@@ -389,8 +389,13 @@ def element_spec(iterator_spec: Any) -> Any:
 
 def frames_within_autograph(error: BaseException) -> list[Frame]:
     """The user's own, outermost first. The traceback has only the code that was made of them."""
-    stack = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
-    return [(each.filename, each.lineno, each.function_name) for each in reversed(stack)]
+    frames: dict[Frame, None] = {}
+    cause: BaseException | None = error
+    while cause:  # Each function and each layer that it came through raised it anew.
+        stack = getattr(getattr(cause, "ag_error_metadata", None), "translated_stack", ())
+        frames |= {(each.filename, each.lineno, each.function_name): None for each in stack[::-1]}
+        cause = cause.__context__ if isinstance(cause.__context__, type(cause)) else None
+    return list(frames)
 
 
 def python_function_token(function: Any) -> str:

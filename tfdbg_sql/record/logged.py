@@ -18,3 +18,6 @@ def log(name: str, value: Any) -> None:
     if not isinstance(name, str) or not is_number(value):
         raise TfdbgSqlError(f"log needs a name and one number, not {name!r:.80} and {value!r:.80}")
     recorder.observe(lambda observer: observer.log(name, value))
+
+
+vars(log)["autograph_info__"] = None  # So that a `tf.function` calls it as it is.

@@ -55,6 +55,8 @@ def _sentences(death: Death, facts: Facts) -> Iterator[str]:
     if "batch_rows" in death:
         now, before = death["batch_rows"]
         yield f"This batch has {counted(now, 'row')}, those before had {before:,}."
-    yield error_line(death)
+    yield error_line(death | {"message": death.get("first_message", death["message"])})
     if shapes := "outside" not in death and death.get("shapes"):
         yield f"The shapes of its inputs: {', '.join(map(str, shapes))}."
+    if "first_message" in death:
+        yield "The traceback has the error of a later op, which fails too and was quicker to."

@@ -55,7 +55,7 @@ def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: b
         differences = runner.query("_step_differences", **ids, **tolerances, **sample)
         origin = describe_origin(runner, runs, found, differences, changes)
         downstream = [_public(row) for row in differences if row["tensor_id"] != found["tensor_id"]]
-    add_layers(runner, candidate, [origin] if origin else [])
+    add_layers(runner, names["candidate"], [origin] if origin else [])
     return {
         **names,
         **{key: found[key] for key in ("verdict", "compared_by", "compared_count")},

@@ -30,6 +30,7 @@ _OF_SHAPES = re.compile(r"(?i)shape|dimension|size|broadcast")
 class DeathRow(NamedTuple):
     error_type: str
     message: str
+    first_message: str | None
     step: int | None
     execution_id: int | None
     op_id: int | None
@@ -55,23 +56,30 @@ def fatality_of(program: Program) -> Fatality | None:
     rows = program.records(DeathRow, "death_links")
     if not rows or (row := rows[0]).error_type == "KeyboardInterrupt":
         return None
-    place = {name: getattr(row, name) for name in DeathRow._fields[5:]}
+    place = {name: getattr(row, name) for name in DeathRow._fields[6:]}
     op = program.ops.get(row.op_id or -1) or Op(op_name=row.op_type, **place)
     if op.line is None:
         op = op._replace(file_path=row.file_path, line=row.line, code=row.code)
     since = (each for each in moments(program) if each.execution_id >= (row.execution_id or 0))
     moment = next(since, None)
     is_of_call = moment and moment.execution_id == row.execution_id and row.op_id is not None
-    step = moment.step if moment and is_of_call else row.step
+    step = row.step
+    if step is not None and row.op_id is not None:  # The call may have run several batches.
+        in_call = f"step_source = 'recorded' AND execution_id = {row.execution_id or -1}"
+        [(traced,)] = program.rows("max(step)", "graph_tensors", in_call)
+        step = max(step, traced or 0, moment.step if moment and is_of_call else 0)
     death, guilty = Death(type=row.error_type, message=gist(row.error_type, row.message)), []
+    if row.first_message:
+        death["first_message"] = gist(row.error_type, row.first_message)
+    message = death.get("first_message", death["message"])
     kept = next(iter(ops_at(program, moment, op, None)), None) if moment and is_of_call else None
     if kept:
         death["shapes"] = [list(each.shape) for each in kept.named("input")]
-    if found := _BAD_LABEL.search(row.message) or _BAD_INDEX.search(row.message):
+    if found := _BAD_LABEL.search(message) or _BAD_INDEX.search(message):
         value, limit = int(found[1]), int(found[2])
         death["outside"] = "label" if found.re is _BAD_LABEL else "index", value, limit
         guilty = _holding(moment, value, limit, kept) if moment else []
-    is_of_shapes = _OF_SHAPES.search(death["message"])
+    is_of_shapes = _OF_SHAPES.search(message)
     if moment and is_of_shapes and (sizes := _batch_sizes(program, moment, step or 0)):
         death["batch_rows"] = sizes
     return Fatality(death, Tensor(None, op, 0, 0.0, row.execution_id, step), guilty, moment, kept)

@@ -8,12 +8,15 @@ from tfdbg_sql.store.sql_text import quote
 _ENDED_WELL = (None, "exited with status 0")
 
 
-def extent_of(program: Program, coverage: Coverage, is_clean: bool) -> Extent | None:
+def extent_of(
+    program: Program, coverage: Coverage, is_clean: bool, last_step: int | None
+) -> Extent | None:
+    """`last_step` is that of an exception, if it is known."""
     notes = coverage.notes
     extent = Extent(cut=None, ending=notes.get("ending"), last_step=None, is_filtered=False)
     if died := program.rows("error_type, step", "death_links"):
         extent["cut"] = "interrupted" if died[0][0] == "KeyboardInterrupt" else "raised"
-        extent["last_step"] = died[0][1]
+        extent["last_step"] = died[0][1] if last_step is None else last_step
     elif "failed" in notes:
         extent["cut"] = "recorder_failed"
     elif "stopped_at_harm" in notes:

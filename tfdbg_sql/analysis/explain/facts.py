@@ -90,6 +90,7 @@ class Example(TypedDict):
 class Death(TypedDict):
     type: str
     message: str
+    first_message: NotRequired[str]  # Of an earlier op that fails too.
     shapes: NotRequired[list[list[int]]]  # Of the inputs of the op that raised.
     outside: NotRequired[tuple[Literal["label", "index"], int, int]]  # A value, and its limit.
     batch_rows: NotRequired[tuple[int, int]]  # Of the last batch, and of those before.

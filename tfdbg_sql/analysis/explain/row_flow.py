@@ -14,6 +14,8 @@ Effect = Literal["keeps", "drops", "moves"]  # What an op does with the rows of 
 # Keras promises that these keep the rows, though within them time may come first.
 _BY_CONTRACT = Trait("*LSTM* GRU *RNN Bidirectional TimeDistributed *Attention EinsumDense")
 _PASSING = traits.CONTROL_FLOW | traits.PLACEHOLDER | traits.ALIAS
+# Their conditions and indices have rows too, where those of other ops are shapes or axes.
+_STEERED = traits.SELECT | traits.COMPARING | Trait("OneHot SparseSoftmaxCrossEntropyWithLogits")
 _PICKING = Trait("StridedSlice Slice GatherV2")
 _WEIGHT = traits.READ | traits.CONSTANT | Trait("Cast")
 
@@ -29,11 +31,15 @@ class RowFlow:
 
     def __init__(self, program: Program, step: int | None) -> None:
         self._ops = program.ops
-        columns, where = "op_id, output_slot, shape, zero_count, min_value", f"step = {step or 0}"
+        columns, now = "op_id, output_slot, shape, zero_count, min_value", f"step = {step or 0}"
+        # TensorFlow makes a Python number into a tensor only once.
+        reused = f"op_type = '_EagerConst' AND rank = 0 AND step < {step or 0}"
         self._seen = {
             (op_id, slot): Seen(*seen)
-            for table in ("graph_tensors", "eager_tensors")
-            for op_id, slot, *seen in program.rows(columns, table, f"{where} AND shape IS NOT NULL")
+            for table, when in (("graph_tensors", now), ("eager_tensors", f"({now} OR {reused})"))
+            for op_id, slot, *seen in program.rows(
+                columns, table, f"{when} AND shape IS NOT NULL", by="tensor_id"
+            )
         }
         self._edges: dict[int, list[tuple[int | None, int | None, Output]]] = defaultdict(list)
         columns = "op_id, position, output_slot, source_op_id, source_slot"
@@ -94,12 +100,8 @@ class RowFlow:
             return "keeps"
         if op.type in ("ResourceGather", "GatherV2") and at == 1:
             return "keeps"  # Each index picks its own row, as in an embedding.
-        if not traits.carries_values(op.type, at) and op.type not in traits.ROW_WISE:
-            return (
-                "keeps"
-                if op.type in ("ArgMax", "ArgMin") and self._spares_rows(output)
-                else "drops"
-            )
+        if not traits.carries_values(op.type, at) and op.type not in _STEERED:
+            return "drops"
         if given is None or made is None:
             return "keeps" if op.type in traits.ROW_WISE or op.type == "Reshape" else "moves"
         if not made or given[0] <= 1:
@@ -113,6 +115,11 @@ class RowFlow:
     def _effect_on_axes(self, output: Output, at: int, given: list[int], made: list[int]) -> Effect:
         op, is_level = self._ops[output[0]], given[0] == made[0]
         is_told_by_shape = is_level and given.count(given[0]) == 1
+        if op.type == "StridedSlice":
+            strides = self._input(output, 3)
+            is_forwards = strides and (strides.min_value or 0) > 0
+            is_plain = is_told_by_shape or len(made) >= len(given)  # Or it may be one row.
+            return "keeps" if is_level and is_forwards and is_plain else "moves"
         if op.type in traits.ROW_WISE:
             is_broadcast = len(given) < len(made) and op.type not in ("ExpandDims", "OneHot")
             return "drops" if is_broadcast else "keeps" if is_level else "moves"
@@ -125,10 +132,13 @@ class RowFlow:
             return "keeps" if is_told_by_shape else "moves"
         return "drops" if op.is_gradient else "moves"
 
+    def _input(self, output: Output, position: int) -> Seen | None:
+        sources = (source for at, _, source in self._edges[output[0]] if at == position)
+        return next((self._seen.get(source) for source in sources), None)
+
     def _spares_rows(self, output: Output) -> bool:
         """Whether the axes of a reduction leave out the first."""
-        inputs = {at: self._seen.get(source) for at, _, source in self._edges[output[0]]}
-        given, axes = inputs.get(0), inputs.get(1)
+        given, axes = self._input(output, 0), self._input(output, 1)
         if given is None or axes is None or axes.min_value is None:
             return False
         return axes.zero_count == 0 and axes.min_value > -len(given.shape)

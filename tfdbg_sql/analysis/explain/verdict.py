@@ -63,7 +63,8 @@ def _find_verdict(program: Program) -> Verdict:
             facts |= Facts(verdict="raised", cause="exception", examples=fatality.examples)
             facts["places"] = facts.get("places", {}) | {"origin": [place]}
             facts["kept"] = _kept(fatality.moment, fatality.op)
-    if extent := extent_of(program, coverage, is_clean=facts["verdict"] == "clean"):
+    last_step = fatality.tensor.step if fatality else None
+    if extent := extent_of(program, coverage, facts["verdict"] == "clean", last_step):
         facts["extent"] = extent
     return Verdict(facts, bridges)
 
@@ -253,8 +254,7 @@ class _Story:
             ids = [id_ for id_ in given if id_ in ids] or ids
         for variable in ids[:1]:
             made = (a.op_id for a in program.accesses_of(variable, "create"))
-            its_name = f"kind = 'variable' AND key = '{variable}'"
-            [(name,)] = program.rows("min(value)", "annotations", its_name)
+            [(name,)] = program.rows("min(name)", "name_links", f"variable_id = {variable}")
             return named(program.ops.get(next(made, -1), Op())._replace(op_name=name))
         return None
 

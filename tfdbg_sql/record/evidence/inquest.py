@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdbg_sql.dump.modes import FAILED_NODE
+from tfdbg_sql.record import attributes
 from tfdbg_sql.record.evidence.batch_names import BatchNames
 from tfdbg_sql.record.evidence.data_positions import positions_in
-from tfdbg_sql.record.evidence.moment import Array, KeptOp, Moment, as_array, unused_name
+from tfdbg_sql.record.evidence.moment import Array, KeptOp, Moment, as_array, is_birth, unused_name
 from tfdbg_sql.record.evidence.spies import Spies
+from tfdbg_sql.record.rewrite.nodes import original_name
 from tfdbg_sql.record.settings import notify
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.watch.journal import Call, Kinds
@@ -51,11 +54,15 @@ class _Inquest:
         self._call = call
         self._graph_ids = tracing.eager_ops.graph_ids
         self._names = BatchNames(tracing.twins.graph_of(call.invocation.name))
-        self._spies = Spies(self, call.raising_node)
+        self._spies = Spies(self, raises=call.error is not None)
+        self._writer = tracing.writer
+        self._last_op: tuple[str, Any, list[Array]] | None = None
 
     def find(self, copies: Copies) -> Moment:
         moment = self._run(copies)
-        if self._call.effects.is_random:
+        if self._call.error is not None:
+            self._note_failure(self._replay.error)
+        elif self._call.effects.is_random:
             again = self._run(copies).ops
             for key, op in moment.ops.items():
                 is_same = key in again and _are_bad_alike(op.outputs, again[key].outputs)
@@ -79,9 +86,24 @@ class _Inquest:
         for name, array in zip(self._names.of_element(len(arrays)), arrays, strict=True):
             self._moment.batch[unused_name(name, self._moment.batch)] = np.array(array)
 
-    def op_failed(self, function_name: str, op_name: str, op: KeptOp) -> None:
-        if not self._is_harmed:
-            self._moment.keep((self._graph_ids.get(function_name) or "", op_name), op)
+    def op_begins(self, function_name: str, node: Any, inputs: list[Array]) -> None:
+        self._last_op = function_name, node, inputs
+
+    def op_ends(
+        self, function_name: str, node: Any, inputs: list[Array], outputs: list[Array]
+    ) -> None:
+        if not self._is_harmed and is_birth(inputs, outputs):
+            key = self._graph_ids.get(function_name) or "", node.name
+            self._moment.keep(key, KeptOp(node.op, attributes.of_node(node), inputs, outputs))
+
+    def _note_failure(self, message: str) -> None:
+        if failed := FAILED_NODE.search(message):
+            self._writer.annotate("failure", self._call.invocation.name, original_name(message))
+        if failed and self._last_op:
+            function_name, node, inputs = self._last_op
+            if f"/{failed[1]}".endswith(f"/{node.name}"):  # Not each op has a spy.
+                key = self._graph_ids.get(function_name) or "", node.name
+                self._moment.keep(key, KeptOp(node.op, attributes.of_node(node), inputs, []))
 
     def _new_moment(self, weights: Values, nth: int) -> Moment:
         given = zip(self._names.of_arguments(), self._call.invocation.inputs, strict=False)

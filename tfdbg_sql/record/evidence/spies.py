@@ -1,14 +1,16 @@
 """Copies of functions that show Python each batch, and what each op takes and gives."""
 
 import functools
+import heapq
 from collections.abc import Callable
+from graphlib import TopologicalSorter
 from typing import Any, Protocol
 
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.record import attributes, internals
-from tfdbg_sql.record.evidence.moment import Array, KeptOp, is_birth
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.evidence.moment import Array
 from tfdbg_sql.record.rewrite.functions import callees, source_of, typed_outputs
 from tfdbg_sql.record.rewrite.nodes import Nodes, twin_name
 
@@ -19,16 +21,19 @@ _MOVES = {"Const", "Identity", "Reshape", "Transpose", "ExpandDims", "Squeeze", 
 
 class Listener(Protocol):
     def batch_read(self, arrays: list[Array]) -> None: ...
-    def op_failed(self, function_name: str, op_name: str, op: KeptOp) -> None: ...
+    def op_begins(self, function_name: str, node: Any, inputs: list[Array]) -> None: ...
+    def op_ends(
+        self, function_name: str, node: Any, inputs: list[Array], outputs: list[Array]
+    ) -> None: ...
 
 
 class Spies:
-    """`raising` is the name of the node that is known to raise, as its error has it."""
+    """For a call that raises, the ops run one by one in their order, and are seen before that."""
 
-    def __init__(self, listener: Listener, raising: str | None) -> None:
+    def __init__(self, listener: Listener, raises: bool) -> None:
         self.of = functools.cache(self._make)
         self._listener = listener
-        self._raising = raising
+        self._raises = raises
         self._callbacks: list[object] = []  # PyFunc does not keep them alive.
 
     def _make(self, name: str) -> str:
@@ -39,6 +44,7 @@ class Spies:
         spies = []
         for at, node in enumerate(nodes):
             internals.uncompile(node)
+            node.input.extend([f"^{nodes[at - 1].name}"] if at and self._raises else [])
             for place in callees(node):
                 place.name = self.of(place.name)
             # The gradient of a branch reads what was saved alike.
@@ -57,21 +63,23 @@ class Spies:
 
     def _spy_on_op(self, draft: Nodes, types: dict[str, Any], name: str, node: Any) -> list[str]:
         inputs, outputs = [each for each in node.input if each[0] != "^"], list(_outputs(node))
-        raises = f"/{self._raising}".endswith(f"/{node.name}")
         gives_floats = any(tf.as_dtype(types[each]).is_floating for each in outputs)
-        is_plain = all(_is_array(types.get(each)) for each in inputs + outputs)
-        if not is_plain or not (raises or (gives_floats and node.op not in _MOVES)):
+        if not inputs or not all(_is_array(types.get(each)) for each in inputs + outputs):
             return []
+        if self._raises:
+            spy = self._spy(
+                draft, types, inputs, functools.partial(self._listener.op_begins, name, node)
+            )
+            waits = [each for each in node.input if each[0] == "^"]
+            draft.definition.node_def[-1].input.extend(waits)
+            node.input.append(spy)
+            return [spy]
 
         def look(arrays: list[Array]) -> None:
-            taken, given = arrays[: len(inputs)], arrays[len(inputs) :]
-            if raises or is_birth(taken, given):
-                op = KeptOp(node.op, attributes.of_node(node), taken, given)
-                self._listener.op_failed(name, node.name, op)
+            self._listener.op_ends(name, node, arrays[: len(inputs)], arrays[len(inputs) :])
 
-        spy = self._spy(draft, types, inputs if raises else inputs + outputs, look)
-        node.input.extend([spy] * raises)
-        return [spy]
+        is_able = gives_floats and node.op not in _MOVES
+        return [self._spy(draft, types, inputs + outputs, look)] if is_able else []
 
     def _spy(
         self, draft: Nodes, types: dict[str, Any], tensors: list[str], look: Callable[..., None]
@@ -89,14 +97,24 @@ class Spies:
 
 
 def _needed(definition: Any) -> list[Any]:
-    """A spy would make any other node run, which might raise."""
+    """In an order in which they can run. A spy would make any other run too, which might raise."""
     nodes = {node.name: node for node in definition.node_def}
     due, needed = [*definition.ret.values(), *definition.control_ret.values()], set()
     while due:
         if (name := source_of(due.pop())[0]) in nodes and name not in needed:
             needed.add(name)
             due += nodes[name].input
-    return [node for name, node in nodes.items() if name in needed]
+    sources = {name: {source_of(each)[0] for each in nodes[name].input} & needed for name in needed}
+    sorter, places = TopologicalSorter(sources), {name: at for at, name in enumerate(nodes)}
+    ready: list[tuple[int, str]] = []
+    order = []
+    sorter.prepare()
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heapq.heappush(ready, (places[name], name))
+        order.append(heapq.heappop(ready)[1])
+        sorter.done(order[-1])
+    return [nodes[name] for name in order]
 
 
 def _outputs(node: Any) -> dict[str, Any]:

@@ -31,7 +31,8 @@ def follow_keras(keras: Any, tell: Tell, patches: Patches) -> None:
     else:
         wrap(optimizer, "apply_gradients", _apply_pairs)
         wrap(keras.optimizers.legacy.Optimizer, "apply_gradients", _apply_pairs)
-        wrap(keras.mixed_precision.LossScaleOptimizer, "get_scaled_loss", _scale_loss)
+        for scaler in keras.mixed_precision.LossScaleOptimizer.__subclasses__():
+            wrap(scaler, "get_scaled_loss", _scale_loss)
     for event, listener in _LISTENERS.items():
         wrap(keras.callbacks.CallbackList, event, functools.partial(_call_back, listener))
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.dump.modes import FAILED_NODE
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.effects import Effects
@@ -101,16 +100,13 @@ class Call:
     results: list[Result] = field(default_factory=list)
     unwrapped: list[Any] = field(default_factory=list)  # Its results, if it returned an Optional,
     wrapped_types: list[Any] = field(default_factory=list)  # and their types.
-    error: str | None = None  # The type of what it raised,
-    raising_node: str | None = None  # and the node that did.
+    error: str | None = None  # The type of what it raised.
 
     def end(
         self, taped: dict[Tape, list[Any]], outputs: list[Any], error: BaseException | None
     ) -> None:
         self.taped, self.results = taped, list(map(Result.of, outputs))
-        if error is not None:
-            named = FAILED_NODE.search(str(error))
-            self.error, self.raising_node = type(error).__name__, named[1] if named else None
+        self.error = None if error is None else type(error).__name__
 
     def unwrap(self, optional: Any, contents: list[Any]) -> None:
         if [internals.tensor_id(optional)] == [result.tensor_id for result in self.results]:

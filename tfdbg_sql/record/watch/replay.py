@@ -31,11 +31,10 @@ class Replay:
         self.has_other_kinds = False  # Whether a result was non-finite only here, or only there.
         self.has_other_values = False
         self.has_bad_result = False
-        self.has_invented = (
-            False  # Whether it came to a non-finite result that the program did not.
-        )
+        self.has_invented = False  # A non-finite result that the program did not come to.
         self._given: Values = {}
         self.is_random = False
+        self.error = ""  # The message of the last call that raised.
 
     def run(self, call: Call, through: Callable[[str, Run], list[Any]] | None = None) -> list[Any]:
         """The call's results; none if it raised. `through` may run another function for it."""
@@ -52,8 +51,8 @@ class Replay:
 
         try:
             outputs = through(invocation.name, run) if through else run(invocation.name, 0)
-        except tf.errors.OpError:
-            outputs = []
+        except tf.errors.OpError as error:
+            outputs, self.error = [], error.message
         self._compare(call, outputs)
         return outputs
 

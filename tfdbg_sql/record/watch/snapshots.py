@@ -77,7 +77,10 @@ def _read_together(variables: list[Variable], handles: dict[Variable, Any]) -> V
     if "CPU" not in variables[0].device:
         with tf.device("CPU:0"):
             values = tf.raw_ops.IdentityN(input=values)
-    return dict(zip(variables, values, strict=True))
+    # One that a function is about to initialise may read as empty, where others raise.
+    has_value = tf.raw_ops.VarIsInitializedOp
+    pairs = zip(variables, values, strict=True)
+    return {v: x for v, x in pairs if internals.size(x) or has_value(resource=handles[v])}
 
 
 def stand_in(variable: Variable, value: Any) -> Any:

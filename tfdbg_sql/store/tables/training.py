@@ -39,6 +39,13 @@ table(
 )
 
 table(
+    "name_links",
+    "The name of a variable, with its layers numbered as in `layer_links`.",
+    ("variable_id", "BIGINT", "TensorFlow's id of its handle."),
+    ("name", "VARCHAR", "Its path, such as model/dense/kernel."),
+)
+
+table(
     "weight_links",
     "What an optimizer did to a variable in one step.",
     STEP,

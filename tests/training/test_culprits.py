@@ -1,0 +1,181 @@
+"""`explain` names the guilty rows only where it can tell, and `repro` shows the same harm."""
+
+import runpy
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+
+from tests.commands import run
+from tfdbg_sql.errors import TfdbgSqlError
+
+pytestmark = pytest.mark.slow
+
+SIZE = 8  # Of the batch and of the features alike, so that no shape tells which axis is which.
+
+
+def data(bad=-1.0):
+    """Row 5 of batch 3 has the bad value, in column 2."""
+    x = np.random.default_rng(0).uniform(1, 2, (6 * SIZE, SIZE)).astype("float32")
+    x[3 * SIZE + 5, 2] = bad
+    return x
+
+
+class Log(layers.Layer):
+    def call(self, x):
+        return tf.math.log(x)
+
+
+@pytest.mark.parametrize(
+    ("watch", "options"),
+    [(False, {"steps_per_execution": 2}), (True, {"jit_compile": True})],
+    ids=["in_twos", "watched_xla"],
+)
+def test_a_row_of_shuffled_data_and_its_repro(recorded, warehouse, tmp_path, capfd, watch, options):
+    x = data()
+    with recorded(watch=watch):
+        keras.utils.set_random_seed(1)
+        model = keras.Sequential(
+            [keras.Input((SIZE,)), Log(name="log"), layers.Dense(1, name="out")]
+        )
+        model.compile(keras.optimizers.SGD(0.1), "mse", **options)
+        model.fit(x, x[:, :1], batch_size=SIZE, verbose=0)
+
+    origin = warehouse.explain("run").origin
+    assert (origin.layer, origin.phase, origin.epoch, origin.data_rows) == (
+        "log",
+        "forward",
+        0,
+        [29],
+    )
+    written = warehouse.repro("run", tmp_path / "repro")
+    assert (written["step"], written["caveats"]) == (origin.step, [])
+    batch, weights = (np.load(tmp_path / "repro" / f"{name}.npz") for name in ("batch", "weights"))
+    np.testing.assert_array_equal(batch["x"][origin.rows], x[[29]])
+    kernel = weights[next(name for name in weights if name.endswith("out/kernel"))]
+    then = f"step = {origin.step} AND variable LIKE '%kernel'"
+    before = f"SELECT weight_norm FROM weight_steps WHERE {then}"
+    assert warehouse.sql(before).tuples() == [(pytest.approx(np.linalg.norm(kernel)),)]
+    script = tmp_path / "repro" / "repro.py"
+    runpy.run_path(str(script))
+    assert f"nan at [{origin.rows[0]}, 2] from -1.0" in capfd.readouterr().out
+    assert "tfdbg" not in script.read_text()
+    with pytest.raises(TfdbgSqlError, match="exists"):
+        warehouse.repro("run", tmp_path / "repro")
+
+
+# What is done to a batch before its logarithm is taken, and the rows that may then be blamed.
+FLOWS = {
+    "as_it_is": (lambda x: x, [5]),
+    "by_rows": (lambda x: tf.tile(tf.reduce_min(x, axis=1)[:, None], [1, SIZE]), [5]),
+    "flattened": (lambda x: tf.reshape(x, [-1]), [5]),
+    "by_columns": (lambda x: tf.tile(tf.reduce_min(x, axis=0)[:, None], [1, SIZE]), None),
+    "transposed": (tf.transpose, None),
+    "reversed": (lambda x: x[::-1], None),
+    "one_row": (lambda x: tf.tile(x[5][:, None], [1, SIZE]), None),
+    "permuted": (lambda x: tf.gather(x, tf.roll(tf.range(SIZE), 1, 0)), None),
+    "rotated": (lambda x: tf.concat([x[1:], x[:1]], axis=0), None),
+    "all_rows": (lambda x: x * 0 + tf.reduce_min(x), None),
+}
+
+
+@pytest.mark.parametrize(
+    ("flow", "is_eager"),
+    [*((flow, False) for flow in FLOWS), *((flow, True) for flow in ("by_rows", "reversed"))],
+)
+def test_rows_are_named_only_where_they_are_the_batchs(recorded, warehouse, flow, is_eager):
+    change, rows = FLOWS[flow]
+    with recorded():
+        weight = tf.Variable(1.0)
+
+        def train(x):
+            weight.assign(tf.reduce_mean(tf.math.log(change(x))) * weight)
+
+        train = train if is_eager else tf.function(train)
+        for batch in np.split(data(), 6):
+            train(tf.constant(batch))
+
+    report = warehouse.explain("run")
+    assert (report.origin.op_type, report.origin.step, report.origin.rows) == ("Log", 3, rows)
+    assert [", -1, " in example for example in report.examples] == [True] * bool(rows)
+
+
+@pytest.mark.parametrize(("outlier", "growth", "rows"), [(200.0, 1.0, [5]), (2.2, 3.45, None)])
+def test_an_overflow_blames_only_a_row_that_stands_out(recorded, warehouse, outlier, growth, rows):
+    with recorded():
+        weight = tf.Variable(1.0)
+
+        @tf.function
+        def train(x):
+            loss = tf.reduce_max(tf.exp(x * weight))
+            weight.assign(weight * growth)
+            return loss
+
+        for batch in np.split(data(outlier), 6)[:4]:
+            train(batch)
+
+    origin = warehouse.explain("run").origin
+    assert (origin.op_type, origin.step, origin.rows) == ("Exp", 3, rows)
+
+
+def test_a_bad_batch_has_its_input_and_column(recorded, warehouse, tmp_path, capfd):
+    given = {"age": data(1.0), "income": data(np.nan)}
+    with recorded():
+        inputs = {name: keras.Input((SIZE,), name=name) for name in given}
+        model = keras.Model(inputs, layers.Dense(1)(inputs["age"] + inputs["income"]))
+        model.compile("sgd", "mse")
+        model.fit(given, given["age"][:, 0], batch_size=SIZE, shuffle=False, verbose=0)
+
+    report = warehouse.explain("run")
+    assert (report.origin.step, report.origin.rows, report.origin.data_rows) == (3, [5], [29])
+    assert report.reason.endswith("It is in `x['income']`, column 2, row 5 of the batch.")
+    assert run(warehouse, "repro", "run", tmp_path / "repro").exit_code == 0
+    runpy.run_path(str(tmp_path / "repro" / "repro.py"))
+    assert "nan at [5, 2]" in capfd.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_constant_beyond_float16(recorded, warehouse):
+    @tf.function
+    def masked(padding):
+        return tf.reduce_sum(padding * -1e9)
+
+    @tf.function
+    def on_purpose(padding):
+        return tf.reduce_sum(padding * float("-inf"))
+
+    for function in (masked, on_purpose):
+        with recorded(function.__name__):
+            function(tf.constant([0, 1], tf.float16))
+
+    assert warehouse.explain("masked").reason.startswith("The constant 1e9 at test_culprits.py")
+    assert "float16" not in warehouse.explain("on_purpose").reason
+
+
+@pytest.mark.parametrize("is_hidden", [True, False])
+def test_a_where_that_hides_a_value_from_the_loss_only(recorded, warehouse, is_hidden):
+    with recorded():
+        weight = tf.Variable([-1.0, 4.0])
+
+        @tf.function
+        def train():
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(tf.where(weight > (0 if is_hidden else -5), weight**1.5, 0.0))
+            weight.assign_sub(tape.gradient(loss, weight))
+
+        train()
+
+    assert ("tf.where(ok, f(tf.where(" in warehouse.explain("run").reason) == is_hidden
+
+
+def test_repro_says_why_it_has_nothing(warehouse_of, tmp_path):
+    warehouse = warehouse_of("log_of_zero", "loop_v2")
+    with pytest.raises(
+        TfdbgSqlError, match="did not keep its batch and weights: only `tfdbg-sql record`"
+    ):
+        warehouse.repro("log_of_zero", tmp_path / "repro")
+    with pytest.raises(TfdbgSqlError, match="no harm to reproduce"):
+        warehouse.repro("loop_v2", tmp_path / "repro")
+    assert not (tmp_path / "repro").exists()

@@ -1,0 +1,131 @@
+"""Each op has the layer that the user made, its phase, and the user's own line."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+
+from tests.record.dumps import tensorflows_recording
+
+pytestmark = pytest.mark.slow
+
+X = np.random.default_rng(0).normal(size=(4, 3, 2)).astype("float32")
+
+
+def fit(model):
+    model.compile("sgd", "mse", metrics=["mae"], jit_compile=False)
+    model.fit(X, X[:, 0, :1], verbose=0)
+
+
+def rows(warehouse, sql):
+    return set(warehouse.sql(sql).tuples())
+
+
+class Block(layers.Layer):
+    def __init__(self, name):
+        super().__init__(name=name)
+        self.inner = layers.Dense(2, name="inner")
+
+    def call(self, x):
+        return tf.sin(self.inner(x))  # block
+
+
+def test_a_functional_model_with_nested_shared_and_recurrent_layers(recorded, warehouse, line_of):
+    with recorded():
+        x = keras.Input((3, 2))
+        shared = layers.Dense(2, name="shared")  # shared
+        y = Block("upper")(Block("lower")(shared(shared(x))))
+        y = layers.GRU(1, name="memory")(y)  # gru
+        fit(keras.Model(x, y, name="net"))
+
+    products = "FROM tensors WHERE op_type = 'MatMul' OR op_type LIKE 'BatchMatMul%'"
+    places = {
+        ("net/shared", "Dense", line_of("shared")),
+        ("net/lower/inner", "Dense", line_of("block")),
+        ("net/upper/inner", "Dense", line_of("block")),
+        ("net/memory", "GRU", line_of("gru")),
+    }
+    columns = "phase, layer_path, layer_class, coalesce(forward_line, line)"
+    expected = {(phase, *place) for phase in ("forward", "backward") for place in places}
+    assert rows(warehouse, f"SELECT {columns} {products}") == expected
+    phases = {"data", "forward", "loss", "backward", "update", "metric"}
+    assert rows(warehouse, "SELECT phase FROM tensors") >= {(phase,) for phase in phases}
+    assert rows(warehouse, "SELECT phase FROM tensors WHERE op_type = 'Abs'") == {("metric",)}
+    made = "SELECT line, config ->> 'units' FROM layers WHERE layer = 'memory'"
+    assert rows(warehouse, made) == {(line_of("gru"), "1")}
+    owners = rows(warehouse, "SELECT layer_path FROM weight_steps")
+    assert owners == {place[:1] for place in places}
+
+
+class Pair(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = layers.Dense(2), layers.Dense(1)
+
+    def call(self, x):
+        hidden = self.first(x[:, 0])  # first
+        return self.second(hidden)  # second
+
+
+def test_names_hold_across_runs_though_keras_counts_on(recorded, warehouse, line_of):
+    for name in ("one", "two"):
+        with recorded(name):
+            fit(Pair())
+
+    for run in ("one", "two"):
+        forward = f"FROM tensors WHERE run = '{run}' AND op_type = 'MatMul' AND phase = 'forward'"
+        places = {("pair/dense", line_of("first")), ("pair/dense_1", line_of("second"))}
+        assert rows(warehouse, f"SELECT layer_path, line {forward}") == places
+        kernels = (
+            f"SELECT variable FROM weight_steps WHERE run = '{run}' AND variable LIKE '%kernel'"
+        )
+        assert rows(warehouse, kernels) == {("pair/dense/kernel",), ("pair/dense_1/kernel",)}
+
+
+class Scale(tf.Module):
+    def __init__(self, name):
+        super().__init__(name=name)
+        self.factor = tf.Variable(2.0)
+
+    def __call__(self, x):
+        return tf.tanh(x * self.factor)
+
+
+@pytest.mark.parametrize("wrap", [tf.function, lambda train: train], ids=["function", "eager"])
+def test_modules_in_a_loop_of_the_users(recorded, warehouse, wrap):
+    with recorded():
+        early, late = Scale("early"), Scale("late")
+
+        @wrap
+        def train(x):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(tf.square(late(early(x))))
+            for module, gradient in zip(
+                (early, late), tape.gradient(loss, [early.factor, late.factor]), strict=True
+            ):
+                module.factor.assign_sub(gradient / 10)
+
+        for _ in range(2):
+            train(X)
+
+    wanted = "op_type IN ('Tanh', 'TanhGrad', 'Square', 'RealDiv')"
+    assert rows(warehouse, f"SELECT op_type, layer, phase FROM tensors WHERE {wanted}") == {
+        *(("Tanh", name, "forward") for name in ("early", "late")),
+        *(("TanhGrad", name, "backward") for name in ("early", "late")),
+        ("Square", None, "loss"),
+        ("RealDiv", None, "update"),
+    }
+
+
+def test_tensorflows_own_dump_has_what_the_name_scopes_tell(tmp_path, warehouse):
+    parts = [keras.Input((3, 2)), layers.Flatten(), Block("block"), layers.Dense(1, name="out")]
+    with tensorflows_recording(tmp_path / "run"):
+        fit(keras.Sequential(parts, name="net"))
+    warehouse.ingest(tmp_path / "run")
+
+    found = rows(warehouse, "SELECT layer, phase FROM tensors WHERE op_type = 'MatMul'")
+    assert found == {
+        (layer, phase) for layer in ("inner", "out") for phase in ("forward", "backward")
+    }
+    assert rows(warehouse, "SELECT basis FROM layers") == {("inferred: by name scope",)}
