@@ -7,10 +7,9 @@ given AS (
     SELECT run_id, 'tags.' || unnest(map_keys(tags)), unnest(map_values(tags)) FROM runs
 ),
 varying AS (
-    SELECT name FROM given WHERE name <> 'tags.command' GROUP BY name
+    -- The whole command line says no more than its parts do.
+    SELECT name FROM given WHERE name NOT IN ('tags.command', 'arguments') GROUP BY name
     HAVING count(DISTINCT value) > 1 OR count(*) < (SELECT count(*) FROM runs)
 )
 SELECT r.run_id, v.name, g.value
-FROM runs AS r CROSS JOIN varying AS v LEFT JOIN given AS g ON g.run_id = r.run_id AND g.name = v.name
--- The whole command line says no more than its options do.
-WHERE v.name <> 'arguments' OR NOT EXISTS (FROM varying WHERE name LIKE 'arguments.%');
+FROM runs AS r CROSS JOIN varying AS v LEFT JOIN given AS g ON g.run_id = r.run_id AND g.name = v.name;

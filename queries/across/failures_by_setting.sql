@@ -4,14 +4,14 @@
 -- column: setting | A hyperparameter, or a tag.
 -- column: condition | Such as `>= 0.1` or `= SGD`.
 -- column: run_count | Runs that meet it.
--- column: failed_count | Those of them that have a first finding in `sweep`.
+-- column: failed_count | Those of them that have a first finding in `sweep`, or an exit status.
 -- column: other_run_count | Runs that do not meet it.
 -- column: other_failed_count | Those of them that failed.
 -- column: correlation | Between meeting it and failing: 1 if just these runs failed.
 
 WITH settings AS MATERIALIZED (
     SELECT s.name, coalesce(s.value, 'unset') AS value, try_cast(s.value AS DOUBLE) AS number,
-           o.first_finding IS NOT NULL AS has_failed
+           o.first_finding IS NOT NULL OR coalesce(o.seen LIKE '%exited with%', false) AS has_failed
     FROM internal.varying_settings(p_tag := $tag) AS s JOIN internal.run_outcomes AS o USING (run_id)
 ),
 conditions AS (

@@ -29,4 +29,5 @@ WHERE NOT EXISTS (FROM only_traced)
       -- No execution at all is an empty dump, or a Session's.
       SELECT max(if(starts_with(e.op_type, '__'), e.wall_time, 0))
       FROM internal.executions AS e WHERE e.run_id = internal.run_named($run))
+  AND NOT EXISTS (FROM internal.death_links AS d WHERE d.run_id = internal.run_named($run))
   AND NOT EXISTS (FROM internal.doctor_killed($run));

@@ -1,7 +1,7 @@
 -- title: What limits the answers of a run, and the change to the recording that would lift it
 -- use: When an answer is unknown, empty or only suspected. No rows means that nothing limits it.
 -- column: kind | empty, evicted, killed, damaged, missing_files, partial_ingest, recorder_failed,
---   exception, stopped_at_harm, sampled, unwatched, replay_differs, xla, xla_disabled, loop_cut, untraceable,
+--   training_failed, exception, stopped_at_harm, sampled, unwatched, replay_differs, xla, xla_disabled, loop_cut, untraceable,
 --   late_start, untraced_function, workers_missing, op_filter, unsure_steps, eager_only,
 --   no_health, no_source_text or no_user_code.
 -- column: severity | error: the dump is empty or damaged. warning: part of the run is missing or

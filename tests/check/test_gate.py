@@ -11,7 +11,7 @@ from tests import commands
 from tfdbg_sql import TfdbgSqlError
 from tfdbg_sql.analysis.check.config import Ignore, parse_config
 from tfdbg_sql.analysis.check.rules import find_rules
-from tfdbg_sql.analysis.facts import PLACE
+from tfdbg_sql.analysis.places import IN_TRAINING, PLACE
 from tfdbg_sql.query.library import Library
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "comparing-runs.md").read_text()
@@ -32,7 +32,9 @@ def test_json_and_exit_status(check):
     done = check("broadcast", "broadcast_fixed", "--format", "json")
     findings = json.loads(done.stdout)
     assert done.exit_code == 1
-    assert all(f.keys() == {"run", "rule", "severity", "message", *PLACE} for f in findings)
+    assert all(
+        f.keys() == {"run", "rule", "severity", "message", *PLACE, *IN_TRAINING} for f in findings
+    )
     assert [(f["run"], f["rule"]) for f in findings if f["severity"] != "info"] == [
         ("broadcast", "broadcast")
     ]

@@ -21,10 +21,19 @@ def test_replicas_have_the_line_that_set_them_going(tmp_path, warehouse, recorde
         """
         SELECT DISTINCT op_type, split_part(coalesce(forward_code, code), '# ', 2) FROM tensors
         WHERE op_type IN ('Tanh', 'TanhGrad', 'Softplus', 'Elu', 'Erf') OR line IS NULL
+           OR (op_type, phase) = ('Mean', 'loss')
         """
     )
 
     # TensorFlow's recorder hears no other thread, and writes nothing of the line of `strategy.run`.
-    own = {("Elu", "run"), ("Erf", "start")} if recorder == "ours" else {("Elu", "call")}
-    keras = {("Tanh", "fit"), ("TanhGrad", "fit"), ("Tanh", "predict"), ("Softplus", "eager fit")}
-    assert set(rows.tuples()) == keras | own
+    # Nor does it know where a layer was made.
+    expected = {
+        ("Tanh", "fit"),
+        ("TanhGrad", "fit"),
+        ("Tanh", "predict"),
+        ("Softplus", "eager fit"),
+    }
+    expected |= {("Elu", "call")}
+    if recorder == "ours":
+        expected = {(op_type, "made") for op_type, _ in expected} | {("Erf", "start")}
+    assert set(rows.tuples()) == expected | {("Mean", "fit"), ("Mean", "eager fit")}

@@ -179,3 +179,27 @@ def test_repro_says_why_it_has_nothing(warehouse_of, tmp_path):
     with pytest.raises(TfdbgSqlError, match="no harm to reproduce"):
         warehouse.repro("loop_v2", tmp_path / "repro")
     assert not (tmp_path / "repro").exists()
+
+
+def test_a_nan_in_predict_is_not_put_into_training(recorded, warehouse):
+    with recorded(watch=True):
+        model = keras.Sequential([keras.Input((SIZE,)), Log(), layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(data(1.0), data(1.0)[:, 0], batch_size=SIZE, verbose=0)
+        model.predict(data(), batch_size=SIZE, verbose=0)
+
+    report = warehouse.explain("run")
+    origin = report.origin
+    assert (origin.step, origin.epoch, origin.rows, origin.data_rows) == (3, None, [5], None)
+    assert report.reason.startswith("This was in `predict`")
+
+
+def test_the_batch_of_an_eager_step_outlasts_the_write_of_a_seed(recorded, warehouse, tmp_path):
+    with recorded():
+        model = keras.Sequential([keras.Input((SIZE,)), layers.Dropout(0.1), layers.Dense(1)])
+        for x in tf.data.Dataset.from_tensor_slices(data()).batch(SIZE):
+            float(tf.reduce_mean(model(x, training=True)) + tf.reduce_mean(tf.math.log(x)))
+
+    warehouse.repro("run", tmp_path / "repro")
+    [batch] = np.load(tmp_path / "repro" / "batch.npz").values()
+    np.testing.assert_array_equal(batch, np.split(data(), 6)[3])

@@ -24,6 +24,7 @@ def assert_raised(warehouse, error, step, **place):
         "error",
         report.origin.line,
     )
+    assert len(warehouse.query("check_raised", run="run")) == 1
     return report
 
 
@@ -146,7 +147,7 @@ def test_a_run_that_was_cut_or_filtered_says_how_far_it_was_seen(recorded, wareh
     warehouse.ingest(dumps / "unbuffered_sigkill", name="killed")
 
     seen = {row["name"]: row["seen"] for row in warehouse.runs()}
-    assert seen.pop("killed").endswith("where the program was killed, or is still running")
+    assert seen.pop("killed").endswith("which the program was killed, or is still running")
     assert seen == {
         "interrupted": "up to step 2, where the program was interrupted",
         "filtered": "in some op types only",
@@ -169,3 +170,40 @@ def test_the_gist_of_a_message_is_one_short_line():
         == "no"
     )
     assert len(gist("ValueError", "word\n" * 1000)) < 510
+
+
+def test_a_generator_that_raises_has_its_own_line(recorded, warehouse, line_of):
+    def batches():
+        yield X[:4]
+        raise OSError("no such shard")  # generator
+
+    with recorded(raises=tf.errors.UnknownError):
+        for batch in tf.data.Dataset.from_generator(batches, tf.float32):
+            tf.function(tf.square)(batch)
+
+    report = warehouse.explain("run")
+    assert (report.verdict, report.origin.line) == ("raised", line_of("generator"))
+    assert "no such shard" in report.reason
+
+
+def test_a_wrong_shape_at_the_first_trace_has_no_other_finding(recorded, warehouse):
+    with recorded(raises=ValueError):
+        model = keras.Sequential([keras.Input((6,)), layers.Dense(3)])
+        model.compile("sgd", "mse")
+        model.fit(X, X[:, :5], verbose=0)
+
+    assert not warehouse.explain("run").caveats
+    assert [f["rule"] for f in warehouse.check("run") if f["severity"] != "info"] == ["raised"]
+
+
+def test_what_came_before_an_unrelated_error_is_not_its_cause(recorded, warehouse):
+    with recorded(raises=ValueError):
+        fixed = Fixed()
+        for _ in range(2):
+            fixed(X[:4] * 1)
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            fixed(X * 1)
+        np.zeros(7).reshape(2, 2)
+
+    report = warehouse.explain("run")
+    assert (report.origin.layer, report.reason.split()[0]) == (None, "ValueError:")

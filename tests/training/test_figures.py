@@ -6,7 +6,6 @@ import pytest
 import tensorflow as tf
 
 import tfdbg_sql
-from tfdbg_sql.errors import TfdbgSqlError
 
 pytestmark = pytest.mark.slow
 
@@ -158,10 +157,15 @@ def test_validation_a_schedule_and_the_settings(recorded, warehouse, monkeypatch
         assert found.tuples() == [(0, 0), (1, 0), (2, 1), (3, 1)]
     outputs = warehouse.sql("SELECT shape FROM layer_steps WHERE layer = 'hidden'").tuples()
     assert outputs == [([12, 4],)] * 4
+    paths = [
+        path.split("/")[1:] for (path,) in warehouse.sql("SELECT layer_path FROM layers").tuples()
+    ]
+    assert paths == [[], ["hidden"], ["out"]]
     settings = dict(warehouse.sql("SELECT name, value FROM hyperparameters").tuples())
     assert settings.items() >= {
         ("batch_size", "12"),
         ("loss", "mse"),
+        ("steps_per_execution", "1"),
         ("optimizer", "SGD"),
         ("optimizer.learning_rate", "ExponentialDecay"),
         ("optimizer.learning_rate.decay_rate", "0.5"),
@@ -183,10 +187,39 @@ def test_log_in_python_and_in_a_function(recorded, warehouse):
         for number in range(3):
             tfdbg_sql.log("result", step(tf.constant(float(number))))
             tfdbg_sql.log("it's plain", number / 2)
-        with pytest.raises(TfdbgSqlError, match="one number"):
-            tfdbg_sql.log("vector", [1, 2])
+        tfdbg_sql.log("ignored", [1, 2])
 
     assert values(warehouse, "doubled") == [(0, 0), (1, 2), (2, 4)]
     assert values(warehouse, "result") == [(0, 1), (1, 2), (2, 3)]
     assert values(warehouse, "it's plain") == [(0, 0), (1, 0.5), (2, 1)]
     assert not values(warehouse, "ignored")
+
+
+class OwnStep(keras.Sequential):
+    def __init__(self):
+        super().__init__([keras.Input((3,)), keras.layers.Dense(1)])
+        self.tracker = keras.metrics.Mean(name="loss")
+
+    @property
+    def metrics(self):
+        return [self.tracker]
+
+    def train_step(self, data):
+        self.tracker.update_state(tf.reduce_mean(data[1]))
+        return {"loss": self.tracker.result()}
+
+
+def test_a_watched_fit_leaves_out_what_its_means_no_longer_tell(recorded, warehouse):
+    losses = np.repeat([2, 3e10, 1, 1], BATCH).astype("float32")
+    with recorded(watch=True):
+        model = OwnStep()
+        model.compile("sgd")
+        warm_up = keras.callbacks.LambdaCallback(
+            on_train_batch_begin=lambda step, _: model.optimizer.learning_rate.assign(step)
+        )
+        batches = tf.data.Dataset.from_tensor_slices((X[:16], losses)).batch(BATCH)
+        model.fit(batches, callbacks=[warm_up], verbose=0)
+
+    assert values(warehouse, "loss") == [(0, 2), (1, pytest.approx(3e10))]
+    assert values(warehouse, "learning_rate") == [(step, step) for step in range(4)]
+    assert not warehouse.sql("FROM hyperparameters WHERE name = 'batch_size'")

@@ -76,7 +76,8 @@ def test_a_sweep(sweep):
     ]
 
 
-def test_the_readme_shows_the_real_end_of_a_recording(tmp_path, capsys):
+def test_the_readme_shows_the_real_end_of_a_recording(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     with tfdbg_sql.record(tmp_path / "dump", name="price", db=tmp_path / "price.duckdb"):
         runpy.run_path(str(ROOT / "examples" / "price_model.py"))
 

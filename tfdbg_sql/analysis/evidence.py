@@ -6,7 +6,7 @@ import json
 import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,7 @@ class Moment:
     step: int
     weights: Part
     batch: Part
+    is_training: bool
     ops: list[Part] = field(default_factory=list)
 
 
@@ -68,10 +69,26 @@ def moments(run: RunTables) -> list[Moment]:
             said = json.loads(text)
             part = parts[said["role"]] = Part(run, event_id, said)
             if said["role"] == "batch":
-                found.append(Moment(execution_id, step + said["nth"], parts.pop("weights"), part))
+                when = execution_id, step + said["nth"]
+                is_training = not outside_training(run, execution_id)
+                found.append(Moment(*when, parts.pop("weights"), part, is_training))
             elif said["role"] == "op" and found[-1].execution_id == execution_id:
                 found[-1].ops.append(part)
     return found
+
+
+def outside_training(
+    run: RunTables, execution_id: int | None
+) -> Literal["validation", "evaluate", "predict"] | None:
+    """What Keras made this call for, if not to train."""
+    joined = "execution_links JOIN internal.counter_links USING (run_id, counter_id)"
+    call = f"execution_id = {execution_id or -1}"
+    for name, source in run.rows("coalesce(function_name, ''), step_source", joined, call):
+        if name.endswith(("(predict)", "predict_function")):
+            return "predict"
+        if name.endswith(("(evaluate)", "test_function")):
+            return "validation" if source == "recorded" else "evaluate"
+    return None
 
 
 def nonfinite(array: Array) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ def explain(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Name the layer, line and step that made a harmful NaN or infinity, or an exception."""
+    """Name the layer, line and step of a harmful NaN or a crash."""
     report = options.warehouse(db, wait).explain(run)
     print_report(report, format, print_explanation, "explanation", f"Run {report.run}")
 
@@ -31,7 +31,7 @@ def repro(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Write the guilty batch and the weights before it, with a script that shows the harm."""
+    """Write the guilty batch, the weights, and a script to show it."""
 
     def on_screen(report: dict[str, Any]) -> None:
         show(aligned(report["files"].items()))

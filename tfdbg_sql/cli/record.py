@@ -51,7 +51,7 @@ def record(
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Run a TensorFlow script, record it, and explain and check the recording.
+    """Run and record a TensorFlow script; explain and check it.
 
     The script needs no change. The exit status is the script's.
     """

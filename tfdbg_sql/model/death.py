@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfdbg_sql.dump.modes import FAILED_NODE
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.code import LOST_FRAME, Code, Frame, Stack
 from tfdbg_sql.model.edges import Call
 from tfdbg_sql.model.executions import EagerOp
@@ -13,6 +14,7 @@ from tfdbg_sql.model.layers import layer_columns
 from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.store.rows import Row
 
+_PRINTED_FRAME = re.compile(r'File "(.*)", line ([1-9]\d*)')
 _FAILED_EXECUTION = re.compile(r"\[Op:([^]\s]+)\]")
 
 
@@ -43,6 +45,8 @@ def death_rows(
         step = int(steps.steps[last]) + is_later
         step = step if step or any(map(_trains, executions.ops)) else None
     frame = _frame(stack, in_layer)
+    if op and op.type in traits.PYTHON_CALL and (own := _frame_in_message(message, code)):
+        frame, op, executed, callee = own, None, None, None
     yield {
         "error_type": said["type"],
         "message": message,
@@ -90,6 +94,14 @@ def _frame(stack: Stack, in_layer: Stack) -> Frame:
     """Keras takes its own frames out of a traceback, which tell that a model ran a layer."""
     is_within_keras = stack.user_frame is LOST_FRAME or stack.user_frame in in_layer.frames
     return in_layer.user_frame if in_layer.layers and is_within_keras else stack.user_frame
+
+
+def _frame_in_message(message: str, code: Code) -> Frame | None:
+    """Of Python that an op calls, such as a generator, only the message has the traceback."""
+    for path, line in _PRINTED_FRAME.findall(message.partition("Traceback (most")[2])[::-1]:
+        if text := code.user_texts.get(path, [])[int(line) - 1 :]:
+            return LOST_FRAME._replace(file_path=path, line=int(line), code=text[0].strip())
+    return None
 
 
 def _graphs_run(callee: Graph | None, graphs: Graphs, calls: list[Call], reads: bool) -> set[Graph]:

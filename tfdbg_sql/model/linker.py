@@ -14,7 +14,11 @@ from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.model.infer.batches import Batches
 from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
 from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
-from tfdbg_sql.model.infer.recorded_steps import has_recorded_step, steps_are_batches
+from tfdbg_sql.model.infer.recorded_steps import (
+    has_recorded_step,
+    is_counted_by_watcher,
+    steps_are_batches,
+)
 from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
@@ -54,7 +58,10 @@ class RunLinker:
         stepped = run.rows("DISTINCT internal.set_of(tensor_id)", "traces", "event_step <> 0")
         self._sets_with_trace_steps = {set_id for (set_id,) in stepped}
         is_recorded = has_recorded_step(run, executions, self._sets_with_trace_steps)
-        self._steps = ExecutionSteps(executions, self._code, self._counters, is_recorded)
+        is_counted = is_counted_by_watcher(run, executions)
+        self._steps = ExecutionSteps(
+            executions, self._code, self._counters, is_recorded, is_counted
+        )
         place_in_training(self._graphs, self._eager, has_layers=bool(layers))
         self._training = Training(notes, self._code, self._graphs, self._eager, self._steps)
         self._calls = Calls(self._steps, self._code.frame_times)

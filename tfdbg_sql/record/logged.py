@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.session import Session
 
 
@@ -11,13 +10,8 @@ def log(name: str, value: Any) -> None:
 
     Within a `tf.function` it is added for the steps that are traced.
     """
-    if Session.current is None or (recorder := Session.current.recorder) is None:
-        return
-    from tfdbg_sql.record.training.observer import is_number
-
-    if not isinstance(name, str) or not is_number(value):
-        raise TfdbgSqlError(f"log needs a name and one number, not {name!r:.80} and {value!r:.80}")
-    recorder.observe(lambda observer: observer.log(name, value))
+    if Session.current and (recorder := Session.current.recorder):
+        recorder.observe(lambda observer: observer.log(str(name), value))
 
 
 vars(log)["autograph_info__"] = None  # So that a `tf.function` calls it as it is.

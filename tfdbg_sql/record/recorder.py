@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals
-from tfdbg_sql.record.death import write_error
+from tfdbg_sql.record.death import is_of_a_step, write_error
 from tfdbg_sql.record.evidence.bystander import Bystander
 from tfdbg_sql.record.evidence.inquest import Inquests
 from tfdbg_sql.record.evidence.witness import Witness
@@ -124,7 +124,10 @@ class Recorder:
             try:
                 tell(self._observer)
             except Exception as error:
-                self._observer = None
+                observer, self._observer = self._observer, None
+                with contextlib.suppress(Exception):
+                    self._open().writer.note("training_failed", repr(error))
+                    observer.write_rows()
                 notify(f"Warning: losses, norms and settings are not noted from here on. {error!r}")
 
     def _when(self) -> str:
@@ -140,10 +143,8 @@ class Recorder:
 
     def _is_the_programs(self, op_type: str) -> bool:
         """A reading may be the first to bring into a graph a variable that the program uses."""
-        if self._observer is None:
-            return True
-        self._observer.failed_in = None
-        return not self._observer.thread.is_measuring or op_type == "Placeholder"
+        is_measuring = self._observer and self._observer.thread.is_measuring
+        return not is_measuring or op_type == "Placeholder"
 
     @_spares_the_program
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
@@ -158,7 +159,7 @@ class Recorder:
         witnessed = witness and self._witness_begins(witness, invocation, entry)
 
         def run(function: str, extra: int) -> list[Any]:
-            function = witness.keeping(name, function) if witness else function
+            function = (witness and self._keeping(witness, name, function)) or function
             return invocation.run(function, invocation.inputs, extra)
 
         tracing = self._opened if self.is_on and not isinstance(entry, Call) else None
@@ -186,6 +187,10 @@ class Recorder:
             return self._clock.step, invocation.name
         with self._aside():
             return self._watcher.begin(invocation)
+
+    @_spares_the_program
+    def _keeping(self, witness: Witness, name: str, twin: str) -> str:
+        return witness.keeping(name, twin)
 
     @_spares_the_program
     def _witness_begins(self, witness: Witness, invocation: Any, step: int) -> Call | None:
@@ -317,13 +322,14 @@ class Recorder:
         if self._observer:
             self._observer.write_rows()
         if error is not None:
-            write_error(
-                writer, error, self._clock.given_step, self._observer and self._observer.failed_in
-            )
+            write_error(writer, error, self._clock.given_step)
         with self._aside():
             if self._watcher:
                 self._watcher.finish(error if isinstance(error, Exception) else None)
             if self._bystander:
-                self._bystander.finish(has_failed=isinstance(error, Exception))
+                is_in_step = isinstance(error, Exception) and (
+                    self._clock.is_in_fit or is_of_a_step(error)
+                )
+                self._bystander.finish(has_failed=is_in_step)
         writer.note("finished", "true")
         writer.flush()

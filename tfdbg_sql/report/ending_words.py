@@ -39,19 +39,21 @@ def _cut(extent: Extent, death: Death | None) -> Iterator[str]:
         ending = extent["ending"] or "was killed, or is still running"
         what = _CUTS[extent["cut"]].format(ending=ending, error=death and death["type"])
         step = extent["last_step"]
-        yield f"until {what}" if step is None else f"up to step {step:,}, where {what}"
+        then = "after which" if extent["cut"] == "killed" else "where"
+        yield f"until {what}" if step is None else f"up to step {step:,}, {then} {what}"
 
 
 def _sentences(death: Death, facts: Facts) -> Iterator[str]:
     if "outside" in death:
         noun, value, limit = death["outside"]
         guilty = facts.get("examples", []) if facts["verdict"] == "raised" else []
-        holder = (
-            f"{blamed_rows(guilty)} {'have' if guilty[1:] else 'has'}" if guilty else "there is"
-        )
+        holder = blamed_rows(guilty) + " has" if guilty else "the op was given"
+        held = f"the {noun} {value}"
+        if guilty[1:]:
+            holder, held = f"{blamed_rows(guilty)} have", f"values out of range, such as {held}"
         things = f"{limit:,} classes" if noun == "label" else f"{limit:,} entries to look up"
         valid = f"there are {things}, from 0 to {limit - 1:,}"
-        yield f"{holder.capitalize()} the {noun} {value}, and {valid}."
+        yield f"{holder.capitalize()} {held}, and {valid}."
     if "batch_rows" in death:
         now, before = death["batch_rows"]
         yield f"This batch has {counted(now, 'row')}, those before had {before:,}."

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from typer import style
 
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.explanation import Explanation, Place
 from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
@@ -60,10 +61,12 @@ def _heading(report: Explanation) -> Iterator[str]:
     origin, verdict = report.origin, coloured(report.verdict.upper().ljust(len(_MARGIN)))
     if origin is None:
         what = (
-            "No NaN or infinity did harm" if report.verdict == "clean" else "The dump cannot tell"
+            "No NaN or infinity did harm in"
+            if report.verdict == "clean"
+            else "The dump cannot tell of"
         )
         seen = f", seen {report.seen}" if report.seen else ""
-        first, *more = _paragraphs(f"{what} in run {report.run}{seen}")
+        first, *more = _paragraphs(f"{what} run {report.run}{seen}")
         yield verdict + style(first, bold=True)
         yield from (_MARGIN + style(line, bold=True) for line in more)
         return
@@ -95,6 +98,8 @@ def _subject(place: Place) -> str:
         return f"A call of {place.function_name}"
     if place.op_type == "Placeholder":
         return f"The argument {place.op_name}"
+    if (place.op_type or "") in traits.ITERATOR_READ and not place.is_gradient:
+        return f"The batch ({place.op_type})"
     name = place.op_type or place.op_name or "An op"
     return f"{name}, in the gradient of the code" if place.is_gradient else name
 

@@ -62,7 +62,7 @@ _BLINDNESS = {
     ),
     "watch_cut": (
         "The program was killed, or is still running, so its last few steps were never looked at. "
-        "No harm shows in those before.",
+        "No harm shows in any before.",
         "Let it end by itself or by Ctrl-C, or record it without --watch and --every.",
     ),
     "search_failed": (
@@ -180,6 +180,11 @@ _NOTES = {
     "via": "through {detail}, which has no trace",
     "unrecorded": "not recorded",
 }
+_OUTSIDE_TRAINING = {
+    "validation": "This was in the validation after that step, whose batches `iteration` counts.",
+    "evaluate": "This was in `evaluate`, and not in training: the step counts its batches.",
+    "predict": "This was in `predict`, and not in training: the step counts its batches.",
+}
 SEE_GROWTH = f"{_RECORD} to see when the values began to grow."
 
 
@@ -193,6 +198,8 @@ def verdict_row(facts: Facts) -> dict[str, Any]:
         advice = _IN_FULL
     if "origin" in facts:
         reason = " ".join([*_narrowing(facts["origin"]), _capital(reason), *_circumstances(facts)])
+    if purpose := facts.get("outside_training"):
+        reason = f"{_OUTSIDE_TRAINING[purpose]} {_capital(reason)}"
     death, ends = facts.get("death"), list(map(_harm, harms))
     if death and facts["verdict"] != "raised":
         ends.append(f"Then the program ended with {ending_words.error_line(death)}")

@@ -34,7 +34,7 @@ def print_outcome(outcome: Outcome) -> None:
     show(["", *section("Check", *_findings(outcome))])
     if outcome.can_repro:
         show(
-            section("Repro", f"tfdbg-sql repro {report.run} DIR writes the batch and the weights.")
+            section("Repro", f"tfdbg-sql repro {report.run} DIR writes what was kept of that step.")
         )
 
 
@@ -42,7 +42,7 @@ def _loss(row: Row) -> str:
     first, last = (
         f"{number(row[f'{end}_value'])} at step {row[f'{end}_step']:,}" for end in ("first", "last")
     )
-    span = first if row["first_step"] == row["last_step"] else f"{first}, {last}"
+    span = first if row["first_step"] == row["last_step"] else f"From {first} to {last}"
     return span if row["split"] == "train" else f"{span}, in validation"
 
 

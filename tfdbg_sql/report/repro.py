@@ -74,7 +74,7 @@ def _files(kept: Kept) -> Iterator[_File]:
 def _caveats(kept: Kept, has_script: bool) -> Iterator[str]:
     parts = kept.parts
     if "batch" not in parts:
-        yield "The run did not keep the batch: it was no argument, and came from no dataset."
+        yield "The run did not keep the batch: the step took none, or ended before it had one."
     if not has_script:
         yield f"There is no script, since the op's inputs were not kept: {_why_no_op(kept)}."
     for role, part in parts.items():
@@ -90,7 +90,9 @@ def _is_exact(part: Part) -> bool:
 
 def _why_no_op(kept: Kept) -> str:
     if kept.origin["verdict"] == "raised":
-        return "they are kept only of an op in a graph that takes no variable"
+        return (
+            "of an op that raises they are not, if it is eager, is in tf.data or takes a variable"
+        )
     return "they were too large, or it did not fail again in a replay, which is without XLA"
 
 
@@ -100,6 +102,8 @@ def _why_nothing(kept: Kept) -> str:
         return f"run {run} has no harm to reproduce: `explain` says {verdict}"
     if kept.notes.get("mode") not in _KEEPING_MODES or "format" not in kept.notes:
         why = "only `tfdbg-sql record` does, in its default mode or FULL_TENSOR; record it anew"
+    elif kept.origin["phase"] == "data":
+        why = "the harm came in the input pipeline, before there was a batch"
     elif verdict == "raised" and kept.origin["op_id"] is None:
         why = "the exception did not come from a step that was under way"
     else:

@@ -9,7 +9,8 @@ from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.terminal import safe
 from tfdbg_sql.report.words import file_name
 
-_OF_OP = """{heading}
+_OF_OP = """# coding: utf-8
+{heading}
 
 from pathlib import Path
 
@@ -28,7 +29,8 @@ for output in (each.numpy() for each in tf.nest.flatten(result) if each.dtype.is
         given = [str(each.numpy()[at]) for each in inputs if each.shape == output.shape]
         print(f"  {{output[at]}} at {{list(at)}}", *(["from", *given] if given else []))
 """
-_OF_BATCH = """{heading}
+_OF_BATCH = """# coding: utf-8
+{heading}
 
 from pathlib import Path
 

@@ -11,7 +11,7 @@ from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.runner import Row
 
 _RUN_COLUMNS = (
-    *("name", "mode", "tags", "started_at", "tensorflow_version", "status"),
+    *("name", "mode", "tags", "started_at", "tensorflow_version", "status", "seen"),
     *("trace_count", "execution_count"),
 )
 # From this many tensors on, a page does not wait for the panels that read them all.

@@ -16,7 +16,7 @@ strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 
 def compiled(activation, **options):
     with strategy.scope():
-        model = tf.keras.Sequential([tf.keras.Input((3,)), layers.Dense(3, activation)])
+        model = tf.keras.Sequential([tf.keras.Input((3,)), layers.Dense(3, activation)])  # made
         model.compile("adam", "mse", **options)
     return model
 

@@ -4,7 +4,14 @@ from tfdbg_sql.query.runner import Row, Runner
 
 _FACTS = ("mode", "tensorflow_version", "trace_count", "execution_count")
 # What else is only an info has no bearing on a verdict.
-_LIMITING = ("op_filter", "no_user_code", "stopped_at_harm", "sampled", "replay_differs")
+_LIMITING: tuple[str, ...] = (
+    "op_filter",
+    "no_user_code",
+    "stopped_at_harm",
+    "sampled",
+    "replay_differs",
+)
+_LIMITING += ("training_failed",)
 
 
 def examine(runner: Runner, run: str) -> Row:

@@ -40,7 +40,11 @@ def is_narrowed(source: Tensor) -> bool:
     """Whether an infinite float16 constant is at a line that does not ask for an infinity."""
     is_half = source.type in traits.CONSTANT and source.health.dtype == "float16"
     code = (source.op.code or "inf").partition("#")[0]
-    return is_half and not source.bad & Bad.NAN and not re.search(r"(?i)\binf(inity)?\b", code)
+    return (
+        is_half
+        and not source.bad & Bad.NAN
+        and not re.search(r"(?i)(?<![a-z])n?inf(inity)?(?![a-z])", code)
+    )
 
 
 def number_too_large(source: Tensor) -> float | None:

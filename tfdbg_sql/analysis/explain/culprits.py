@@ -9,7 +9,7 @@ from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.analysis.explain.row_flow import Output, RowFlow
 from tfdbg_sql.analysis.explain.tensors import Tensor
 
-_MOST_ROWS = 32
+_MOST_ROWS = 32  # Whose inputs are shown.
 _MOST_INPUTS = 6
 _MOST_VALUES = 8
 _OUTLIER = 4  # Times the largest magnitude of all earlier batches.
@@ -30,21 +30,23 @@ def guilty_examples(
         return []
     is_bad = nonfinite(elements).reshape(size := flow.rows(batch[0]), -1)
     rows = np.flatnonzero(is_bad.any(axis=1)).tolist() if _are_some(is_bad, size) else []
-    return examples(exhibit.moment, rows[:_MOST_ROWS], size)
+    return examples(exhibit.moment, rows, size)
 
 
 def examples(moment: Moment | None, rows: list[int], size: int) -> list[Example]:
     """Of a batch of so many rows."""
     arrays = moment.batch.arrays if moment else {}
     inputs = [(name, each) for name, each in arrays.items() if each.shape[:1] == (size,)]
-    positions = moment.batch.said.get("positions", []) if moment else []
+    positions = moment.batch.said.get("positions", []) if moment and moment.is_training else []
     return [
         Example(
             row=row,
             data_row=positions[row] if len(positions) == size else None,
-            samples=[_sample(name, each[row]) for name, each in inputs[:_MOST_INPUTS]],
+            samples=[
+                _sample(name, each[row]) for name, each in inputs[:_MOST_INPUTS] if at < _MOST_ROWS
+            ],
         )
-        for row in rows
+        for at, row in enumerate(rows)
     ]
 
 

@@ -1,12 +1,13 @@
 """The exception that ended a program: where it arose, and what it failed on."""
 
+import operator
 import re
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from tfdbg_sql.analysis.evidence import Moment, Part, moments
+from tfdbg_sql.analysis.evidence import Array, Moment, Part, moments
 from tfdbg_sql.analysis.explain.culprits import examples
 from tfdbg_sql.analysis.explain.exhibits import ops_at
 from tfdbg_sql.analysis.explain.facts import Death, Example
@@ -22,8 +23,10 @@ _WRAPPING = re.compile(
     | (?<=\n)Traceback\ \(most(?s:.*)""",
     re.VERBOSE | re.MULTILINE,
 )
-_BAD_LABEL = re.compile(r"label value of (-?\d+) which is outside the valid range of \[0, (\d+)\)")
-_BAD_INDEX = re.compile(r"indices\[[\d,]*\] = (-?\d+) is not in \[0, (\d+)\)")
+_BAD_LABEL = re.compile(r"label value of (?P<value>-?\d+) which is outside .* \[0, (?P<end>\d+)\)")
+_BAD_INDEX = re.compile(
+    r"indices\[(?P<at>[\d,]*)\] = (?P<value>-?\d+) is not in \[0, (?P<end>\d+)\)"
+)
 _OF_SHAPES = re.compile(r"(?i)shape|dimension|size|broadcast")
 
 
@@ -76,9 +79,9 @@ def fatality_of(program: Program) -> Fatality | None:
     if kept:
         death["shapes"] = [list(each.shape) for each in kept.named("input")]
     if found := _BAD_LABEL.search(message) or _BAD_INDEX.search(message):
-        value, limit = int(found[1]), int(found[2])
+        value, limit = int(found["value"]), int(found["end"])
         death["outside"] = "label" if found.re is _BAD_LABEL else "index", value, limit
-        guilty = _holding(moment, value, limit, kept) if moment else []
+        guilty = _holding(moment, found, kept) if moment else []
     is_of_shapes = _OF_SHAPES.search(message)
     if moment and is_of_shapes and (sizes := _batch_sizes(program, moment, step or 0)):
         death["batch_rows"] = sizes
@@ -91,22 +94,26 @@ def gist(error_type: str, message: str) -> str:
     return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}..."
 
 
-def _holding(moment: Moment, value: int, limit: int, kept: Part | None) -> list[Example]:
-    """The rows that hold the value, if only one input of whole numbers can be what the op took."""
-    taken = (
-        kept.named("input")[-1:] if kept and kept.said.get("type", "").startswith("Sparse") else []
+def _holding(moment: Moment, found: re.Match[str], kept: Part | None) -> list[Example]:
+    """The rows that are out of range, if just one input can be what the op took."""
+    value, limit = int(found["value"]), int(found["end"])
+
+    def was_taken(array: Array) -> bool:
+        if found.re is _BAD_INDEX:
+            at = tuple(int(each) for each in found["at"].split(",") if each)
+            is_within = len(at) == array.ndim and all(map(operator.lt, at, array.shape))
+            return is_within and bool(array[at] == value)
+        if kept:
+            return np.array_equal(array.ravel(), kept.named("input")[-1].ravel())
+        return np.array_equal(array, array.round()) and bool((array == value).any())
+
+    arrays = (
+        each for each in moment.batch.arrays.values() if each.ndim and each.dtype.kind in "fiu"
     )
-    holders = [
-        array
-        for array in moment.batch.arrays.values()
-        if array.ndim and array.dtype.kind in "fiu" and (array == value).any()
-        if np.array_equal(array, array.round())
-        if all(np.array_equal(array.ravel(), each.ravel()) for each in taken)
-    ]
-    if len(holders) != 1:
+    if len(holders := list(filter(was_taken, arrays))) != 1:
         return []
     rows = holders[0].reshape(len(holders[0]), -1)
-    guilty = np.flatnonzero((rows == value).any(axis=1)).tolist()
+    guilty = np.flatnonzero(((rows == value) | (rows >= limit)).any(axis=1)).tolist()
     return examples(moment, guilty, len(rows))
 
 

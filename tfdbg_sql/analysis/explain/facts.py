@@ -113,6 +113,7 @@ class Facts(TypedDict, total=False):
     checked: int  # Tensors that are known to be finite or not,
     nonfinite: int  # and those that are not.
     origin: Origin
+    outside_training: Literal["validation", "evaluate", "predict"] | None  # Of the origin.
     death: Death
     extent: Extent
     examples: list[Example]  # The rows that are to blame.

@@ -1,5 +1,6 @@
 """Whether the rows of a tensor are those of the batch, in their order."""
 
+import math
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
@@ -34,13 +35,16 @@ class RowFlow:
         columns, now = "op_id, output_slot, shape, zero_count, min_value", f"step = {step or 0}"
         # TensorFlow makes a Python number into a tensor only once.
         reused = f"op_type = '_EagerConst' AND rank = 0 AND step < {step or 0}"
-        self._seen = {
-            (op_id, slot): Seen(*seen)
+        found = [
+            ((op_id, slot), Seen(*seen))
             for table, when in (("graph_tensors", now), ("eager_tensors", f"({now} OR {reused})"))
             for op_id, slot, *seen in program.rows(
                 columns, table, f"{when} AND shape IS NOT NULL", by="tensor_id"
             )
-        }
+        ]
+        # All that an eager op takes from Python is of one op: first the data, and last its axes.
+        self._last = dict(found)
+        self._seen = dict(sorted(found, key=lambda each: math.prod(each[1].shape)))
         self._edges: dict[int, list[tuple[int | None, int | None, Output]]] = defaultdict(list)
         columns = "op_id, position, output_slot, source_op_id, source_slot"
         for op_id, at, slot, source, its_slot in program.rows(columns, "edge_links"):
@@ -134,7 +138,7 @@ class RowFlow:
 
     def _input(self, output: Output, position: int) -> Seen | None:
         sources = (source for at, _, source in self._edges[output[0]] if at == position)
-        return next((self._seen.get(source) for source in sources), None)
+        return next(((self._last if position else self._seen).get(s) for s in sources), None)
 
     def _spares_rows(self, output: Output) -> bool:
         """Whether the axes of a reduction leave out the first."""

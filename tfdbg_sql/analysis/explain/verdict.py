@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from tfdbg_sql.analysis.evidence import Moment, Part
+from tfdbg_sql.analysis.evidence import Moment, Part, outside_training
 from tfdbg_sql.analysis.explain.backtrack import is_batch, seen_health
 from tfdbg_sql.analysis.explain.blame import Blame
 from tfdbg_sql.analysis.explain.circumstances import hiding_where, is_narrowed, number_too_large
@@ -62,6 +62,10 @@ def _find_verdict(program: Program) -> Verdict:
             place = origin_place(program, fatality.tensor, fatality.examples)
             facts |= Facts(verdict="raised", cause="exception", examples=fatality.examples)
             facts["places"] = facts.get("places", {}) | {"origin": [place]}
+            if fatality.tensor.op.op_id is not None:
+                facts["outside_training"] = outside_training(program, fatality.tensor.execution_id)
+            if facts.get("blindness") in ("no_call", "no_tensors"):  # It died before that.
+                del facts["blindness"]
             facts["kept"] = _kept(fatality.moment, fatality.op)
     last_step = fatality.tensor.step if fatality else None
     if extent := extent_of(program, coverage, facts["verdict"] == "clean", last_step):
@@ -88,7 +92,7 @@ def _of_nonfinite_values(program: Program, coverage: Coverage) -> Verdict:
 
 def _kept(moment: Moment | None, op: Part | None) -> dict[str, int]:
     parts = {"weights": moment and moment.weights, "batch": moment and moment.batch, "op": op}
-    return {role: part.event_id for role, part in parts.items() if part}
+    return {role: part.event_id for role, part in parts.items() if part and part.said.get("names")}
 
 
 def _bridges(found: Blame) -> Iterator[dict[str, Any]]:
@@ -152,6 +156,7 @@ class _Story:
             verdict="found" if is_sure else "suspected",
             cause=cause,
             origin=origin,
+            outside_training=outside_training(self._program, tensor.execution_id),
             examples=guilty,
             kept=_kept(exhibit.moment, exhibit.op),
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],

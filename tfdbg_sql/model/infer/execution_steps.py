@@ -47,7 +47,14 @@ class ExecutionSteps:
     """The step of each execution: its own where `is_recorded`, and else as if none had one."""
 
     def __init__(
-        self, executions: Executions, code: Code, counters: Counters, is_recorded: NDArray[np.bool_]
+        self,
+        executions: Executions,
+        code: Code,
+        counters: Counters,
+        is_recorded: NDArray[np.bool_],
+        is_counted: NDArray[
+            np.bool_
+        ],  # Whether its own step is only the recorder's count of calls.
     ) -> None:
         ops, codes = executions.ops, executions.op_codes
         self.executions = executions
@@ -61,6 +68,7 @@ class ExecutionSteps:
         inferred = np.where(self.is_call, earlier_calls, turns)
         self.steps = np.where(is_recorded, executions.event_steps, inferred)
 
+        is_recorded = is_recorded & ~is_counted
         self.counter_ids = np.zeros(len(codes), np.int64)
         for recorded in np.unique(is_recorded):
             ids = [

@@ -45,6 +45,15 @@ def has_recorded_step(
     return is_recorded
 
 
+def is_counted_by_watcher(run: RunTables, executions: Executions) -> NDArray[np.bool_]:
+    """Whether each is a watched call of `evaluate` or `predict`, which has no step of training."""
+    is_so = executions.whose_op(
+        lambda op: bool(op.called) and op.stack.keras_loop not in (None, "fit")
+    )
+    said = "kind = 'recorder' AND (key = 'sampled' OR value = 'marker')"
+    return is_so & (is_so.any() and run.rows("DISTINCT key", "annotations", said) == [("sampled",)])
+
+
 def steps_are_batches(run: RunTables, set_id: int) -> bool:
     """Whether Keras alone gave the steps. In a dump of format 1 a step stays a call."""
     [(is_so,)] = run.rows(

@@ -15,10 +15,11 @@ from tfdbg_sql.record.writer import DumpWriter
 
 _MOST_MOMENTS = 4
 _MOST_GIVEN = 8
+_MOST_AXES = 6
 
 
 class Bystander:
-    """A step ends with a write or a call. `is_live` says whether ops are heard as they run."""
+    """A step ends with an update or a call. `is_live` says whether ops are heard as they run."""
 
     def __init__(
         self, writer: DumpWriter, variables: dict[int, Variable], is_live: Callable[[], bool]
@@ -34,14 +35,24 @@ class Bystander:
     def hear(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         if not self._left or READS_VARIABLE.fullmatch(op_type):
             return
-        if (is_write := ON_VARIABLES.fullmatch(op_type)) or op_type.startswith("__inference_"):
-            if is_write and self._moment and not all(map(is_finite, _arrays(inputs))):
-                self._write()
+        if op_type.startswith("__inference_"):
             self._read, self._given, self._moment = [], [], None
-            return
+        elif ON_VARIABLES.fullmatch(op_type):
+            self._hear_write(inputs)
+        else:
+            self._hear_op(op_type, inputs, outputs, attrs)
+
+    def _hear_write(self, inputs: Any) -> None:
+        if self._moment and not all(map(is_finite, _arrays(inputs))):
+            self._write()
+        variable = self._variables.get(internals.tensor_id(inputs[0])) if inputs else None
+        if variable and variable.is_trainable:  # And not a seed, or a moving mean.
+            self._given, self._moment = [], None
+
+    def _hear_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         if op_type in BATCH_READS and any(map(internals.rank, outputs)):
-            self._read = list(outputs)
-        elif op_type == "_EagerConst" and internals.rank(outputs[0]):
+            self._read, self._moment = list(outputs), None
+        elif op_type == "_EagerConst" and _may_be_data(outputs[0]):
             self._given = [*self._given[1 - _MOST_GIVEN :], outputs[0]]
         floats = [each for each in outputs if each.dtype.is_floating]
         if self._is_live() and not all(map(is_finite, _arrays(floats))):
@@ -76,12 +87,20 @@ class Bystander:
         moment, self._moment = self._moment, None
         if moment:
             arrays = _arrays(self._read or self._given)
-            if not self._read and arrays:  # Shapes and axes come from Python too.
+            if not self._read and arrays:
                 rows = len(max(arrays, key=lambda each: each.size))
                 arrays = [each for each in arrays if len(each) == rows]
             moment.batch = {f"batch[{at}]": each for at, each in enumerate(arrays)}
             moment.write(self._writer, self._writer.execution_count)
             self._left -= 1
+
+
+def _may_be_data(tensor: Any) -> bool:
+    """Shapes, axes and seeds come from Python too."""
+    rank = internals.rank(tensor)
+    return rank > 1 or (
+        rank == 1 and (tensor.dtype.is_floating or internals.size(tensor) > _MOST_AXES)
+    )
 
 
 def _arrays(tensors: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """The loss and the metrics of each batch of a `fit`. Keras reports the epoch's mean so far."""
 
+import contextlib
 import json
 import math
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ class BatchScalars:
 
     def __init__(self, model: Any) -> None:
         self._model = model
+        self._counts_rows = type(model).train_step.__module__.startswith(("keras.", "tf_keras."))
         self._names: list[str] | None = None  # Of the means. Metrics are built in the first batch.
         self._variables: list[Any] = []  # Their totals and counts, in turn.
         self._before: list[float] = []
@@ -34,9 +36,9 @@ class BatchScalars:
         for at, name in enumerate(self._names):
             total, count = (after[i] - self._before[i] for i in (2 * at, 2 * at + 1))
             if name in logs and count > 0:
-                # Once the total is not finite, it no longer shows what is added.
-                scalars[name] = total / count if math.isfinite(self._before[2 * at]) else None
-                self.rows = count if name == "loss" else self.rows
+                is_told = _shows(self._before[2 * at], total, 0 if name == "loss" else count / 1e4)
+                scalars[name] = total / count if is_told else None
+                self.rows = count if name == "loss" and self._counts_rows else self.rows
         known = {name: value for name, value in scalars.items() if value is not None}
         return known | numbers({name: logs[name] for name in logs if name not in scalars})
 
@@ -85,10 +87,23 @@ def write_scalars(writer: DumpWriter, split: str, rows: list[tuple[int, dict[str
 
 def numbers(logs: Mapping[str, Any]) -> dict[str, float]:
     """Those that are scalars."""
-    arrays = ((name, np.asarray(value)) for name, value in logs.items())
-    return {
-        name: float(each) for name, each in arrays if not each.ndim and each.dtype.kind in "fiub"
-    }
+    found = ((name, as_number(value)) for name, value in logs.items())
+    return {name: number for name, number in found if number is not None}
+
+
+def as_number(value: Any) -> float | None:
+    with contextlib.suppress(Exception):  # A program may log anything.
+        array = np.asarray(value)
+        if array.size == 1 and (array.dtype.kind in "fiub" or "float" in array.dtype.name):
+            return float(array.item())
+    return None
+
+
+def _shows(before: float, added: float, tolerance: float) -> bool:
+    """Whether a float32 total still tells what was added to it, to a fiftieth."""
+    if not math.isfinite(added):
+        return math.isfinite(before)
+    return not before or float(np.spacing(np.float32(abs(before)))) <= abs(added) / 50 + tolerance
 
 
 def _short(value: float | None) -> float | None:

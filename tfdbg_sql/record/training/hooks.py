@@ -33,6 +33,7 @@ def follow_keras(keras: Any, tell: Tell, patches: Patches) -> None:
         wrap(keras.optimizers.legacy.Optimizer, "apply_gradients", _apply_pairs)
         for scaler in keras.mixed_precision.LossScaleOptimizer.__subclasses__():
             wrap(scaler, "get_scaled_loss", _scale_loss)
+    wrap(keras.callbacks.CallbackList, "on_train_batch_begin", _begin_batch)
     for event, listener in _LISTENERS.items():
         wrap(keras.callbacks.CallbackList, event, functools.partial(_call_back, listener))
 
@@ -47,8 +48,8 @@ def _call_layer(tell: Tell, original: Any, self: Any, /, *args: Any, **kwargs: A
     """`layers` knows this frame by its name, and finds the layer in it."""
     try:
         outputs = original(self, *args, **kwargs)
-    except Exception:
-        tell(Observer.layer_raises)
+    except Exception as error:
+        tell(functools.partial(Observer.layer_raises, error=error))
         raise
     tell(lambda observer: observer.layer_returns(self, args, outputs))
     return outputs
@@ -95,6 +96,11 @@ def _call_back(
     return original(callbacks, *args, **kwargs)
 
 
+def _begin_batch(tell: Tell, original: Any, *args: Any, **kwargs: Any) -> None:
+    original(*args, **kwargs)  # A callback may set the learning rate.
+    tell(Observer.batch_begins)
+
+
 def _arguments_of_fit() -> dict[str, Any]:
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
@@ -106,7 +112,6 @@ def _arguments_of_fit() -> dict[str, Any]:
 _LISTENERS: dict[str, Callable[..., None]] = {
     "on_train_begin": lambda o, callbacks, logs=None: o.fit_begins(callbacks, _arguments_of_fit()),
     "on_epoch_begin": lambda o, _, epoch, logs=None: o.epoch_begins(epoch),
-    "on_train_batch_begin": lambda o, _, batch, logs=None: o.batch_begins(),
     "on_train_batch_end": lambda o, _, batch, logs=None: o.batch_ends(logs or {}),
     "on_test_end": lambda o, callbacks, logs=None: o.validated(callbacks, logs or {}),
     "on_train_end": lambda o, _, logs=None: o.fit_ends(),

@@ -1,7 +1,7 @@
 """The settings of a run, as names and texts."""
 
-import itertools
 import platform
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdbg_sql.record import internals
+
 Settings = Iterator[tuple[str, object]]
 
-_OF_FIT = ("batch_size", "epochs", "steps_per_epoch", "shuffle", "validation_split")
+_OPTION = re.compile(r"--?([A-Za-z][^=\s]*)(?:=(.*))?", re.DOTALL)
+_OF_FIT = ("batch_size", "epochs", "steps_per_epoch", "validation_split", "class_weight")
 
 
 def as_text(value: object) -> str:
@@ -35,11 +38,16 @@ def of_process() -> Settings:
         return
     words = sys.argv[1:]
     yield "arguments", shlex.join(words) or None
-    for word, following in itertools.zip_longest(words, words[1:], fillvalue="--"):
-        name, equals, value = word.removeprefix("--").partition("=")
-        if word.startswith("--") and name:
-            is_flag = following.startswith("--")
-            yield f"arguments.{name}", value if equals else is_flag or following
+    rest = []
+    while words:
+        word, *words = words
+        if not (option := _OPTION.fullmatch(word)):
+            rest.append(word)
+        elif option[2] is None and words and not _OPTION.fullmatch(words[0]):
+            yield f"arguments.{option[1]}", words.pop(0)
+        else:
+            yield f"arguments.{option[1]}", True if option[2] is None else option[2]
+    yield "arguments.rest", shlex.join(rest) or None
 
 
 def of_optimizer(optimizer: Any, prefix: str) -> Settings:
@@ -51,11 +59,14 @@ def of_optimizer(optimizer: Any, prefix: str) -> Settings:
 def of_model(model: Any) -> Settings:
     yield "loss", _described(getattr(model, "loss", None))
     yield "jit_compile", bool(getattr(model, "jit_compile", False))
-    yield "steps_per_execution", getattr(model, "steps_per_execution", None)
+    at_once = getattr(model, "steps_per_execution", None)
+    with internals.unnoticed():  # Keras 2 has it in a variable.
+        at_once = None if at_once is None else int(at_once)
+    yield "steps_per_execution", at_once
 
 
 def of_fit(arguments: Mapping[str, Any]) -> Settings:
-    plain = (name for name in _OF_FIT if isinstance(arguments.get(name), int | float))
+    plain = (name for name in _OF_FIT if isinstance(arguments.get(name), int | float | dict))
     yield from ((name, arguments[name]) for name in plain)
 
 

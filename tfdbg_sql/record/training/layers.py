@@ -79,7 +79,8 @@ class Layers:
         chain, outer = [], None
         for depth in self._depths[stack_key]:
             running = sys._getframe(depth).f_locals.get("self")
-            if running is not outer and kind_of(running):
+            is_inner_self = running is getattr(outer, "_functional", outer)  # Of a Sequential.
+            if running is not outer and not is_inner_self and kind_of(running):
                 layer = self._of(running)
                 if not (
                     _looks_like_a_part(running, outer) if layer.is_part is None else layer.is_part

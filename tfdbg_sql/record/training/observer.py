@@ -11,17 +11,26 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.death import FAILED_IN, failed_in
 from tfdbg_sql.record.readings import VALUE, Reading
+from tfdbg_sql.record.settings import notify
 from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.summaries import REALS
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.training import hyperparameters
-from tfdbg_sql.record.training.batch_scalars import BatchScalars, ScalarRows, numbers, write_scalars
+from tfdbg_sql.record.training.batch_scalars import (
+    BatchScalars,
+    ScalarRows,
+    as_number,
+    numbers,
+    write_scalars,
+)
 from tfdbg_sql.record.training.layers import Layers
 from tfdbg_sql.record.training.updates import Update, is_at_hand
 from tfdbg_sql.record.training.variables import is_keras_variable, unwrapped
 
 _WATCHED_STEPS_AT_ONCE = 32
+_KERAS_BATCH_SIZE = 32  # For arrays, if none is given.
 
 
 class _InThread(threading.local):
@@ -43,12 +52,12 @@ class Observer:
     ) -> None:
         self.layers = layers
         self.thread = _InThread()
-        self.failed_in: Any = None  # The code location in a layer from which an error is rising.
         self.data: Callable[[], Any] = lambda: None  # The first array of the last `fit`.
         self._clock = clock
         self._open = open_dump
         self._when = when
         self._settings: set[str] = set()
+        self._unlogged: set[str] = set()
         self._optimizers: set[int] = set()
         self._owned: set[int] = set()  # The variables whose layer has been looked for.
         self._eager_outputs: set[int] = set()
@@ -80,9 +89,9 @@ class Observer:
             writer.annotate("layer_output", name, json.dumps({"graph": graph_id, "tensors": names}))
         self._batch = _rows_of(inputs) if len(chain) == 1 else self._batch
 
-    def layer_raises(self) -> None:
-        if self.failed_in is None:
-            self.failed_in = self._open().writer.code_location()
+    def layer_raises(self, error: BaseException) -> None:
+        if failed_in(error) is None:
+            vars(error)[FAILED_IN] = tuple(self._open().writer.code_location().stack_frame_ids)
 
     def differentiated(self, targets: list[Any], sources: list[Any]) -> None:
         """A scalar whose gradient is taken for variables is a loss."""
@@ -125,8 +134,16 @@ class Observer:
     def log(self, name: str, value: Any) -> None:
         with self._measuring():
             value = unwrapped(value) if is_keras_variable(value) else value
-            tensor = tf.identity(value if tf.is_tensor(value) else np.float64(value))
-            self._read(Reading("scalar", {"name": name}, VALUE, [(tensor,)]))
+            if tf.is_tensor(value):
+                is_number = value.shape.num_elements() == 1 and value.dtype in REALS
+            else:
+                is_number = (value := as_number(value)) is not None
+            if is_number:
+                tensor = tf.identity(value if tf.is_tensor(value) else np.float64(value))
+                self._read(Reading("scalar", {"name": name}, VALUE, [(tensor,)]))
+            elif name not in self._unlogged:
+                self._unlogged.add(name)
+                notify(f"Not logging {name!r:.80}, since it is not one number.")
 
     def fit_begins(self, callbacks: Any, arguments: Mapping[str, Any]) -> None:
         if (model := callbacks.model) is None:
@@ -136,6 +153,8 @@ class Observer:
         is_array = hasattr(first, "shape") and hasattr(first, "__array__")
         self.data = weakref.ref(first) if is_array else lambda: None
         self._set(hyperparameters.of_fit(arguments))
+        if is_array:
+            self._set([("batch_size", _KERAS_BATCH_SIZE), ("shuffle", arguments.get("shuffle"))])
         self._set(hyperparameters.of_model(model))
         self._fit = BatchScalars(model)
         self._is_distributed = model.distribute_strategy.num_replicas_in_sync > 1
@@ -211,10 +230,3 @@ def _rows_of(inputs: Any) -> int | None:
     shape = getattr(next(iter(tf.nest.flatten(inputs)), None), "shape", None)
     is_known = shape is not None and tf.TensorShape(shape).rank
     return tf.TensorShape(shape)[0] if is_known else None
-
-
-def is_number(value: Any) -> bool:
-    value = unwrapped(value) if is_keras_variable(value) else value
-    if not tf.is_tensor(value):
-        return np.ndim(value) == 0 and np.asarray(value).dtype.kind in "fiub"
-    return bool(value.shape.rank in (0, None) and value.dtype in REALS)
