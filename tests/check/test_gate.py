@@ -44,7 +44,7 @@ def test_a_mode_that_cannot_judge_says_so_and_passes(check):
     done = check("broadcast_fixed")
     assert done.exit_code == 0
     assert re.search(r"info: .*nonfinite", done.stdout)
-    assert "broadcast_fixed passed; 3 of 10 rules could judge it" in done.stdout
+    assert "broadcast_fixed passed; 4 of 11 rules could judge it" in done.stdout
 
 
 @pytest.mark.slow
@@ -52,7 +52,7 @@ def test_junit(check, tmp_path):
     done = check("broadcast", "--junit", tmp_path / "check.xml")
     assert "warning: broadcast  /project/broadcast.py:19, Sub sub, step 0" in done.stdout
     [suite] = ElementTree.parse(tmp_path / "check.xml").getroot()
-    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["10", "1", "7"]
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["11", "1", "7"]
     [failed] = suite.findall("testcase[failure]")
     assert (failed.get("name"), failed.get("line")) == ("broadcast", "19")
 

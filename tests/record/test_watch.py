@@ -497,3 +497,15 @@ def test_diff_claims_only_what_the_runs_show(
     origin = report.origin or {}
     assert (report.verdict, origin.get("step"), origin.get("cause")) == expected
     assert report.added_ops == report.removed_ops == []
+
+
+def test_a_total_that_is_reset_between_segments_is_no_invention(tmp_path, warehouse):
+    with recording(tmp_path / "run", watch=True):
+        total = tf.Variable(0.0, trainable=False)
+        add = tf.function(lambda x: total.assign_add(tf.sqrt(x)) + 0)
+        for _ in range(4):
+            total.assign(0.0)
+            for _ in range(8):
+                add(tf.constant(-1.0))
+
+    assert explained(warehouse, tmp_path / "run")["verdict"] == "found"

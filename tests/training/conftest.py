@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import inspect
 
 import pytest
@@ -15,6 +16,8 @@ def recorded(tmp_path, warehouse, capfd):
         expecting = pytest.raises(raises) if raises else contextlib.nullcontext()
         with expecting, recording(tmp_path / name, **settings):
             yield
+        if raises:
+            gc.collect()  # The longer an abandoned tf.data iterator lives, the longer its end takes.
         assert "tfdbg-sql: Warning" not in capfd.readouterr().err
         warehouse.ingest(tmp_path / name)
 

@@ -215,10 +215,10 @@ def test_a_watched_fit_leaves_out_what_its_means_no_longer_tell(recorded, wareho
         model = OwnStep()
         model.compile("sgd")
         warm_up = keras.callbacks.LambdaCallback(
-            on_train_batch_begin=lambda step, _: model.optimizer.learning_rate.assign(step)
+            on_train_batch_begin=lambda step, logs: model.optimizer.learning_rate.assign(step)
         )
         batches = tf.data.Dataset.from_tensor_slices((X[:16], losses)).batch(BATCH)
-        model.fit(batches, callbacks=[warm_up], verbose=0)
+        model.fit(batches, callbacks=[warm_up], shuffle=False, verbose=0)
 
     assert values(warehouse, "loss") == [(0, 2), (1, pytest.approx(3e10))]
     assert values(warehouse, "learning_rate") == [(step, step) for step in range(4)]

@@ -125,7 +125,9 @@ class Scribe:
                 examine = None
         if replay.has_other_values or replay.has_other_kinds or replay.is_random:
             self._tracing.writer.note("replay_differs", _why(replay.is_random))
-        if replay.has_invented or (segment.is_sound and replay.has_spoilt_a_variable()):
+        # A result that was bad before raises no alarm, and its metric may have been reset since.
+        was_finite = segment.is_sound and not replay.has_bad_result
+        if replay.has_invented or (was_finite and replay.has_spoilt_a_variable()):
             self._tracing.writer.note("replay_invents", "true")
         self._tracing.writer.flush()
         return replay
