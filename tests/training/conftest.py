@@ -17,7 +17,7 @@ def recorded(tmp_path, warehouse, capfd):
         with expecting, recording(tmp_path / name, **settings):
             yield
         if raises:
-            gc.collect()  # The longer an abandoned tf.data iterator lives, the longer its end takes.
+            gc.collect()  # An abandoned tf.data iterator takes longer to end as it ages.
         assert "tfdbg-sql: Warning" not in capfd.readouterr().err
         warehouse.ingest(tmp_path / name)
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tfdbg_sql.record import internals
 from tfdbg_sql.record.probes import probe
 from tfdbg_sql.record.writer import DumpWriter
 
@@ -21,6 +22,8 @@ class Meter(NamedTuple):
     """Turns tensors into so many float64 figures, eagerly or in a graph."""
 
     measure: Callable[..., Any]
+    measure_in_xla: Callable[..., Any]
+    finish: Callable[[Any], Any]  # In Python.
     length: int
 
 
@@ -39,20 +42,35 @@ def _value(scalar: Any) -> Any:
     return tf.reshape(tf.cast(scalar, tf.float64), [1])
 
 
-def _norms(before: Any, gradient: Any, after: Any) -> Any:
+def _squares(before: Any, gradient: Any, after: Any) -> Any:
     """In float64, where the squares of an exploding or a vanishing gradient stay in range."""
     tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before))
-    return tf.sqrt(2 * tf.stack([tf.raw_ops.L2Loss(t=each) for each in tensors]))
+    return 2 * tf.stack([tf.raw_ops.L2Loss(t=each) for each in tensors])
 
 
-VALUE = Meter(_value, 1)
-NORMS = Meter(_norms, 3)
+def _squares_in_one_pass(before: Any, gradient: Any, after: Any) -> Any:
+    """XLA makes several kernels of each plain sum, and takes a megabyte to compile each."""
+    tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before))
+    rows = [tf.reshape(each * each, [1, -1]) for each in tensors]
+    return tf.concat(internals.xla_reduce_rows(rows, [np.float64(0)] * 3, _adder()), 0)
+
+
+@functools.cache
+def _adder() -> Any:
+    def tfdbg_probe(*both: Any) -> Any:
+        return [both[at] + both[at + 3] for at in range(3)]
+
+    return probe(tfdbg_probe, *[tf.float64] * 6, is_inlined=True)
+
+
+VALUE = Meter(_value, _value, np.asarray, 1)
+NORMS = Meter(_squares, _squares_in_one_pass, np.sqrt, 3)
 
 
 @functools.cache
 def as_probe(meter: Meter, dtypes: tuple[Any, ...], is_compiled: bool) -> Any:
     def tfdbg_probe(*tensors: Any) -> Any:
-        return meter.measure(*tensors)
+        return (meter.measure_in_xla if is_compiled else meter.measure)(*tensors)
 
     return probe(tfdbg_probe, *dtypes, is_inlined=is_compiled)
 
@@ -87,5 +105,9 @@ class Readings:
         self._write(when, reading, np.concatenate(figures), 0)
 
     def _write(self, when: str, reading: Reading, figures: Any, batch: int) -> None:
-        said = {"kind": reading.kind, "batch": batch, "figures": figures.tolist()}
+        said = {
+            "kind": reading.kind,
+            "batch": batch,
+            "figures": reading.meter.finish(figures).tolist(),
+        }
         self._writer.annotate("reading", when, json.dumps(said | reading.about))
