@@ -17,6 +17,9 @@
 -- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
+-- param: good_share DOUBLE = 0.2 | A run has learned if its error ends below this share of a constant
+--   guess's. What is only suspicious is then an info.
+-- param: flat_share DOUBLE = 0.85 | Above this share it has not: a few batches' noise is about as large.
 -- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: mode | The tensor debug mode.
 -- column: event_step | The event's own step field; 0 also where none was written.
@@ -33,4 +36,5 @@
 -- column: problem_count | Warnings and errors in ingest_problems.
 -- column: match_count | Rows on all pages together.
 -- column: severity | error, warning or info.
+-- column: explains | The rules whose findings would follow from this one.
 -- column: message | What was found, and what to do about it.

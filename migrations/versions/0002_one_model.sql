@@ -312,3 +312,205 @@ COMMENT ON TABLE internal.finding_links IS 'What the built-in rules of `check` f
 COMMENT ON COLUMN internal.finding_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.finding_links.rule IS 'That of the first warning or error; NULL if the run passed.';
 COMMENT ON COLUMN internal.finding_links.findings IS 'The JSON of them all.';
+
+CREATE TABLE internal.part_links (
+    "run_id" INTEGER,
+    "part_id" INTEGER,
+    "op_id" BIGINT,
+    "output_slot" INTEGER,
+    "lane" BIGINT,
+    "op_type" VARCHAR,
+    "op_name" VARCHAR,
+    "file_path" VARCHAR,
+    "line" INTEGER,
+    "code" VARCHAR,
+    "layer" VARCHAR,
+    "layer_path" VARCHAR,
+    "layer_class" VARCHAR,
+    "phase" VARCHAR
+);
+COMMENT ON TABLE internal.part_links IS 'An op''s output, a layer or a line that has a part in learning, at the place to edit.';
+COMMENT ON COLUMN internal.part_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.part_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.part_links.op_id IS 'The op, if it is one''s output.';
+COMMENT ON COLUMN internal.part_links.output_slot IS 'Which of its outputs it is.';
+COMMENT ON COLUMN internal.part_links.lane IS 'For an eager op that runs several times in a step, which time.';
+COMMENT ON COLUMN internal.part_links.op_type IS 'The op''s type.';
+COMMENT ON COLUMN internal.part_links.op_name IS 'The op''s name.';
+COMMENT ON COLUMN internal.part_links.file_path IS 'The user''s file; for a built-in layer, the one that made it.';
+COMMENT ON COLUMN internal.part_links.line IS 'The line in it.';
+COMMENT ON COLUMN internal.part_links.code IS 'Its text.';
+COMMENT ON COLUMN internal.part_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.part_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.part_links.layer_class IS 'The class of the innermost.';
+COMMENT ON COLUMN internal.part_links.phase IS 'data, forward, loss, backward, update or metric.';
+
+CREATE TABLE internal.figure_links (
+    "run_id" INTEGER,
+    "part_id" INTEGER,
+    "tensor_id" BIGINT,
+    "first_step" BIGINT,
+    "step_count" BIGINT,
+    "distinct_count" BIGINT,
+    "shape" BIGINT[],
+    "element_count" BIGINT,
+    "min_value" DOUBLE,
+    "max_value" DOUBLE,
+    "usual_min" DOUBLE,
+    "usual_max" DOUBLE,
+    "mean" DOUBLE,
+    "variance" DOUBLE,
+    "nonzero_share" DOUBLE,
+    "is_whole" BOOLEAN,
+    "first_mean" DOUBLE,
+    "first_variance" DOUBLE,
+    "first_rms" DOUBLE,
+    "last_mean" DOUBLE,
+    "last_variance" DOUBLE,
+    "last_rms" DOUBLE
+);
+COMMENT ON TABLE internal.figure_links IS 'What a part held over the run, in the steps in which it was finite.';
+COMMENT ON COLUMN internal.figure_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.figure_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.figure_links.tensor_id IS 'Its first tensor.';
+COMMENT ON COLUMN internal.figure_links.first_step IS 'The step of that.';
+COMMENT ON COLUMN internal.figure_links.step_count IS 'In how many steps it was traced.';
+COMMENT ON COLUMN internal.figure_links.distinct_count IS 'How many of those differ from each other.';
+COMMENT ON COLUMN internal.figure_links.shape IS 'Its first shape.';
+COMMENT ON COLUMN internal.figure_links.element_count IS 'The most elements that it had.';
+COMMENT ON COLUMN internal.figure_links.min_value IS 'Its smallest element.';
+COMMENT ON COLUMN internal.figure_links.max_value IS 'Its largest.';
+COMMENT ON COLUMN internal.figure_links.usual_min IS 'The mean of each step''s smallest.';
+COMMENT ON COLUMN internal.figure_links.usual_max IS 'The mean of each step''s largest.';
+COMMENT ON COLUMN internal.figure_links.mean IS 'The mean of all its elements.';
+COMMENT ON COLUMN internal.figure_links.variance IS 'Their variance.';
+COMMENT ON COLUMN internal.figure_links.nonzero_share IS 'The share of them that is not zero.';
+COMMENT ON COLUMN internal.figure_links.is_whole IS 'Whether each step''s smallest and largest are whole numbers.';
+COMMENT ON COLUMN internal.figure_links.first_mean IS 'Its mean in the first step.';
+COMMENT ON COLUMN internal.figure_links.first_variance IS 'Its variance then.';
+COMMENT ON COLUMN internal.figure_links.first_rms IS 'Its root mean square then.';
+COMMENT ON COLUMN internal.figure_links.last_mean IS 'Its mean in the last step.';
+COMMENT ON COLUMN internal.figure_links.last_variance IS 'Its variance then.';
+COMMENT ON COLUMN internal.figure_links.last_rms IS 'Its root mean square then.';
+
+CREATE TABLE internal.column_links (
+    "run_id" INTEGER,
+    "part_id" INTEGER,
+    "step" BIGINT,
+    "means" DOUBLE[],
+    "mean_squares" DOUBLE[]
+);
+COMMENT ON TABLE internal.column_links IS 'The columns of an input or a target in one training step.';
+COMMENT ON COLUMN internal.column_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.column_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.column_links.step IS 'The step, from 0.';
+COMMENT ON COLUMN internal.column_links.means IS 'The mean of each column.';
+COMMENT ON COLUMN internal.column_links.mean_squares IS 'The mean of its squares.';
+
+CREATE TABLE internal.product_links (
+    "run_id" INTEGER,
+    "part_id" INTEGER,
+    "input_part_id" INTEGER,
+    "weight_part_id" INTEGER,
+    "bias_part_id" INTEGER,
+    "entry_part_id" INTEGER,
+    "stacked_on_part_id" INTEGER,
+    "variable_id" BIGINT,
+    "is_trained" BOOLEAN,
+    "is_in_training" BOOLEAN,
+    "is_first" BOOLEAN,
+    "is_hidden" BOOLEAN,
+    "is_normalised" BOOLEAN,
+    "is_squashed" BOOLEAN
+);
+COMMENT ON TABLE internal.product_links IS 'An op that multiplies by a weight, as a dense or a convolutional layer does.';
+COMMENT ON COLUMN internal.product_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.product_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.product_links.input_part_id IS 'What it multiplies.';
+COMMENT ON COLUMN internal.product_links.weight_part_id IS 'The weight.';
+COMMENT ON COLUMN internal.product_links.bias_part_id IS 'The variable that is added to its result.';
+COMMENT ON COLUMN internal.product_links.entry_part_id IS 'If it is first, its data before any normalisation.';
+COMMENT ON COLUMN internal.product_links.stacked_on_part_id IS 'The product of which its input is a linear function.';
+COMMENT ON COLUMN internal.product_links.variable_id IS 'The weight''s variable.';
+COMMENT ON COLUMN internal.product_links.is_trained IS 'Whether that is updated from a gradient.';
+COMMENT ON COLUMN internal.product_links.is_in_training IS 'Whether a gradient is taken of what it gives.';
+COMMENT ON COLUMN internal.product_links.is_first IS 'Whether its input has met no weights yet.';
+COMMENT ON COLUMN internal.product_links.is_hidden IS 'Whether its result goes on to further weights.';
+COMMENT ON COLUMN internal.product_links.is_normalised IS 'Whether that is normalised before it does.';
+COMMENT ON COLUMN internal.product_links.is_squashed IS 'Whether that goes into a sigmoid or a tanh.';
+
+CREATE TABLE internal.criterion_links (
+    "run_id" INTEGER,
+    "part_id" INTEGER,
+    "task" VARCHAR,
+    "takes" VARCHAR,
+    "scores_part_id" INTEGER,
+    "target_part_id" INTEGER,
+    "error_part_id" INTEGER,
+    "prediction_part_id" INTEGER,
+    "activation_part_id" INTEGER,
+    "activation" VARCHAR,
+    "lowest" DOUBLE,
+    "highest" DOUBLE,
+    "is_bypassed" BOOLEAN,
+    "is_transposed" BOOLEAN,
+    "has_labels" BOOLEAN,
+    "is_in_training" BOOLEAN
+);
+COMMENT ON TABLE internal.criterion_links IS 'An op in which a loss or a metric compares a prediction with its target.';
+COMMENT ON COLUMN internal.criterion_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.criterion_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.criterion_links.task IS 'sparse, categorical, binary, margin or values.';
+COMMENT ON COLUMN internal.criterion_links.takes IS 'What it takes the prediction for: logits, probabilities or values.';
+COMMENT ON COLUMN internal.criterion_links.scores_part_id IS 'The prediction as it takes it.';
+COMMENT ON COLUMN internal.criterion_links.target_part_id IS 'The target.';
+COMMENT ON COLUMN internal.criterion_links.error_part_id IS 'The error of each element or row.';
+COMMENT ON COLUMN internal.criterion_links.prediction_part_id IS 'The prediction before any clip or reshape.';
+COMMENT ON COLUMN internal.criterion_links.activation_part_id IS 'The model''s last op.';
+COMMENT ON COLUMN internal.criterion_links.activation IS 'That op''s type; linear for a bare layer; NULL for anything else.';
+COMMENT ON COLUMN internal.criterion_links.lowest IS 'The least that it can give.';
+COMMENT ON COLUMN internal.criterion_links.highest IS 'The most.';
+COMMENT ON COLUMN internal.criterion_links.is_bypassed IS 'Whether the loss takes its input in its place, as Keras''s do.';
+COMMENT ON COLUMN internal.criterion_links.is_transposed IS 'Whether it is a softmax over another axis than the last.';
+COMMENT ON COLUMN internal.criterion_links.has_labels IS 'Whether the target is data, and neither weighted nor predicted.';
+COMMENT ON COLUMN internal.criterion_links.is_in_training IS 'Whether a gradient is taken of what it gives.';
+
+CREATE TABLE internal.role_links (
+    "run_id" INTEGER,
+    "role" VARCHAR,
+    "part_id" INTEGER,
+    "other_part_id" INTEGER,
+    "variable_id" BIGINT,
+    "name" VARCHAR,
+    "details" VARCHAR
+);
+COMMENT ON TABLE internal.role_links IS 'A further part in its role. The modules of tfdbg_sql.model.learning say what each role is.';
+COMMENT ON COLUMN internal.role_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.role_links.role IS 'Such as penalty, dropout, cut or frozen.';
+COMMENT ON COLUMN internal.role_links.part_id IS 'The part.';
+COMMENT ON COLUMN internal.role_links.other_part_id IS 'The part that it bears on, such as its input.';
+COMMENT ON COLUMN internal.role_links.variable_id IS 'The variable that it bears on.';
+COMMENT ON COLUMN internal.role_links.name IS 'The name of a Python value.';
+COMMENT ON COLUMN internal.role_links.details IS 'The JSON of what the recorder noted of that.';
+
+CREATE TABLE internal.progress_links (
+    "run_id" INTEGER,
+    "step_count" BIGINT,
+    "first_loss" DOUBLE,
+    "peak_loss" DOUBLE,
+    "late_loss" DOUBLE,
+    "error" DOUBLE,
+    "chance" DOUBLE,
+    "share" DOUBLE,
+    "is_adversarial" BOOLEAN
+);
+COMMENT ON TABLE internal.progress_links IS 'How far a run''s training came.';
+COMMENT ON COLUMN internal.progress_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.progress_links.step_count IS 'Its steps, traced or not.';
+COMMENT ON COLUMN internal.progress_links.first_loss IS 'The loss of the first.';
+COMMENT ON COLUMN internal.progress_links.peak_loss IS 'The largest finite loss.';
+COMMENT ON COLUMN internal.progress_links.late_loss IS 'The mean loss of the last fifth.';
+COMMENT ON COLUMN internal.progress_links.error IS 'The error of that fifth, without penalties; of several, the best.';
+COMMENT ON COLUMN internal.progress_links.chance IS 'That of the best constant guess, where the kind of loss is known.';
+COMMENT ON COLUMN internal.progress_links.share IS 'The one over the other, or else the late loss over the first.';
+COMMENT ON COLUMN internal.progress_links.is_adversarial IS 'Whether two losses work against each other, as in a GAN.';

@@ -1,12 +1,12 @@
 -- title: Weights, layers or a loss that grow by one order of magnitude after another
--- use: A rule of `check`. Running totals, and masks that come and go, are spared.
+-- use: A rule of `check`. The totals of metrics, and masks that come and go, are spared.
 -- needs: max_value
 -- param: min_growth DOUBLE = 1000 | From its first size, or from 1 if that is more, to its last.
 
 WITH watched AS (
     SELECT op_id FROM internal.ops_of($run)
-    WHERE internal.is_layer_op(op_type)
-       OR (op_type = 'ReadVariableOp' OR internal.is_total_op(op_type)) AND NOT is_gradient
+    WHERE internal.is_layer_op(op_type) AND phase IS DISTINCT FROM 'metric'
+       OR (op_type = 'ReadVariableOp' OR internal.is_total_op(op_type)) AND phase IN ('forward', 'loss')
 ),
 steps AS (
     SELECT op_id, lane, step, arg_max(tensor_id, magnitude) AS tensor_id, max(magnitude) AS size,
@@ -21,8 +21,7 @@ grown AS (
     FROM steps
     GROUP BY op_id, lane, start
     HAVING last_size >= $min_growth * start
-       -- A total grows with the number of steps, a mask or an outlier in one leap.
-       AND last_size >= 10 * (max(step) - min(step)) * start
+       -- A mask or an outlier comes in one leap.
        AND count(DISTINCT floor(log10(size / start))) FILTER (size >= 10 * start) >= 2
 )
 SELECT p.*, 'warning' AS severity,

@@ -2,6 +2,7 @@
 
 import json
 
+from tfdbg_sql.analysis.check.gate import worth_telling
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.report.outcome import Outcome
 
@@ -16,7 +17,9 @@ def outcome_of(warehouse: Warehouse, run: str) -> Outcome:
         judged = held.sql(f"SELECT findings FROM internal.finding_links WHERE {of_run}").tuples()
         findings = json.loads(judged[0][0]) if judged else held.check(run)
         [(facts,)] = held.sql(f"SELECT facts FROM internal.origin_links WHERE {of_run}").tuples()
-        faults = [finding for finding in findings if finding["severity"] != "info"]
         return Outcome(
-            held.explain(run), losses.dicts(), faults, bool(json.loads(facts).get("kept"))
+            held.explain(run),
+            losses.dicts(),
+            worth_telling(findings),
+            bool(json.loads(facts).get("kept")),
         )

@@ -37,16 +37,16 @@ def store_verdict(connection: Connection, run_id: int) -> None:
 
 def _store_findings(run: "RunTables") -> None:
     """Of a training run, for `sweep`. To judge takes too long for each run of any other tree."""
-    from tfdbg_sql.analysis.check.gate import check
+    from tfdbg_sql.analysis.check.gate import check, worth_telling
     from tfdbg_sql.query.runner import Runner
     from tfdbg_sql.report.findings import word_findings
 
     if run.rows("1", "scalar_links", "true LIMIT 1"):
         findings = check(Runner(run.connection), run.rows("name", "runs")[0], None, None)
         word_findings(findings)
-        faults = [finding for finding in findings if finding["severity"] != "info"]
-        rule = faults[0]["rule"] if faults else None
-        run.insert("finding_links", [{"rule": rule, "findings": json.dumps(faults)}])
+        rule = None if findings.passed else findings[0]["rule"]
+        told = json.dumps(worth_telling(findings))
+        run.insert("finding_links", [{"rule": rule, "findings": told}])
 
 
 def needs_rewording(connection: Connection) -> bool:

@@ -351,7 +351,8 @@ class Warehouse:
     ) -> Findings:
         """Judge runs, or the newest, by the rules. `config` is a TOML file of their settings.
 
-        Returns a list of findings, each a dict of `run`, `rule`, `severity`, `message` and a place.
+        Returns a list of findings, each a dict of `run`, `rule`, `severity`, `message`, a place,
+        and `caused_by`: the rule of an earlier finding that explains it.
         Its `passed` is false if any is a warning or an error.
         """
         from tfdbg_sql.analysis.check.gate import check

@@ -23,6 +23,7 @@ from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.layers import load_layers
+from tfdbg_sql.model.learning.links import link_learning
 from tfdbg_sql.model.matching.nodes import node_rows
 from tfdbg_sql.model.missing_records import open_problems
 from tfdbg_sql.model.notes import Notes
@@ -133,6 +134,7 @@ class RunLinker:
         run.insert("scalar_links", self._training.scalar_rows())
         run.insert("name_links", self._training.name_rows())
         run.insert("weight_links", self._training.weight_rows())
+        link_learning(run, flow, self._steps.iterations, self._code, self._notes, self._training)
         calls = flow.graph_flow.calls
         run.insert(
             "death_links", death_rows(self._notes, self._code, self._graphs, calls, self._steps)

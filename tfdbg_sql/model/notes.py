@@ -20,6 +20,10 @@ _KINDS = (
     "epoch",
     "error",
     "failure",
+    "gradient",
+    "frozen",
+    "optimizer",
+    "larger_array",
 )
 
 

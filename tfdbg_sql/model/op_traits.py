@@ -19,10 +19,20 @@ class Trait:
         self.pattern = "|".join(globs).replace("*", ".*")
 
     def __contains__(self, op_type: str) -> bool:
-        return op_type in self.names or bool(self.pattern and re.fullmatch(self.pattern, op_type))
+        return op_type in self.names or bool(self.pattern and _matches(self.pattern, op_type))
 
     def __or__(self, other: "Trait") -> "Trait":
-        return Trait(" ".join(self.names | other.names))
+        return _union(self, other)
+
+
+@cache
+def _matches(pattern: str, op_type: str) -> bool:
+    return bool(re.fullmatch(pattern, op_type))
+
+
+@cache
+def _union(first: Trait, second: Trait) -> Trait:
+    return Trait(" ".join(first.names | second.names))
 
 
 # Where values enter a program.
@@ -73,7 +83,10 @@ FEEDING = DATASET | Trait("*Iterator*")
 ALIAS = (LOOP_ENTRY | LOOP_EXIT | SWITCH) | Trait(  # The output is the first input.
     "Identity RefIdentity NextIteration OptionalFromValue"
 )
+ORDER_KEEPING = Trait("Identity EnsureShape CheckNumerics* Cast Reshape Squeeze ExpandDims")
 RESHAPING = Trait("Identity StopGradient Cast Reshape Squeeze ExpandDims Transpose")
+SPLITTING = Trait("Split Unpack StridedSlice")
+PICKING = Trait("Gather GatherV2 GatherNd Slice StridedSlice")  # Such as a batch of a data set.
 _SIGNED_COPY = (ALIAS | SELECT | READ | ITERATOR_READ | PLACEHOLDER) | Trait(
     "IdentityN StopGradient Snapshot EnsureShape Fill Reshape Squeeze ExpandDims Transpose Tile "
     "BroadcastTo Pack Unpack ConcatV2 Split SplitV Slice StridedSlice StridedSliceGrad Pad PadV2 "
@@ -109,7 +122,22 @@ LAYER = Trait("*MatMul* Einsum Conv Conv2D Conv3D Conv*BackpropInput* DepthwiseC
 SHIFT = Trait("BiasAdd FusedBatchNorm*")
 RELU = Trait("Relu Relu6")
 SATURATING = Trait("Sigmoid Tanh")
-NORMALIZER = Trait("Softmax LogSoftmax *SoftmaxCrossEntropyWithLogits")
+SQUASHING = Trait("Softmax Sigmoid")  # It makes probabilities.
+CROSS_ENTROPY = Trait("*SoftmaxCrossEntropyWithLogits")
+NORMALIZER = CROSS_ENTROPY | Trait("Softmax LogSoftmax")
+SPREAD = Trait("Rsqrt Sqrt FusedBatchNorm*")  # A normalisation measures its input with it.
+ADDING = ADDITION | Trait("BiasAdd")
+LINEAR = (ADDING | RESHAPING | TOTAL | SELECT) | Trait(  # In one input, while the others are fixed.
+    "Sub Mul RealDiv Neg Pad AvgPool AvgPool3D"
+)
+
+# Losses.
+SUMMING = ADDITION | Trait("Sub")
+GATHERING_TERMS = ADDITION | Trait("AddN Pack")
+WEIGHTING = Trait("Mul MulNoNan Xlogy")
+DISTANCE = Trait("Square Abs Pow Mul L2Loss RealDiv")  # What a loss does with a difference.
+SOFTPLUS_PART = SELECT | Trait("Softplus Abs Relu Maximum")  # Of a cross-entropy from logits.
+CLIPPING = Trait("Minimum Maximum ClipByValue")
 
 # What becomes of a NaN or an infinity.
 _SUM = ADDITION | TOTAL | Trait("AddN BiasAdd")
@@ -138,6 +166,9 @@ _TEST = Trait("IsNan IsInf IsFinite")
 _COMPARISON = Trait("Less LessEqual Greater GreaterEqual Equal NotEqual")
 _INDEXING = Trait("ArgMax ArgMin Where Multinomial")
 OPAQUE = SHAPE_READER | _TEST | _COMPARISON | _INDEXING
+CUTTING = OPAQUE | Trait(  # It has no gradient.
+    "StopGradient Round Rint Floor Ceil FloorDiv Bucketize PyFunc PyFuncStateless"
+)
 OBSERVING = SHAPE_READER | _TEST | Trait("*Summary* StringFormat")  # A result stays one.
 COMPARING = _COMPARISON | Trait("Minimum Maximum")  # So does a loss that meets the best so far.
 

@@ -78,7 +78,7 @@ class Training:
         sources: dict[tuple[Any, ...], dict[Any, int]] = defaultdict(dict)
         rows = []
         for step, epoch, said in self._readings:
-            if said["kind"] != "update":
+            if said["kind"] in ("loss", "scalar"):
                 # A second loss or optimizer in one step, as in a GAN, gets a name of its own.
                 known = sources[step, epoch, said["name"]]
                 number = known.setdefault(said.get("source"), len(known))
@@ -88,6 +88,13 @@ class Training:
             rows += (r for r in batches if r[2] != "train" or (r[0], r[1], r[3]) not in sources)
         columns = ("step", "epoch", "split", "name", "value")
         return (dict(zip(columns, row, strict=True)) for row in rows)
+
+    @property
+    def has_updates(self) -> bool:
+        return any(said["kind"] == "update" for _, _, said in self._readings)
+
+    def column_readings(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        return ((step, said) for step, _, said in self._readings if said["kind"] == "columns")
 
     def name_rows(self) -> Iterator[Row]:
         return ({"variable_id": id_, "name": name} for id_, name in self._names.items())
@@ -122,7 +129,8 @@ class Training:
         said, (way, number) = note.said, note.key.split()
         said["figures"] = [float(each) for each in said["figures"]]
         expected = 3 * len(said["variables"]) if said["kind"] == "update" else 1
-        if len(said["figures"]) != expected or not math.isfinite(1 / said.get("scale", 1)):
+        is_whole = said["kind"] == "columns" or len(said["figures"]) == expected
+        if not is_whole or not math.isfinite(1 / said.get("scale", 1)):
             raise ValueError(note.key)
         if way == "step":
             return Reading(int(number), self._epoch(int(number)), said)

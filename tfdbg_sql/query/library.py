@@ -17,6 +17,7 @@ from tfdbg_sql.store.tables import TABLES
 LATER_NAMES = {"why_not_run", "watched_results", "op_attributes", "control_edges"}
 LATER_NAMES |= {"layers", "layer_steps", "weight_steps", "scalars", "hyperparameters"}
 LATER_NAMES |= {"check_raised", "sweep", "failures_by_setting"}
+LATER_NAMES |= {path.stem for path in bundled("queries").glob("causes/check_*.sql")}
 LATER_NAMES |= {"layer_across_runs", "scalar_across_runs"}
 
 

@@ -27,6 +27,7 @@ from tensorflow.python.eager.polymorphic_function import (
     tracing_compilation,
 )
 from tensorflow.python.framework import op_def_library, op_def_registry, ops
+from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
@@ -97,6 +98,8 @@ def check() -> None:
         (op_def_library, "value_to_attr_value"),
         (context.Context, "get_function_def add_function_def has_function remove_function"),
         (script_ops._py_funcs, "insert"),
+        (record, "could_possibly_record should_record_backprop"),
+        (tf_stack, "_source_mapper_stacks"),
         (function_context.make_function_context(), "context _replace"),
     ):
         for name in attributes.split():
@@ -188,7 +191,12 @@ def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None
         if context.executing_eagerly() and context.context().op_callbacks:
             recorder.eager_gradient()
         recorder.observe(lambda observer: observer.differentiated(target, sources))
-        return original(tape, target, sources, *args, **kwargs)
+        watched = [each.handle for each in tape.watched_variables()]
+        gradients = original(tape, target, sources, *args, **kwargs)
+        recorder.observe(
+            lambda observer: observer.gradients_taken(target, sources, gradients, watched)
+        )
+        return gradients
 
     def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
@@ -259,6 +267,31 @@ def stack_key() -> int:
     key = hash((above, *map(id, codes), *offsets))
     _codes_of_stacks.setdefault(key, codes)
     return key
+
+
+def frames_of_trace() -> Iterator[Any]:
+    """Those of the function that is being traced, and of what it has called. Innermost first."""
+    anchor, frame = _anchor.place[0], inspect.currentframe()
+    while anchor and frame and frame is not anchor:
+        yield frame
+        frame = frame.f_back
+
+
+def original_line(frame: Any) -> tuple[str, int]:
+    """The file and line at which a frame stands, with AutoGraph's code mapped back."""
+    place = frame.f_code.co_filename, frame.f_lineno
+    mappers = tf_stack._source_mapper_stacks[threading.get_ident()]
+    path, line, *_ = mappers[-1].get_effective_source_map().get(place, place) if mappers else place
+    return path, line
+
+
+def is_taping() -> bool:
+    return bool(record.could_possibly_record())
+
+
+def is_taped(tensor: Any) -> bool:
+    """Whether a tape would take a gradient through it."""
+    return isinstance(tensor, Tensor) and record.should_record_backprop([tensor])
 
 
 def is_variable(anything: Any) -> bool:

@@ -28,10 +28,11 @@ class Meter(NamedTuple):
 
 
 class Reading(NamedTuple):
-    kind: str  # loss, scalar or update.
+    kind: str  # loss, scalar, update, columns or row.
     about: dict[str, Any]
     meter: Meter
     tensors: list[tuple[Any, ...]]  # The meter takes each tuple in turn.
+    listener: Callable[[list[float]], None] | None = None  # It gets the figures, and no dump does.
 
     @property
     def length(self) -> int:
@@ -105,9 +106,9 @@ class Readings:
         self._write(when, reading, np.concatenate(figures), 0)
 
     def _write(self, when: str, reading: Reading, figures: Any, batch: int) -> None:
-        said = {
-            "kind": reading.kind,
-            "batch": batch,
-            "figures": reading.meter.finish(figures).tolist(),
-        }
-        self._writer.annotate("reading", when, json.dumps(said | reading.about))
+        figures = reading.meter.finish(figures).tolist()
+        if reading.listener:
+            reading.listener(figures)
+        else:
+            said = {"kind": reading.kind, "batch": batch, "figures": figures}
+            self._writer.annotate("reading", when, json.dumps(said | reading.about))

@@ -24,7 +24,7 @@ from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.training import hyperparameters
 from tfdbg_sql.record.training.layers import Layers
-from tfdbg_sql.record.training.observer import Observer
+from tfdbg_sql.record.training.observer import EAGER_OPS_OF_NOTE, Observer
 from tfdbg_sql.record.training.variables import is_keras_variable, path_in_the_making, unwrapped
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.call_steps import CallSteps
@@ -119,8 +119,12 @@ class Recorder:
             yield
 
     def observe(self, tell: Callable[[Observer], object]) -> None:
+        if internals.is_heard() and not internals.is_saving():
+            self._tell(tell)
+
+    def _tell(self, tell: Callable[[Observer], object]) -> None:
         """A failure here ends the notes on training, and neither the recording nor the program."""
-        if self.is_on and self._observer and internals.is_heard() and not internals.is_saving():
+        if self.is_on and self._observer:
             try:
                 tell(self._observer)
             except Exception as error:
@@ -150,10 +154,13 @@ class Recorder:
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
         if not self._is_the_programs(op_type):
             return None
+        self.observe(lambda observer: observer.op_made(graph, op_type, inputs))
         return self._open().graph_ops.record(graph, op_type, inputs, outputs, name)
 
     def call(self, invocation: internals.Invocation) -> list[Any]:
         """Runs a function that Python calls: its twin, or else itself while it is watched."""
+        if invocation.is_heard:
+            self._tell(lambda observer: observer.function_called(invocation.name))
         entry, name = self._call_begins(invocation) or (None, invocation.name)
         witness = self._witness if isinstance(entry, int) else None
         witnessed = witness and self._witness_begins(witness, invocation, entry)
@@ -226,6 +233,8 @@ class Recorder:
         if op_type in _HOUSEKEEPING or not self._is_the_programs(op_type):
             return
         self._note_steps(self._open())
+        if op_type in EAGER_OPS_OF_NOTE:
+            self.observe(lambda observer: observer.op_made(None, op_type, inputs))
         if self._watcher:
             with self._lock:
                 self._watcher.eager_op(op_type, inputs, outputs, attrs)
@@ -264,6 +273,7 @@ class Recorder:
     def function_defined(self, name: str, graph: Any, is_of_dataset: bool) -> None:
         if tracing := self._opened:
             self._definitions[name] = internals.python_definition(graph)
+            self.observe(lambda observer: observer.frozen.function_defined(name, graph))
             tracing.eager_ops.graph_ids[name] = tracing.graph_ops.id_of(graph)
             readings = [] if is_of_dataset else list(tracing.readings.asked.get(graph, ()))
             if function := tracing.graph_ops.function(name, graph, readings):

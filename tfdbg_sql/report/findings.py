@@ -4,15 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tfdbg_sql.analysis.check.gate import Finding, Findings
+from tfdbg_sql.analysis.check.causes import Finding
+from tfdbg_sql.analysis.check.gate import NOT_JUDGED, Findings
 from tfdbg_sql.analysis.check.rules import SEVERITIES
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.caveats import how_to_record
 from tfdbg_sql.report.terminal import aligned, safe, show, wrapped
 from tfdbg_sql.report.words import counted
 
-# How the message of an info begins, here and in the rules, when the run could not show the fault.
-NOT_JUDGED = "Not judged"
 _SHOWN_OF_A_RULE = 3
 _HEADINGS = {
     "yes": "It can tell you",
@@ -25,12 +24,26 @@ def word_findings(findings: Findings) -> list[str]:
     """Put a sentence in place of each fact, and return a remark on each ignore."""
     for finding in findings:
         if isinstance(fact := finding["message"], Fact):
-            finding["message"] = _sentence(fact.kind, **fact.details)
+            finding["message"] = (
+                _no_cause(**fact.details)
+                if fact.kind == "no_cause"
+                else _sentence(fact.kind, **fact.details)
+            )
     remarks = []
     for ignore, count in findings.ignored:
         named = [f"{k} {v}" for k, v in vars(ignore).items() if v is not None and k != "reason"]
         remarks.append(f"Ignored {count or 'no'} finding{'s' * (count != 1)} of {', '.join(named)}")
     return remarks
+
+
+def _no_cause(text: str, silent: Sequence[str], suspects: Sequence[str]) -> str:
+    sentences = [
+        f"{text} No rule knows why.",
+        f"These found nothing: {', '.join(silent)}." if silent else "",
+        f"See the findings of {', '.join(suspects)}." if suspects else "",
+        "None can tell whether the labels belong to their inputs, or follow from them.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str = "") -> str:
@@ -52,10 +65,11 @@ def print_findings(findings: Findings) -> None:
 def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
     unjudged = [f for f in findings if f["message"].startswith(NOT_JUDGED)]
     judged = [f for f in findings if not f["message"].startswith(NOT_JUDGED)]
-    by_rule = defaultdict(list)
+    headlines = defaultdict(list)
     for finding in judged:
-        by_rule[finding["severity"], finding["rule"]].append(finding)
-    for (severity, rule), group in by_rule.items():
+        if not finding["caused_by"]:
+            headlines[finding["severity"], finding["rule"]].append(finding)
+    for (severity, rule), group in headlines.items():
         for finding in group[:_SHOWN_OF_A_RULE]:
             _print_heading(severity, rule, describe_place(finding))
             if finding["code"]:
@@ -63,6 +77,8 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
             show(wrapped(finding["message"], "  "))
         if (more := len(group) - _SHOWN_OF_A_RULE) > 0:
             print(safe(f"... and {more:,} more of {rule}; --format json lists them"))
+        if severity != "info" and (sequels := describe_symptoms(rule, judged)):
+            show(wrapped(sequels, "  "))
         print()
     for message in dict.fromkeys(finding["message"] for finding in unjudged):
         _print_heading("info", ", ".join(f["rule"] for f in unjudged if f["message"] == message))
@@ -74,6 +90,22 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
     verdict = f"failed with {' and '.join(faults)}" if faults else "passed"
     judging = rule_count - len({finding["rule"] for finding in unjudged})
     print(safe(f"{run} {verdict}; {judging} of {rule_count} rules could judge it"))
+
+
+def describe_symptoms(cause: str, findings: Sequence[Finding]) -> str:
+    """What follows from a rule's finding, in one sentence; empty if nothing does."""
+    places = defaultdict(list)
+    for each in findings:
+        if each["caused_by"] == cause and each["rule"] != "flat_loss":
+            places[each["rule"]].append(each["layer"] or (each["line"] and f"line {each['line']}"))
+    named = {rule: list(dict.fromkeys(filter(None, found))) for rule, found in places.items()}
+    listed = [
+        f"{rule} ({', '.join(at[:_SHOWN_OF_A_RULE])}{', ...' * (len(at) > _SHOWN_OF_A_RULE)})"
+        if at
+        else rule
+        for rule, at in named.items()
+    ]
+    return f"What likely follows from it: {', '.join(listed)}." if listed else ""
 
 
 def print_doctor(report: dict[str, Any]) -> None:

@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfdbg_sql.analysis.check.gate import Finding, Findings
-from tfdbg_sql.report.findings import NOT_JUDGED, describe_place
+from tfdbg_sql.analysis.check.causes import Finding
+from tfdbg_sql.analysis.check.gate import NOT_JUDGED, Findings
+from tfdbg_sql.report.findings import describe_place
 from tfdbg_sql.report.terminal import safe
 
 

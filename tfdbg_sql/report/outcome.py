@@ -19,7 +19,7 @@ _FINDINGS_SHOWN = 3
 class Outcome:
     explanation: Explanation
     losses: list[Row]  # For each split: the first and the last step, and their values.
-    findings: list[Row]  # The warnings and errors of `check`.
+    findings: list[Row]  # Those of `check` that `worth_telling` keeps.
     can_repro: bool
 
     def as_json(self) -> Row:
@@ -47,11 +47,8 @@ def _loss(row: Row) -> str:
 
 
 def _findings(outcome: Outcome) -> Iterator[str]:
-    origin = outcome.explanation.origin if outcome.explanation.verdict != "raised" else None
-    further = [each for each in outcome.findings if each["rule"] not in _EXPLAINED]
-    # Once a NaN has spread, gradients vanish and weights stand still. That is no cause.
-    later = [each for each in further if origin and (each["step"] or 0) >= (origin.step or 0)]
-    further = [each for each in further if each not in later]
+    headlines = [each for each in outcome.findings if not each["caused_by"]]
+    further = [each for each in headlines if each["rule"] not in _EXPLAINED]
     if not further:
         yield "Failed on the above." if outcome.findings else "Passed."
     firsts = {each["rule"]: each for each in reversed(further)}
@@ -61,6 +58,7 @@ def _findings(outcome: Outcome) -> Iterator[str]:
             each | {"file_path": each["file_path"] and file_name(each["file_path"])}
         )
         yield f"{each['severity']}: {each['rule']}{place and f' at {place}'}. {each['message']}"
-    if more := len(further) - len(shown) + len(later):
-        why = ", which may only follow from the NaN" if more == len(later) else ""
-        yield f"`tfdbg-sql check` lists {counted(more, 'more finding')}{why}."
+    unshown = (each for each in outcome.findings if each["rule"] not in (*_EXPLAINED, "flat_loss"))
+    if more := [each for each in unshown if each not in shown]:
+        why = ", which may only follow from that" if all(e["caused_by"] for e in more) else ""
+        yield f"`tfdbg-sql check` lists {counted(len(more), 'more finding')}{why}."

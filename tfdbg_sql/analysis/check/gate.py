@@ -1,10 +1,11 @@
 """Runs the rules on runs, and turns their rows into findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 
+from tfdbg_sql.analysis.check.causes import CAUSES, Finding, in_order_of_cause
 from tfdbg_sql.analysis.check.config import Config, Ignore, read_config
 from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule, find_rules
 from tfdbg_sql.analysis.facts import Fact
@@ -13,11 +14,12 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import is_recorded
 from tfdbg_sql.query.runner import Row, Runner
 
-Finding = dict[str, Any]
+# How the message of an info begins, here and in the rules, when the run could not show the fault.
+NOT_JUDGED = "Not judged"
 
 
 class Findings(list[Finding]):
-    """What `check` found, worst first within each run, with the `runs` and `rules` that it used."""
+    """What `check` found, causes first, with the `runs` and `rules` that it used."""
 
     def __init__(self, runs: Sequence[str], rules: Sequence[str]) -> None:
         super().__init__()
@@ -28,6 +30,12 @@ class Findings(list[Finding]):
     def passed(self) -> bool:
         """Whether there is no warning and no error."""
         return all(finding["severity"] == "info" for finding in self)
+
+
+def worth_telling(findings: Iterable[Finding]) -> list[Finding]:
+    """The warnings and errors, and a flat loss."""
+    flat = (f for f in findings if f["severity"] != "info" or f["rule"] == "flat_loss")
+    return [finding for finding in flat if not finding["message"].startswith(NOT_JUDGED)]
 
 
 def check(
@@ -42,22 +50,31 @@ def check(
         if not config.turns_off(rule.name) and (baseline is not None or not rule.needs_baseline)
     ]
     findings = Findings(runs, [rule.name for rule in rules])
+    found = {}
     for run in runs:
         judge = _Judge(runner, run, baseline, config)
-        found = [finding for rule in rules for finding in judge.findings(rule)]
-        add_layers(runner, run, found)
-        findings += sorted(found, key=_rank)
+        found[run] = [finding for rule in rules for finding in judge.findings(rule)]
+        add_layers(runner, run, found[run])
 
-    for ignore in config.ignores:
-        if not ignore.is_whole_rule:
-            findings.ignored.append((ignore, sum(map(ignore.matches, findings))))
-            findings[:] = [finding for finding in findings if not ignore.matches(finding)]
+    # An ignored cause explains nothing.
+    for ignore in (each for each in config.ignores if not each.is_whole_rule):
+        findings.ignored.append((ignore, sum(sum(map(ignore.matches, f)) for f in found.values())))
+        found = {run: list(filterfalse(ignore.matches, of_run)) for run, of_run in found.items()}
+    for of_run in found.values():
+        findings += (ordered := in_order_of_cause(of_run))
+        _say_what_was_ruled_out(ordered, findings.rules)
     return findings
 
 
-def _rank(finding: Finding) -> tuple[int, bool]:
-    """Of one severity, what `explain` says comes first."""
-    return SEVERITIES.index(finding["severity"]), finding["rule"] not in ("nonfinite", "raised")
+def _say_what_was_ruled_out(findings: list[Finding], rules: list[str]) -> None:
+    for flat in (f for f in findings if f["rule"] == "flat_loss" and not f["caused_by"]):
+        if isinstance(flat["message"], str):
+            spoken = {each["rule"]: each["message"] for each in findings if each["rule"] in CAUSES}
+            suspects = [r for r, text in spoken.items() if not str(text).startswith(NOT_JUDGED)]
+            silent = [rule for rule in CAUSES if rule in rules and rule not in spoken]
+            flat["message"] = Fact(
+                "no_cause", text=flat["message"], silent=silent, suspects=suspects
+            )
 
 
 class _Judge:
@@ -95,4 +112,10 @@ class _Judge:
         if severity != "info":
             severity = self._config.severities.get(rule.name, severity)
         head = {"run": self._run, "rule": rule.name, "severity": severity, "message": message}
-        return head | {key: row.get(key) for key in PLACE + IN_TRAINING}
+        explains = row.get("explains") or []
+        if not isinstance(explains, list):
+            raise TfdbgSqlError(
+                f"{rule.query.path}: explains must be a list of rules, as in ['dead_units']"
+            )
+        place = {key: row.get(key) for key in PLACE + IN_TRAINING}
+        return head | place | {"caused_by": None, "explains": explains}

@@ -23,6 +23,7 @@ def follow_keras(keras: Any, tell: Tell, patches: Patches) -> None:
     wrap(keras.layers.Layer, "__init__", _make_layer)
     wrap(keras.layers.Layer, "__call__", _call_layer)
     optimizer = keras.optimizers.Optimizer
+    wrap(optimizer, "__init__", _make_optimizer)
     if hasattr(optimizer, "stateless_apply"):
         wrap(optimizer, "apply", _apply)
         wrap(optimizer, "_get_current_learning_rate", _work_out_rate)
@@ -53,6 +54,11 @@ def _call_layer(tell: Tell, original: Any, self: Any, /, *args: Any, **kwargs: A
         raise
     tell(lambda observer: observer.layer_returns(self, args, outputs))
     return outputs
+
+
+def _make_optimizer(tell: Tell, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> None:
+    original(optimizer, *args, **kwargs)
+    tell(lambda observer: observer.optimizer_made(optimizer))
 
 
 def _apply(

@@ -4,7 +4,7 @@ import contextlib
 import json
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.death import FAILED_IN, failed_in
+from tfdbg_sql.record.frozen.tracker import FrozenValues
 from tfdbg_sql.record.readings import VALUE, Reading
 from tfdbg_sql.record.settings import notify
 from tfdbg_sql.record.steps import StepClock
@@ -25,10 +26,14 @@ from tfdbg_sql.record.training.batch_scalars import (
     numbers,
     write_scalars,
 )
+from tfdbg_sql.record.training.batches import MEETING_OPS, Batch
 from tfdbg_sql.record.training.layers import Layers
-from tfdbg_sql.record.training.updates import Update, is_at_hand
+from tfdbg_sql.record.training.repeats import Repeats
+from tfdbg_sql.record.training.tensor_names import is_at_hand, named
+from tfdbg_sql.record.training.updates import Update
 from tfdbg_sql.record.training.variables import is_keras_variable, unwrapped
 
+EAGER_OPS_OF_NOTE = MEETING_OPS | {"TensorSliceDataset"}
 _WATCHED_STEPS_AT_ONCE = 32
 _KERAS_BATCH_SIZE = 32  # For arrays, if none is given.
 
@@ -37,6 +42,9 @@ class _InThread(threading.local):
     is_measuring = False  # Whether the ops that are made now are the recorder's.
     update: Update | None = None
     scaled: tuple[Any, Any] = (None, None)  # The last loss that was scaled: after, and before.
+
+    def __init__(self) -> None:
+        self.batch = Batch()
 
 
 class Observer:
@@ -52,6 +60,9 @@ class Observer:
     ) -> None:
         self.layers = layers
         self.thread = _InThread()
+        self.frozen = FrozenValues()
+        self._repeats = Repeats(lambda: open_dump().writer)
+        self._gradients: set[Hashable] = set()
         self.data: Callable[[], Any] = lambda: None  # The first array of the last `fit`.
         self._clock = clock
         self._open = open_dump
@@ -59,6 +70,7 @@ class Observer:
         self._settings: set[str] = set()
         self._unlogged: set[str] = set()
         self._optimizers: set[int] = set()
+        self._made_at: dict[int, list[internals.Frame]] = {}  # Of the optimizers.
         self._owned: set[int] = set()  # The variables whose layer has been looked for.
         self._eager_outputs: set[int] = set()
         self._fit: BatchScalars | None = None
@@ -67,6 +79,17 @@ class Observer:
         self._is_distributed = False
         self._rate: dict[str, float] = {}
         self._rows = ScalarRows(_WATCHED_STEPS_AT_ONCE if is_sampled else 1)
+
+    def op_made(self, graph: Any, op_type: str, inputs: Any) -> None:
+        if graph is not None:
+            self.frozen.op_made(graph)
+        if op_type in MEETING_OPS:
+            self.thread.batch.op_made(op_type, inputs)
+        elif op_type == "TensorSliceDataset":
+            self._repeats.dataset_made(inputs)
+
+    def function_called(self, name: str) -> None:
+        self.frozen.called(name, self._open().writer, self._clock.given_step)
 
     def layer_returns(self, layer: Any, inputs: Any, outputs: Any) -> None:
         tensors = [each for each in tf.nest.flatten(outputs) if isinstance(each, tf.Tensor)]
@@ -79,15 +102,16 @@ class Observer:
         if policy := getattr(getattr(layer, "dtype_policy", None), "name", None):
             self._set([("precision_policy", policy)])
         name = self.layers.name_of(chain, writer)
-        if not tf.is_symbolic_tensor(tensors[0]):
-            if (place := hash((key, name))) not in self._eager_outputs:
-                self._eager_outputs.add(place)
-                ids = [internals.tensor_id(each) for each in tensors if is_at_hand(each)]
-                writer.annotate("layer_output", name, json.dumps({"tensors": ids}))
-        elif graph_id := self._open().graph_ops.id_of(tensors[0].graph):
-            names = [each.name for each in tensors if is_at_hand(each)]
-            writer.annotate("layer_output", name, json.dumps({"graph": graph_id, "tensors": names}))
-        self._batch = _rows_of(inputs) if len(chain) == 1 else self._batch
+        if graph_id := self._graph_id():
+            self.frozen.layer_called(tf.compat.v1.get_default_graph(), layer, chain[-1].stack)
+        is_new = tf.executing_eagerly() and (place := hash((key, name))) not in self._eager_outputs
+        if is_new:
+            self._eager_outputs.add(place)
+        if is_new or graph_id:
+            writer.annotate("layer_output", name, json.dumps(named(tensors, graph_id)))
+        if len(chain) == 1:
+            self._batch = _rows_of(inputs)
+            self.thread.batch.layer_called(inputs)
 
     def layer_raises(self, error: BaseException) -> None:
         if failed_in(error) is None:
@@ -100,10 +124,36 @@ class Observer:
         scaled, unscaled = self.thread.scaled
         loss = unscaled if targets[0] is scaled else targets[0]
         self.thread.scaled = None, None
+        batch, self.thread.batch = self.thread.batch, Batch()
         if loss.shape.rank == 0 and is_at_hand(loss) and not tf.distribute.has_strategy():
             source = id(self._open().writer.code_location())
             self._read(Reading("loss", {"name": "loss", "source": source}, VALUE, [(loss,)]))
             self._set([("batch_size", None if self._fit else self._batch)])
+        if is_at_hand(loss) and not tf.distribute.has_strategy():
+            of_rows = self._repeats.readings(batch.first_input())
+            for reading in (*batch.readings(self._graph_id()), *of_rows):
+                self._read(reading)
+
+    def gradients_taken(
+        self, targets: list[Any], sources: list[Any], gradients: Any, watched: list[Any]
+    ) -> None:
+        """Notes the loss, the variables that were asked for, and which of them got none."""
+        reached = {
+            internals.tensor_id(source): gradient is not None
+            for source, gradient in zip(sources, gradients, strict=False)
+            if source.dtype == tf.resource and not tf.is_symbolic_tensor(source)
+        }
+        writer, graph_id = self._open().writer, self._graph_id()
+        key = graph_id, id(writer.code_location()), *reached.items()
+        if reached and key not in self._gradients:
+            self._gradients.add(key)
+            if graph_id:
+                self.frozen.differentiated(tf.compat.v1.get_default_graph())
+            said = {"variables": list(reached), "reached": list(reached.values())}
+            said["watched"] = [
+                internals.tensor_id(e) for e in watched if not tf.is_symbolic_tensor(e)
+            ]
+            writer.annotate("gradient", "", json.dumps(said | named(targets, graph_id)))
 
     def loss_scaled(self, scaled: Any, loss: Any) -> None:
         self.thread.scaled = scaled, loss
@@ -112,10 +162,16 @@ class Observer:
         if self.thread.update:
             self.thread.update.rate = rate
 
+    def optimizer_made(self, optimizer: Any) -> None:
+        self._made_at[id(optimizer)] = internals.present_stack()
+
     def update_begins(self, optimizer: Any, gradients: list[Any], variables: list[Any]) -> None:
         if id(optimizer) not in self._optimizers:
             prefix = f"optimizer_{len(self._optimizers)}" if self._optimizers else "optimizer"
             self._optimizers.add(id(optimizer))
+            if stack := self._made_at.pop(id(optimizer), None):
+                writer = self._open().writer
+                writer.annotate("optimizer", prefix, json.dumps({"stack": writer.frame_ids(stack)}))
             with contextlib.suppress(Exception), tf.init_scope(), internals.unnoticed():
                 self._set(hyperparameters.of_optimizer(optimizer, prefix))
         # A replica has only its share of a gradient. A Session has no twins.
@@ -187,6 +243,12 @@ class Observer:
 
     def write_rows(self) -> None:
         self._rows.write(self._open().writer)
+
+    def _graph_id(self) -> str | None:
+        """Of the graph that is being built, if there is one."""
+        if tf.executing_eagerly():
+            return None
+        return self._open().graph_ops.id_of(tf.compat.v1.get_default_graph())
 
     def _read(self, reading: Reading) -> None:
         readings = self._open().readings

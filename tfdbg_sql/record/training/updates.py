@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.readings import NORMS, VALUE, Reading
+from tfdbg_sql.record.training.tensor_names import is_at_hand
 from tfdbg_sql.record.training.variables import unwrapped
 
 
@@ -46,14 +47,7 @@ class Update:
             variable = unwrapped(vars(self._optimizer).get(name))
             if internals.eager_handle(variable) is not None:
                 return _read(variable)
-        return self.rate if isinstance(self.rate, tf.Tensor) and is_at_hand(self.rate) else None
-
-
-def is_at_hand(tensor: Any) -> bool:
-    """Whether it belongs to the graph that is being built, or is eager where none is."""
-    if tf.executing_eagerly():
-        return not tf.is_symbolic_tensor(tensor)
-    return tf.is_symbolic_tensor(tensor) and tensor.graph is tf.compat.v1.get_default_graph()
+        return self.rate if is_at_hand(self.rate) else None
 
 
 def _read(variable: Any) -> Any:
@@ -66,5 +60,4 @@ def _dense(gradient: Any, variable: Any) -> Any:
     """The slices of a sparse gradient may repeat, and then add up."""
     if isinstance(gradient, tf.IndexedSlices):
         return tf.math.unsorted_segment_sum(gradient.values, gradient.indices, variable.shape[0])
-    is_tensor = isinstance(gradient, tf.Tensor) and is_at_hand(gradient)
-    return gradient if is_tensor else tf.identity(gradient)
+    return gradient if is_at_hand(gradient) else tf.identity(gradient)

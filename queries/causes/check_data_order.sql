@@ -1,0 +1,49 @@
+-- title: The same batch again and again, or batches of one class
+-- use: A rule of `check`. Descent on the full batch, and the real and fake batches of a GAN, are spared.
+-- needs: max_value
+-- param: min_steps INTEGER = 8 | The steps that must be traced. Fewer do not show an order.
+-- param: min_data DOUBLE = 3 | How many times the batch's rows the data must have. Less may be the
+--   training part of a split.
+-- param: min_pure_share DOUBLE = 0.5 | The share of batches that must have one class each. With 8 rows
+--   or more, shuffled data has next to none of the rarer class.
+
+WITH roles AS MATERIALIZED (FROM internal.roles($run)),
+batches AS (
+    SELECT arg_min(part_id, tensor_id) AS part_id, max(step_count) AS step_count, arg_min(shape[1], tensor_id) AS row_count,
+           bool_and(distinct_count = 1) AS is_same
+    FROM roles JOIN internal.parts($run) USING (part_id)
+    WHERE role = 'batch' AND step_count >= $min_steps
+),
+sources AS (
+    SELECT arg_max(name, (name <> '', (details ->> 'rows')::BIGINT)) AS name, max((details ->> 'rows')::BIGINT) AS row_count
+    FROM roles WHERE role = 'larger_array' AND (details ->> 'holds_batch')::BOOLEAN
+),
+classes AS (
+    SELECT arg_min(criterion_id, step) AS part_id, count(*) AS batch_count, count(sole_class) AS pure_count,
+           count(DISTINCT sole_class) AS class_count
+    FROM internal.batch_classes($run) WHERE label_count >= 8
+),
+found AS (
+    SELECT b.part_id,
+           format('All {:,} traced steps train on the same {:,} rows, and {} has {:,}. Make the iterator once, '
+                  || 'outside the loop, or move the index or the seed on at each step.',
+                  b.step_count, b.row_count, if(s.name = '', 'the dataset', '`' || s.name || '`'), s.row_count) AS message
+    FROM batches AS b, sources AS s
+    WHERE b.is_same AND s.row_count >= $min_data * b.row_count
+    UNION ALL
+    SELECT part_id,
+           format('{:,} of the {:,} traced batches have one class each, so the model follows the class of the moment. '
+                  || 'Shuffle the rows before they are batched, with a buffer as large as the data.', pure_count, batch_count)
+    FROM classes, internal.run_progress($run)
+    WHERE batch_count >= $min_steps AND class_count > 1 AND pure_count >= $min_pure_share * batch_count
+      AND NOT is_adversarial
+)
+SELECT p.* EXCLUDE (part_id), 'warning' AS severity, f.message,
+       internal.stalls(['learning_rate', 'label_mismatch']) AS explains
+FROM found AS f JOIN internal.part_places($run) AS p USING (part_id)
+UNION ALL BY NAME
+SELECT 'info' AS severity,
+       format('Not judged: fewer than {} of its batches were traced; `record --every N` traces more.', $min_steps) AS message
+FROM batches AS b, internal.run_progress($run) AS g
+WHERE b.step_count IS NULL AND g.step_count >= $min_steps AND EXISTS (
+    FROM internal.recorder_notes($run) WHERE key = 'sampled');

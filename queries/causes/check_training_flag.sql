@@ -1,0 +1,59 @@
+-- title: Dropout or batch normalisation in the wrong mode
+-- use: A rule of `check`. Monte Carlo dropout, and a base that is fine-tuned in inference mode, are spared.
+-- needs: max_value
+-- param: min_samples INTEGER = 2 | How many passes over one input, outside training, make it Monte Carlo dropout.
+
+WITH uses AS MATERIALIZED (
+    SELECT r.role, r.other_part_id, p.* FROM internal.roles($run) AS r JOIN internal.parts($run) AS p USING (part_id)
+    WHERE contains(r.role, 'dropout') OR contains(r.role, 'norm')
+),
+-- Where something else is in training mode, the program knows of the flag.
+intent AS (
+    SELECT EXISTS (FROM uses WHERE role IN ('dropout', 'norm') AND step_count > 0) OR is_adversarial AS is_meant,
+           EXISTS (FROM uses AS d JOIN internal.parts($run) AS given ON given.part_id = d.other_part_id
+                   WHERE d.role = 'dropout_in_prediction'
+                     AND given.step_count >= $min_samples * given.distinct_count)
+           OR (SELECT count(*) FROM uses WHERE role = 'dropout_in_prediction' AND step_count > 0
+               GROUP BY layer_path, line ORDER BY 1 DESC LIMIT 1) >= $min_samples IS true AS is_sampled, share
+    FROM internal.run_progress($run)
+),
+layers AS (
+    SELECT role, layer_path, min(part_id) AS part_id, any_value(subject) AS subject,
+           len(string_split(layer_path, '/')) > 2 AS is_nested
+    FROM uses
+    GROUP BY role, layer_path
+    HAVING CASE role WHEN 'idle_dropout' THEN true
+                     WHEN 'idle_norm' THEN bool_and(min_value = max_value AND max_value IN (0, 1))
+                     WHEN 'dropout' THEN false WHEN 'norm' THEN false
+                     ELSE max(step_count) > 0 END
+),
+found AS (
+    SELECT role, min(part_id) AS part_id, arg_min(subject, part_id) AS subject, count(*) AS layer_count,
+           bool_and(is_nested) AS is_nested
+    FROM layers GROUP BY role
+),
+judged AS (
+    SELECT *, internal.warning_if(CASE role
+        WHEN 'idle_norm' THEN NOT (is_meant OR is_nested) OR share > $flat_share AND NOT is_nested
+        WHEN 'idle_dropout' THEN NOT (is_meant OR is_nested)
+        WHEN 'dropout_in_prediction' THEN false
+        WHEN 'dropout_in_evaluation' THEN NOT is_sampled
+        ELSE true END) AS severity
+    FROM found, intent
+    WHERE NOT (is_sampled AND starts_with(role, 'dropout'))
+    -- One flag is the cause for dropout and normalisation alike.
+    QUALIFY row_number() OVER (PARTITION BY starts_with(role, 'idle') ORDER BY severity DESC, contains(role, 'dropout'), role) = 1
+)
+SELECT p.* EXCLUDE (part_id), severity,
+       concat_ws(' ', subject || CASE role
+           WHEN 'idle_norm' THEN ' is trained in inference mode, so it never measures a batch, and its mean and variance are still 0 and 1.'
+           WHEN 'idle_dropout' THEN ' drops nothing in any training step, since it runs in inference mode.'
+           WHEN 'norm_in_evaluation' THEN ' runs in training mode while the model is evaluated, so it normalises by that batch and learns from it.'
+           WHEN 'dropout_in_evaluation' THEN ' drops units while the model is evaluated, so the result is worse than the model, and differs each time.'
+           ELSE ' drops units in a prediction, so that differs each time.' END,
+           internal.others(layer_count),
+           if(starts_with(role, 'idle'), 'Call the model with training=True in the training step.',
+              'Pass training=False there, or hand the flag on instead of fixing it.')) AS message,
+       if(role = 'idle_norm', internal.suspicions(), []) AS explains
+FROM judged JOIN internal.part_places($run) AS p USING (part_id)
+ORDER BY severity DESC, role DESC;
