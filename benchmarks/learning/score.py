@@ -53,6 +53,7 @@ def judge_share(options, worker):
     if options.programs == "planted":
         module.plant(range(options.seeds))
     work = WORK / f"learning-{options.programs}{'-watched' * options.watch}"
+    work.mkdir(parents=True, exist_ok=True)
     (work / f"{worker}.duckdb").unlink(missing_ok=True)
     warehouse, marks = Warehouse(work / f"{worker}.duckdb"), []
     for case in [case for case in CASES if options.only in case.name][worker::WORKERS]:

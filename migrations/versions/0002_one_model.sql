@@ -514,3 +514,41 @@ COMMENT ON COLUMN internal.progress_links.error IS 'The error of that fifth, wit
 COMMENT ON COLUMN internal.progress_links.chance IS 'That of the best constant guess, where the kind of loss is known.';
 COMMENT ON COLUMN internal.progress_links.share IS 'The one over the other, or else the late loss over the first.';
 COMMENT ON COLUMN internal.progress_links.is_adversarial IS 'Whether two losses work against each other, as in a GAN.';
+
+CREATE TABLE internal.series_links (
+    "run_id" INTEGER,
+    "op_id" BIGINT,
+    "output_slot" INTEGER,
+    "lane" BIGINT,
+    "tensor_id" BIGINT,
+    "element_count" BIGINT,
+    "is_float" BOOLEAN,
+    "first_step" BIGINT,
+    "last_step" BIGINT,
+    "last_nonzero_step" BIGINT,
+    "peak" DOUBLE
+);
+COMMENT ON TABLE internal.series_links IS 'An op''s output over a whole run that has gradients.';
+COMMENT ON COLUMN internal.series_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.series_links.op_id IS 'The op.';
+COMMENT ON COLUMN internal.series_links.output_slot IS 'Which of its outputs it is.';
+COMMENT ON COLUMN internal.series_links.lane IS 'For an eager op that runs several times in a step, which time.';
+COMMENT ON COLUMN internal.series_links.tensor_id IS 'Its first tensor.';
+COMMENT ON COLUMN internal.series_links.element_count IS 'The most elements that it had.';
+COMMENT ON COLUMN internal.series_links.is_float IS 'Whether they are floats.';
+COMMENT ON COLUMN internal.series_links.first_step IS 'The first step in which it was traced.';
+COMMENT ON COLUMN internal.series_links.last_step IS 'The last.';
+COMMENT ON COLUMN internal.series_links.last_nonzero_step IS 'The last in which it was not all zeros; -1 if there is none.';
+COMMENT ON COLUMN internal.series_links.peak IS 'Its largest root mean square.';
+
+CREATE TABLE internal.answer_links (
+    "run_id" INTEGER,
+    "rule" VARCHAR,
+    "library" VARCHAR,
+    "answer" VARCHAR
+);
+COMMENT ON TABLE internal.answer_links IS 'What a built-in rule answered then, with its defaults, so that `check` need not ask again.';
+COMMENT ON COLUMN internal.answer_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.answer_links.rule IS 'The rule.';
+COMMENT ON COLUMN internal.answer_links.library IS 'The fingerprint of the saved queries that it was one of.';
+COMMENT ON COLUMN internal.answer_links.answer IS 'The JSON of its rows.';

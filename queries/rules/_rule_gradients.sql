@@ -2,7 +2,7 @@
 
 WITH RECURSIVE edges AS MATERIALIZED (FROM internal.rule_edges($run)),
 recorded AS MATERIALIZED (
-    SELECT DISTINCT op_id FROM internal.rule_tensors($run) WHERE contains(dtype, 'float')
+    SELECT DISTINCT op_id FROM internal.rule_series($run)
 ),
 -- From every write back through the optimizer, as far as the backward pass.
 feeding(op_id, output_slot, is_final) AS (

@@ -37,12 +37,15 @@ def store_verdict(connection: Connection, run_id: int) -> None:
 
 def _store_findings(run: "RunTables") -> None:
     """Of a training run, for `sweep`. To judge takes too long for each run of any other tree."""
+    from tfdbg_sql.analysis.check.answers import answer_rows
     from tfdbg_sql.analysis.check.gate import check, worth_telling
     from tfdbg_sql.query.runner import Runner
     from tfdbg_sql.report.findings import word_findings
 
     if run.rows("1", "scalar_links", "true LIMIT 1"):
-        findings = check(Runner(run.connection), run.rows("name", "runs")[0], None, None)
+        runner, [(name,)] = Runner(run.connection), run.rows("name", "runs")
+        run.insert("answer_links", answer_rows(runner, name))
+        findings = check(runner, [name], None, None)
         word_findings(findings)
         rule = None if findings.passed else findings[0]["rule"]
         told = json.dumps(worth_telling(findings))

@@ -5,6 +5,7 @@ from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path
 
+from tfdbg_sql.analysis.check.answers import stored_answers
 from tfdbg_sql.analysis.check.causes import CAUSES, Finding, in_order_of_cause
 from tfdbg_sql.analysis.check.config import Config, Ignore, read_config
 from tfdbg_sql.analysis.check.rules import SEVERITIES, Rule, find_rules
@@ -82,6 +83,7 @@ class _Judge:
         self._runner, self._run, self._baseline, self._config = runner, run, baseline, config
         self._info = runner.run_info(run)
         self._is_recorded = cache(partial(is_recorded, runner, self._info["run_id"]))
+        self._stored = stored_answers(runner, self._info["run_id"])
 
     def findings(self, rule: Rule) -> Iterator[Finding]:
         for columns in rule.query.needs:
@@ -99,7 +101,13 @@ class _Judge:
                     f"{rule.query.path}: ${name} has no default; "
                     f"set it under [rules.{rule.name}] in the --config file"
                 )
-        for row in self._runner.query(rule.query.name, **arguments):
+        is_stored = rule.query.builtin and len(arguments) == 1 and rule.name in self._stored
+        rows = (
+            self._stored[rule.name]
+            if is_stored
+            else self._runner.query(rule.query.name, **arguments)
+        )
+        for row in rows:
             text = str(row.get("message") or rule.query.title)
             yield self._finding(rule, row, text or Fact("no_message", query=rule.query.name))
 

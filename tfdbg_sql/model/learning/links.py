@@ -28,7 +28,9 @@ def link_learning(
     parts = Parts(code)
     role_rows = [row for role in _NOTED_ROLES for row in _noted(role, notes, parts)]
     every_op = (dataflow.graphs.ops, dataflow.eager.executions.ops)
-    if not (any(op.is_gradient for ops in every_op for op in ops) and (forms := _forms(run))):
+    if has_gradients := any(op.is_gradient for ops in every_op for op in ops):
+        _fill(run, "series_links", f"output_series({run.run_id})")
+    if not (has_gradients and (forms := _forms(run))):
         _write_parts(run, parts, role_rows)
         return
     flow = Flow(dataflow, lanes, forms)
@@ -53,19 +55,19 @@ def link_learning(
     role_rows += _idle_dropouts(network, flow, code, notes, parts)
     run.insert("column_links", _column_rows(flow, training, parts))
     _write_parts(run, parts, role_rows)
-    for table, rows in (
-        ("figure_links", f"part_figures({run.run_id})"),
-        ("progress_links", f"progress({run.run_id}, {network.is_adversarial})"),
-    ):
-        columns = f"{run.run_id} AS run_id, *"
-        run.sql(f"INSERT INTO internal.{table} BY NAME SELECT {columns} FROM internal.{rows}")
+    _fill(run, "figure_links", f"part_figures({run.run_id})")
+    _fill(run, "progress_links", f"progress({run.run_id}, {network.is_adversarial})")
+
+
+def _fill(run: RunTables, table: str, query: str) -> None:
+    columns = f"{run.run_id} AS run_id, *"
+    run.sql(f"INSERT INTO internal.{table} BY NAME SELECT {columns} FROM internal.{query}")
 
 
 def _forms(run: RunTables) -> Forms:
     """Empty unless the run has the sizes of its values, without which no cause can be told."""
-    columns = "op_id, output_slot, lane, max(element_count), bool_or(contains(dtype, 'float'))"
-    rows = run.rows(f"{columns}, count(max_value)", "op_tensors", "op_id IS NOT NULL GROUP BY ALL")
-    return {row[:3]: row[3:5] for row in rows} if any(row[5] for row in rows) else {}
+    rows = run.rows("op_id, output_slot, lane, element_count, is_float, peak", "series_links")
+    return {row[:3]: row[3:5] for row in rows} if any(row[5] is not None for row in rows) else {}
 
 
 def _noted(role: str, notes: Notes, parts: Parts) -> Iterator[Row]:

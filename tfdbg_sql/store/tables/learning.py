@@ -6,6 +6,21 @@ PART = ("part_id", "INTEGER", "The part.")
 IN_TRAINING = ("is_in_training", "BOOLEAN", "Whether a gradient is taken of what it gives.")
 
 table(
+    "series_links",
+    "An op's output over a whole run that has gradients.",
+    ("op_id", "BIGINT", "The op."),
+    ("output_slot", "INTEGER", "Which of its outputs it is."),
+    ("lane", "BIGINT", "For an eager op that runs several times in a step, which time."),
+    ("tensor_id", "BIGINT", "Its first tensor."),
+    ("element_count", "BIGINT", "The most elements that it had."),
+    ("is_float", "BOOLEAN", "Whether they are floats."),
+    ("first_step", "BIGINT", "The first step in which it was traced."),
+    ("last_step", "BIGINT", "The last."),
+    ("last_nonzero_step", "BIGINT", "The last in which it was not all zeros; -1 if there is none."),
+    ("peak", "DOUBLE", "Its largest root mean square."),
+)
+
+table(
     "part_links",
     "An op's output, a layer or a line that has a part in learning, at the place to edit.",
     PART,

@@ -70,3 +70,11 @@ table(
     ("rule", "VARCHAR", "That of the first warning or error; NULL if the run passed."),
     ("findings", "VARCHAR", "The JSON of them all."),
 )
+
+table(
+    "answer_links",
+    "What a built-in rule answered then, with its defaults, so that `check` need not ask again.",
+    ("rule", "VARCHAR", "The rule."),
+    ("library", "VARCHAR", "The fingerprint of the saved queries that it was one of."),
+    ("answer", "VARCHAR", "The JSON of its rows."),
+)
