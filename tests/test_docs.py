@@ -209,8 +209,9 @@ def test_the_finding_is_real(manual):
 
 
 def test_the_tables_of_rules_list_every_rule():
-    section = read("docs/comparing-runs.md").partition("## The rules")[2].partition("\n## ")[0]
-    listed = re.findall(r"^\| `(\w+)`", section, re.MULTILINE)
+    pages = (read(f"docs/{page}.md") for page in ("comparing-runs", "not-learning"))
+    sections = (page.partition("## The rules")[2].partition("\n## ")[0] for page in pages)
+    listed = re.findall(r"^\| `(\w+)`", "".join(sections), re.MULTILINE)
     rules = [query.name for query in Warehouse().queries() if query.name.startswith("check_")]
     assert sorted(f"check_{rule}" for rule in listed) == sorted(rules)
 

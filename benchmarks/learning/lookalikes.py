@@ -190,6 +190,14 @@ def counts_and_rare_events():
     model.fit(x, [each.astype("float32") for each in targets], epochs=3, verbose=0)
 
 
+@healthy
+def classes_on_the_second_axis():
+    x, y = classes()
+    targets = np.eye(4, dtype="float32")[y][:, :, None].repeat(3, 2)
+    parts = relu(), layers.Dense(12), layers.Reshape((4, 3)), layers.Softmax(axis=1)
+    fitted(x, targets, *parts, loss=keras.losses.CategoricalCrossentropy(axis=1))
+
+
 @fault("learning_rate")
 def rate_by_hand(repaired):
     x, y = classes()

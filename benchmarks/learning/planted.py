@@ -187,6 +187,7 @@ FAULTS = [
     ("output_mismatch", "accuracy_of_values", {"task": "values", "metric": lambda: "accuracy"}, {"drivers": ("fit",)}),
     ("label_mismatch", "one_and_two", {"task": "binary", "targets": lambda y: y + 1}, {}),
     ("label_mismatch", "all_alike", {"targets": lambda y: y // 9}, {}),
+    ("label_mismatch", "prices", {"task": "values", "targets": lambda y: 3e5 + 8e4 * y, "optimizer": adam(0.001)}, {}),
     ("input_scale", "large", {"inputs": lambda x: 128 + 50 * x, "optimizer": sgd(0.01)}, {"bodies": BODIES[:3]}),
     ("input_scale", "small", {"inputs": lambda x: x / 2000, "optimizer": sgd(0.1)}, {}),
     ("input_scale", "wild_column", {"inputs": wild}, {}),

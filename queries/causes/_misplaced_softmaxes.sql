@@ -15,8 +15,10 @@ SELECT c.activation_part_id,
 FROM internal.criteria($run) AS c
 JOIN parts AS a ON a.part_id = c.activation_part_id
 JOIN parts AS s ON s.part_id = c.prediction_part_id
+JOIN parts AS taken ON taken.part_id = c.scores_part_id
 LEFT JOIN parts AS t ON t.part_id = c.target_part_id
 WHERE c.activation = 'Softmax' AND s.shape[-1] > 1
-  -- One-hot targets show by their mean which axis has the classes.
-  AND (c.task = 'sparse' OR abs(t.first_mean * s.shape[-1] - 1) < 1e-3)
+  -- The loss must have the classes on the last axis. One-hot targets show that by their mean.
+  AND taken.shape[-1] = s.shape[-1] AND (c.task = 'sparse' OR abs(t.first_mean * s.shape[-1] - 1) < 1e-3)
+  AND (c.task = 'sparse' OR NOT list_contains(s.shape[2:-2], s.shape[-1]))
   AND (c.is_transposed OR NOT c.is_bypassed AND abs(s.first_mean * s.shape[-1] - 1) > 0.02);

@@ -1,13 +1,15 @@
--- title: Labels that the loss does not take, or that are all alike
+-- title: Labels that the loss does not take, that are all alike, or that are far too large
 -- use: A rule of `check`, placed at the loss. The constant labels of a GAN are spared.
 -- needs: max_value
 -- param: min_labels INTEGER = 100 | How many must be alike. Fewer may be so by chance, if a class is rare.
+-- param: max_target DOUBLE = 100 | The size of targets that a model reaches soon. It starts at about 1.
 
 WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 labels AS MATERIALIZED (
     SELECT c.part_id, c.task, c.activation, t.min_value AS low, t.max_value AS high, t.mean,
            t.element_count * t.step_count AS total, len(t.shape) AS rank, s.shape[-1] AS width,
-           t.tensor_id, c.target_part_id, format('from {:.3g} to {:.3g}', low, high) AS span
+           t.tensor_id, t.last_rms, s.last_rms AS reached, c.highest,
+           format('from {:.3g} to {:.3g}', low, high) AS span
     FROM internal.criteria($run) AS c
     JOIN parts AS t ON t.part_id = c.target_part_id
     JOIN parts AS s ON s.part_id = c.scores_part_id
@@ -38,6 +40,9 @@ found AS (
         WHEN task = 'values' AND low = high AND total >= $min_labels AND activation IS NOT NULL
              AND NOT any_differ AND NOT is_adversarial
             THEN format('Every target is {:g}, so there is nothing to learn. Look at how they are made or cast.', low)
+        WHEN task = 'values' AND isinf(highest) AND last_rms > $max_target AND reached < (1 - $flat_share) * last_rms AND share > 1
+            THEN format('The targets run {}, and the predictions have only come to {:.3g} (root mean square). {} '
+                        || 'Standardise the targets.', span, reached, outcome)
     END AS message
     FROM labels, (SELECT bool_or(low < high) AS any_differ FROM labels), internal.run_progress($run)
     UNION ALL

@@ -14,7 +14,8 @@ from tfdbg_sql.analysis.check.rules import find_rules
 from tfdbg_sql.analysis.places import IN_TRAINING, PLACE
 from tfdbg_sql.query.library import Library
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "comparing-runs.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / f"{page}.md").read_text() for page in ("comparing-runs", "not-learning"))
 RULES = find_rules(Library())
 
 
@@ -32,9 +33,8 @@ def test_json_and_exit_status(check):
     done = check("broadcast", "broadcast_fixed", "--format", "json")
     findings = json.loads(done.stdout)
     assert done.exit_code == 1
-    assert all(
-        f.keys() == {"run", "rule", "severity", "message", *PLACE, *IN_TRAINING} for f in findings
-    )
+    keys = {"run", "rule", "severity", "message", "caused_by", *PLACE, *IN_TRAINING}
+    assert all(finding.keys() == keys for finding in findings)
     assert [(f["run"], f["rule"]) for f in findings if f["severity"] != "info"] == [
         ("broadcast", "broadcast")
     ]
@@ -44,7 +44,7 @@ def test_a_mode_that_cannot_judge_says_so_and_passes(check):
     done = check("broadcast_fixed")
     assert done.exit_code == 0
     assert re.search(r"info: .*nonfinite", done.stdout)
-    assert "broadcast_fixed passed; 4 of 11 rules could judge it" in done.stdout
+    assert "broadcast_fixed passed; 4 of 23 rules could judge it" in done.stdout
 
 
 @pytest.mark.slow
@@ -52,7 +52,7 @@ def test_junit(check, tmp_path):
     done = check("broadcast", "--junit", tmp_path / "check.xml")
     assert "warning: broadcast  /project/broadcast.py:19, Sub sub, step 0" in done.stdout
     [suite] = ElementTree.parse(tmp_path / "check.xml").getroot()
-    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["11", "1", "7"]
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["23", "1", "19"]
     [failed] = suite.findall("testcase[failure]")
     assert (failed.get("name"), failed.get("line")) == ("broadcast", "19")
 

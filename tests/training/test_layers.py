@@ -129,3 +129,14 @@ def test_tensorflows_own_dump_has_what_the_name_scopes_tell(tmp_path, warehouse)
         (layer, phase) for layer in ("inner", "out") for phase in ("forward", "backward")
     }
     assert rows(warehouse, "SELECT basis FROM layers") == {("inferred: by name scope",)}
+
+
+def test_an_operation_of_a_functional_model_has_its_own_line(recorded, warehouse, line_of):
+    with recorded():
+        x = keras.Input((3, 2))
+        y = keras.ops.cos(layers.Dense(1)(x[:, 0]))  # first cosine
+        y = keras.ops.cos(y)  # second cosine
+        fit(keras.Model(x, y))
+
+    lines = rows(warehouse, "SELECT line FROM tensors WHERE op_type = 'Cos'")
+    assert lines == {(line_of("first cosine"),), (line_of("second cosine"),)}

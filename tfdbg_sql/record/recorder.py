@@ -97,7 +97,7 @@ class Recorder:
     def _look_out_for_harm(self, tracing: Tracing) -> None:
         inquests = None
         if self._settings.mode in _WITH_EVIDENCE:
-            inquests = Inquests(tracing, lambda: self._observer and self._observer.data())
+            inquests = Inquests(tracing, lambda: self._observer and self._observer.fit.data())
             self._bystander = Bystander(
                 tracing.writer,
                 self._variables,
@@ -131,7 +131,7 @@ class Recorder:
                 observer, self._observer = self._observer, None
                 with contextlib.suppress(Exception):
                     self._open().writer.note("training_failed", repr(error))
-                    observer.write_rows()
+                    observer.fit.write_rows()
                 notify(f"Warning: losses, norms and settings are not noted from here on. {error!r}")
 
     def _when(self) -> str:
@@ -147,7 +147,7 @@ class Recorder:
 
     def _is_the_programs(self, op_type: str) -> bool:
         """A reading may be the first to bring into a graph a variable that the program uses."""
-        is_measuring = self._observer and self._observer.thread.is_measuring
+        is_measuring = self._observer and self._observer.notes.thread.is_measuring
         return not is_measuring or op_type == "Placeholder"
 
     @_spares_the_program
@@ -330,7 +330,7 @@ class Recorder:
         self._opened.graph_ops.write()
         writer = self._opened.writer
         if self._observer:
-            self._observer.write_rows()
+            self._observer.fit.write_rows()
         if error is not None:
             write_error(writer, error, self._clock.given_step)
         with self._aside():

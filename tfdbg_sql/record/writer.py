@@ -39,7 +39,7 @@ class DumpWriter:
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[Frame, str] = {}
-        self._locations: dict[tuple[int, Chain], Any] = {}
+        self._locations: dict[tuple[int, Chain, Frame | None], Any] = {}
         self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
 
@@ -93,9 +93,9 @@ class DumpWriter:
     def code_location(self, op: Any = None) -> Any:
         """Of the present stack, which may just have made an op. Frames are written when new."""
         stack = stack_key()
-        key = stack, (chain := self._layers.present(stack))
-        if key not in self._locations:
-            frames = present_stack(op)
+        chain, operation = self._layers.present(stack), self._layers.operations.present(stack)
+        if (key := (stack, chain, operation)) not in self._locations:
+            frames = present_stack(op) + ([operation] if operation else [])
             if chain:  # Two layers of one class have the same frames. A further one parts them.
                 frames.append((__file__, 0, LAYERS_FRAME.format(self._layers.name_of(chain, self))))
             ids = self.frame_ids(frames)

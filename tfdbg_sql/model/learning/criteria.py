@@ -104,10 +104,7 @@ def _of_product(
 
 def _criterion(comparison: Comparison, network: Network) -> Criterion:
     part, task, takes, scores, target, error = comparison
-    is_guarded = takes == "probabilities"
-    prediction = (
-        _unguarded(scores, network) if is_guarded else skipping(scores, traits.ORDER_KEEPING)
-    )
+    prediction = _unguarded(scores, network) if takes == "probabilities" else _unshaped(scores)
     # Keras takes the logits from behind a last softmax or sigmoid, which then may never run.
     bypassed = _squashing_beside(prediction) if takes == "logits" else None
     activation = bypassed or skipping(prediction, traits.RESHAPING | traits.SPLITTING)
@@ -156,6 +153,13 @@ def _squashing_beside(logits: Output) -> Output | None:
     takers = in_order(taker for each in shaped for taker in forth(each))
     own = (e for e in takers if e.type in traits.SQUASHING and e.op.layers)
     return next(own, None) if logits.type not in traits.SQUASHING else None
+
+
+def _unshaped(scores: Output) -> Output:
+    """Without what the loss does to their shape, such as to move the classes to the end."""
+    scores = skipping(scores, traits.ORDER_KEEPING)
+    is_moved = scores.type == "Transpose" and not scores.op.layers and 0 in scores.inputs
+    return skipping(scores.inputs[0], traits.ORDER_KEEPING) if is_moved else scores
 
 
 def _unguarded(output: Output, network: Network) -> Output:

@@ -74,7 +74,14 @@ def of_penalties(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
             error = next(each for each in total.sources if each in judged)
             for term in total.sources:
                 if term in network.live and term not in judged:
-                    yield from (Role("penalty", each, error) for each in _terms(term))
+                    own = (each for each in _terms(term) if not _has_target(each, network))
+                    yield from (Role("penalty", each, error) for each in own)
+
+
+def _has_target(term: Output, network: Network) -> bool:
+    """Whether data goes into it past all weights, as in a loss of a kind that is not known."""
+    past = reach([term], lambda e: () if e in network.products or e in network.lookups else back(e))
+    return not past.isdisjoint(network.entries)
 
 
 def _terms(total: Output) -> Iterator[Output]:
@@ -88,11 +95,8 @@ def _terms(total: Output) -> Iterator[Output]:
 def penalised(penalty: Output, network: Network) -> Output | None:
     """The product whose weight or result one of Keras's regularizers is about."""
     behind = reach([penalty], lambda each: () if each in network.products else back(each))
-    if not any(
-        frame.is_keras and "regularizers" in str(frame.file_path)
-        for e in behind
-        for frame in e.op.stack.frames[-12:]
-    ):
+    frames = (frame for each in behind for frame in each.op.stack.frames)
+    if not any(frame.is_keras and "regularizers" in str(frame.file_path) for frame in frames):
         return None
     read = {each.variable_id for each in behind}
     products = (e for e, (weight, _) in network.products.items() if weight.variable_id in read)

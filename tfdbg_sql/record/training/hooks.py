@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfdbg_sql.record.patches import Patches
+from tfdbg_sql.record.training.layers import kind_of
 from tfdbg_sql.record.training.observer import Observer
 
 Tell = Callable[[Callable[[Observer], object]], None]  # Runs a function on the present observer.
@@ -22,6 +23,7 @@ def follow_keras(keras: Any, tell: Tell, patches: Patches) -> None:
 
     wrap(keras.layers.Layer, "__init__", _make_layer)
     wrap(keras.layers.Layer, "__call__", _call_layer)
+    wrap(getattr(keras, "Operation", None), "symbolic_call", _make_operation)
     optimizer = keras.optimizers.Optimizer
     wrap(optimizer, "__init__", _make_optimizer)
     if hasattr(optimizer, "stateless_apply"):
@@ -54,6 +56,12 @@ def _call_layer(tell: Tell, original: Any, self: Any, /, *args: Any, **kwargs: A
         raise
     tell(lambda observer: observer.layer_returns(self, args, outputs))
     return outputs
+
+
+def _make_operation(tell: Tell, original: Any, self: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not kind_of(self):
+        tell(lambda observer: observer.layers.operations.made(self))
+    return original(self, *args, **kwargs)
 
 
 def _make_optimizer(tell: Tell, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> None:
@@ -104,7 +112,7 @@ def _call_back(
 
 def _begin_batch(tell: Tell, original: Any, *args: Any, **kwargs: Any) -> None:
     original(*args, **kwargs)  # A callback may set the learning rate.
-    tell(Observer.batch_begins)
+    tell(lambda observer: observer.fit.batch_begins())
 
 
 def _arguments_of_fit() -> dict[str, Any]:
@@ -116,9 +124,9 @@ def _arguments_of_fit() -> dict[str, Any]:
 
 
 _LISTENERS: dict[str, Callable[..., None]] = {
-    "on_train_begin": lambda o, callbacks, logs=None: o.fit_begins(callbacks, _arguments_of_fit()),
-    "on_epoch_begin": lambda o, _, epoch, logs=None: o.epoch_begins(epoch),
-    "on_train_batch_end": lambda o, _, batch, logs=None: o.batch_ends(logs or {}),
-    "on_test_end": lambda o, callbacks, logs=None: o.validated(callbacks, logs or {}),
-    "on_train_end": lambda o, _, logs=None: o.fit_ends(),
+    "on_train_begin": lambda o, callbacks, logs=None: o.fit.begins(callbacks, _arguments_of_fit()),
+    "on_epoch_begin": lambda o, _, epoch, logs=None: o.fit.epoch_begins(epoch),
+    "on_train_batch_end": lambda o, _, batch, logs=None: o.fit.batch_ends(logs or {}),
+    "on_test_end": lambda o, callbacks, logs=None: o.fit.validated(callbacks, logs or {}),
+    "on_train_end": lambda o, _, logs=None: o.fit.ends(),
 }

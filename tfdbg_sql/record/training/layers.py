@@ -17,6 +17,7 @@ from typing import Any, Literal
 import tensorflow as tf
 
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.training.operations import Operations
 from tfdbg_sql.record.writer import DumpWriter
 
 Kind = Literal["model", "layer", "module"]
@@ -57,6 +58,7 @@ def _kind_of_class(cls: type) -> Kind | None:
 
 class Layers:
     def __init__(self) -> None:
+        self.operations = Operations()
         self.chains: dict[Chain, str] = {}  # Each with the name of the frame that stands for it.
         self._known: dict[int, Layer] = {}  # By the id of the object.
         self._ids = (f"{prefix}{n}" for prefix in [uuid.uuid4().hex[:4]] for n in itertools.count())

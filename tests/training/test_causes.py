@@ -1,0 +1,254 @@
+"""Each rule for a cause on a run that has it, with figures that numpy gives too.
+
+`benchmarks/learning` plants the same faults in many more models.
+"""
+
+import re
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+
+from tests import commands
+
+pytestmark = pytest.mark.slow
+
+# The class is whether two columns have the same sign, which no linear map can tell.
+X = np.random.default_rng(0).normal(size=(384, 4)).astype("float32")
+Y = (X[:, :1] * X[:, 1:2] > 0).astype("float32")
+BATCH, EPOCHS = 32, 4
+STEPS = len(X) // BATCH * EPOCHS
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    keras.utils.set_random_seed(0)
+
+
+def hidden(activation="relu", **options):
+    return layers.Dense(24, activation, name="hidden", **options)  # hidden
+
+
+def network(*parts, output="sigmoid"):
+    last = layers.Dense(1, output, name="last")  # last
+    return keras.Sequential([keras.Input((4,)), *(parts or [hidden()]), last])
+
+
+def fit(model, x=X, y=Y, rate=0.03, loss="binary_crossentropy", **options):
+    model.compile(keras.optimizers.Adam(rate), loss, metrics=["accuracy"])  # compile
+    return model.fit(x, y, BATCH, EPOCHS, verbose=0, **options)
+
+
+def stepper(model, training=True, weigh=lambda loss: loss):
+    optimizer = keras.optimizers.Adam(0.03)
+
+    @tf.function
+    def step(x, y):
+        with tf.GradientTape() as tape:
+            p = tf.clip_by_value(model(x, training=training), 1e-6, 1 - 1e-6)
+            loss = weigh(-tf.reduce_mean(y * tf.math.log(p) + (1 - y) * tf.math.log(1 - p)))
+        weights = model.trainable_weights
+        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+        return loss
+
+    return step
+
+
+def batches():
+    return list(zip(np.split(X, 12), np.split(Y, 12), strict=True)) * EPOCHS
+
+
+@pytest.fixture
+def cause(warehouse):
+    """The first finding, which must be of this rule, and the only headline that fails the run."""
+
+    def first(rule):
+        findings = warehouse.check("run")
+        headlines = [f for f in findings if f["severity"] != "info" and not f["caused_by"]]
+        assert [f["rule"] for f in headlines] == [rule], findings
+        assert findings[0] is headlines[0]
+        # What `check` read was stored by the ingest. The rule itself must say the same.
+        said = warehouse.query(f"check_{rule}", run="run").dicts()[0]
+        assert said["message"] == findings[0]["message"]
+        return findings[0]
+
+    return first
+
+
+def test_check_output_mismatch(recorded, cause, line_of):
+    with recorded(), pytest.warns(UserWarning, match="softmax"):
+        fit(network(output="softmax"))
+    found = cause("output_mismatch")
+    assert (found["layer"], found["line"]) == ("last", line_of("last"))
+    assert f"softmax over 1 unit, so its output was 1.0 in all {STEPS}" in found["message"]
+
+
+def test_check_label_mismatch(recorded, cause):
+    with recorded():
+        fit(network(), y=2 * Y - 1)
+    assert cause("label_mismatch")["message"].startswith("The labels run from -1 to 1")
+
+
+def test_check_input_scale_names_the_wild_column(recorded, cause):
+    wild = X + np.float32([0, 0, 30_000, 0])
+    with recorded():
+        fit(network(), wild)
+    found = cause("input_scale")
+    assert found["layer"] == "hidden"
+    assert found["message"].startswith("Column 2 of the input of `hidden` has a size of 3e+04")
+
+
+def test_check_input_scale_sees_raw_validation_data(recorded, cause):
+    raw = 50 * X + 100
+    with recorded():
+        fit(network(), validation_data=(raw, Y))
+    assert (
+        f"mean {raw.mean():.3g} and standard deviation {raw.std():.3g}"
+        in cause("input_scale")["message"]
+    )
+
+
+def test_check_learning_rate_comes_before_its_symptoms(
+    recorded, cause, warehouse, line_of, tmp_path
+):
+    with recorded():
+        fit(network(hidden(), layers.Dense(3, "relu", name="second")), rate=3.0)
+    found = cause("learning_rate")
+    assert (found["line"], found["step"]) == (line_of("compile"), 0)
+    caused_by = {f["rule"]: f["caused_by"] for f in warehouse.check("run")}
+    assert caused_by["dead_units"] == "learning_rate"
+    screen = " ".join(commands.run(warehouse, "check", "run").stdout.split())
+    assert screen.count("warning:") == 1
+    assert "What likely follows from it: dead_units (second)" in screen
+
+    # With the cause out of the way, the symptom is a headline.
+    (tmp_path / "check.toml").write_text("[rules.learning_rate]\nmax_update = 1000")
+    first = warehouse.check("run", config=tmp_path / "check.toml")[0]
+    assert (first["rule"], first["caused_by"]) == ("dead_units", None)
+
+
+def test_check_initialization(recorded, cause, line_of):
+    alike = keras.initializers.Constant(0.25)
+    with recorded():
+        model = network(hidden(kernel_initializer=alike))
+        model.layers[-1].kernel.assign(np.full((24, 1), 0.25))
+        fit(model)
+    assert np.ptp(model.layers[0].kernel.numpy(), axis=1).max() < 1e-6
+    found = cause("initialization")
+    assert (found["layer"], found["line"]) == ("hidden", line_of("hidden"))
+    assert "starts at 0.25, so its 24 units get the same gradient" in found["message"]
+
+
+def test_check_cut_gradient(recorded, cause, line_of):
+    with recorded(), pytest.warns(UserWarning, match="Gradients do not exist"):
+        x = keras.Input((4,))
+        rounded = keras.ops.round(hidden()(x))  # round
+        fit(keras.Model(x, layers.Dense(1, "sigmoid")(rounded)))
+    found = cause("cut_gradient")
+    assert (found["layer"], found["op_type"], found["line"]) == (
+        "hidden",
+        "Round",
+        line_of("round"),
+    )
+
+
+def test_check_linear_stack(recorded, cause):
+    with recorded():
+        fit(network(hidden(None), layers.Dense(8)))
+    assert (
+        "3 layers from `hidden` to `last`, so the whole model" in cause("linear_stack")["message"]
+    )
+
+
+def test_check_training_flag(recorded, cause):
+    with recorded():
+        model = network(hidden(), layers.BatchNormalization(name="norm"))
+        step = stepper(model, training=None)
+        for batch in batches():
+            step(*batch)
+    assert not model.layers[1].moving_mean.numpy().any()
+    assert cause("training_flag")["layer"] == "norm"
+
+
+def test_check_frozen_value(recorded, cause, line_of):
+    settings = {"weight": 0.0}
+
+    def weigh(loss):
+        return settings["weight"] * loss  # frozen
+
+    with recorded():
+        step = stepper(network(), weigh=weigh)
+        for number, batch in enumerate(batches()):
+            settings["weight"] = 0.5 * (number >= 10)
+            step(*batch)
+    found = cause("frozen_value")
+    assert (found["line"], found["step"]) == (line_of("frozen"), 10)
+    assert "`settings['weight']` was 0 when the function was traced, and is 0.5" in found["message"]
+
+
+def test_check_data_order_sees_one_batch_again_and_again(recorded, cause):
+    with recorded():
+        step, dataset = stepper(network()), tf.data.Dataset.from_tensor_slices((X, Y)).batch(BATCH)
+        for _ in range(12):
+            step(*next(iter(dataset)))
+    assert (
+        "All 12 traced steps train on the same 32 rows, and `X` has 384"
+        in cause("data_order")["message"]
+    )
+
+
+def test_check_data_order_sees_sorted_classes(recorded, cause):
+    order = np.argsort(Y[:, 0], kind="stable")
+    with recorded():
+        fit(network(), X[order], Y[order], shuffle=False)
+    pure = EPOCHS * sum(np.ptp(labels) == 0 for labels in np.split(Y[order], 12))
+    assert cause("data_order")["message"].startswith(f"{pure} of the {STEPS} traced batches")
+
+
+def test_check_regularization_in_a_watched_run(recorded, cause, line_of):
+    with recorded(watch=True):
+        model = network(hidden(kernel_regularizer=keras.regularizers.L1(1.0)))
+        penalty = np.abs(model.layers[0].kernel.numpy()).sum()
+        fit(model)
+    found = cause("regularization")
+    assert (found["layer"], found["line"]) == ("hidden", line_of("hidden"))
+    assert f"penalties in the loss start at {penalty:.3g}" in found["message"]
+
+
+def test_check_flat_loss_says_what_was_ruled_out(recorded, warehouse, tmp_path):
+    with recorded():
+        fit(network(), y=np.random.default_rng(0).permutation(Y), rate=0.003)
+    [flat] = findings = warehouse.check("run")
+    assert (flat["rule"], findings.passed) == ("flat_loss", True)
+    assert "No rule knows why. These found nothing: frozen_value, label_mismatch" in flat["message"]
+
+    (tmp_path / "check_noise.sql").write_text("SELECT $run AS message, ['flat_loss'] AS explains")
+    told = type(warehouse)(warehouse.path, queries=tmp_path).check("run")
+    assert [(f["rule"], f["caused_by"]) for f in told] == [("noise", None), ("flat_loss", "noise")]
+
+
+def test_what_only_looks_like_a_fault_passes(recorded, warehouse):
+    warm_up = keras.optimizers.schedules.CosineDecay(0.0, 38, warmup_target=0.05, warmup_steps=10)
+    with recorded():
+        x = keras.Input((4,))
+        y = layers.BatchNormalization(momentum=0.5)(x)
+        y = layers.Dense(16, "tanh", trainable=False)(y)
+        y = layers.Dropout(0.1)(hidden()(y), training=True)
+        y = layers.Dense(8, "relu")(layers.Dense(3)(y))
+        model = keras.Model(x, layers.Dense(1, "sigmoid", kernel_initializer="zeros")(y))
+        fit(model, 80 * X + 500, rate=warm_up)
+        for _ in range(3):
+            model.predict(80 * X[:32] + 500, verbose=0)
+    findings = warehouse.check("run")
+    assert findings.passed, findings
+
+
+def test_the_manual_shows_a_real_finding(recorded, warehouse):
+    page = (Path(__file__).parents[2] / "docs" / "not-learning.md").read_text()
+    [shown] = re.findall(r"^```text\n.*?\n    .*?\n(.*?)```", page, re.DOTALL | re.MULTILINE)
+    with recorded():
+        fit(network(), X / 255 / 255)
+    assert shown in commands.run(warehouse, "check", "run").stdout

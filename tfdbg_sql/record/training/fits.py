@@ -1,0 +1,81 @@
+"""Notes the settings, epochs and scalars of Keras's `fit`."""
+
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from tfdbg_sql.record import internals
+from tfdbg_sql.record.steps import StepClock
+from tfdbg_sql.record.training import hyperparameters
+from tfdbg_sql.record.training.batch_scalars import BatchScalars, ScalarRows, numbers, write_scalars
+from tfdbg_sql.record.training.notetaker import Notetaker
+
+_WATCHED_STEPS_AT_ONCE = 32
+_KERAS_BATCH_SIZE = 32  # For arrays, if none is given.
+
+
+class Fits:
+    def __init__(self, notes: Notetaker, clock: StepClock, is_sampled: bool) -> None:
+        self.data: Callable[[], Any] = lambda: None  # The first array of the last one.
+        self._notes = notes
+        self._clock = clock
+        self._scalars: BatchScalars | None = None
+        self._callbacks = 0  # The id of the running one's.
+        self._is_distributed = False
+        self._rate: dict[str, float] = {}
+        self._rows = ScalarRows(_WATCHED_STEPS_AT_ONCE if is_sampled else 1)
+
+    @property
+    def is_running(self) -> bool:
+        return self._scalars is not None
+
+    def begins(self, callbacks: Any, arguments: Mapping[str, Any]) -> None:
+        if (model := callbacks.model) is None:
+            return
+        self._callbacks = id(callbacks)
+        first = next(iter(tf.nest.flatten(arguments.get("x"))), None)
+        is_array = hasattr(first, "shape") and hasattr(first, "__array__")
+        self.data = weakref.ref(first) if is_array else lambda: None
+        self._notes.set(hyperparameters.of_fit(arguments))
+        if is_array:
+            self._notes.set(
+                [("batch_size", _KERAS_BATCH_SIZE), ("shuffle", arguments.get("shuffle"))]
+            )
+        self._notes.set(hyperparameters.of_model(model))
+        self._scalars = BatchScalars(model)
+        self._is_distributed = model.distribute_strategy.num_replicas_in_sync > 1
+
+    def epoch_begins(self, epoch: int) -> None:
+        if self._clock.source != "marker":
+            self._notes.writer.annotate("epoch", self._clock.batches_done, epoch)
+
+    def batch_begins(self) -> None:
+        if self._scalars and not self._is_distributed:
+            with internals.unheard():
+                self._scalars.batch_begins()
+                self._rate = self._scalars.learning_rate()
+
+    def batch_ends(self, logs: Mapping[str, Any]) -> None:
+        if self._scalars and not self._is_distributed:
+            with internals.unheard():
+                scalars = self._scalars.of_batch(logs) | self._rate
+            self._rows.add(self._notes.writer, self._clock.step, scalars)
+            if "batch_size" not in self._notes.settings and self._scalars.rows:
+                self._notes.set(
+                    [("batch_size", round(self._scalars.rows / self._clock.call_length))]
+                )
+
+    def validated(self, callbacks: Any, logs: Mapping[str, Any]) -> None:
+        if (
+            self._scalars and id(callbacks) == self._callbacks
+        ):  # And not a callback's own `evaluate`.
+            write_scalars(self._notes.writer, "validation", [(self._clock.step, numbers(logs))])
+
+    def ends(self) -> None:
+        self._scalars = None
+        self.write_rows()
+
+    def write_rows(self) -> None:
+        self._rows.write(self._notes.writer)
