@@ -1,6 +1,7 @@
 -- title: The course of a run's learning rate, in one row
 -- param: least DOUBLE | The share of its peak below which it has collapsed.
 -- column: collapse_step | From which on it stays below that.
+-- column: high_step | The last in which it is known to be above.
 
 WITH rates AS (
     SELECT step, value AS rate FROM internal.scalar_links
@@ -11,6 +12,6 @@ WITH rates AS (
 )
 SELECT max(rate) AS peak_rate, arg_max(rate, step) AS last_rate,
        coalesce(last_rate = peak_rate AND last_rate > arg_min(rate, step), false) AS is_rising,
-       min(step) FILTER (step > last_high) AS collapse_step
+       min(step) FILTER (step > last_high) AS collapse_step, max(last_high) AS high_step
 FROM (SELECT *, max(if(is_high, step, NULL)) OVER () AS last_high
       FROM (SELECT *, rate > $least * max(rate) OVER () AS is_high FROM rates));

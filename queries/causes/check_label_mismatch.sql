@@ -17,11 +17,11 @@ labels AS MATERIALIZED (
 ),
 classes AS (
     SELECT min(sole_class) AS sole_class, bool_and(sole_class IS NOT NULL) AND min(sole_class) = max(sole_class) AS is_one,
-           sum(label_count) AS label_count, arg_min(criterion_id, step) AS part_id
+           sum(label_count) AS label_count, count(DISTINCT step) AS batch_count, arg_min(criterion_id, step) AS part_id
     FROM internal.batch_classes($run)
 ),
 found AS (
-    SELECT part_id, tensor_id, CASE
+    SELECT part_id, tensor_id, true AS is_sure, CASE
         WHEN task = 'binary' AND (low < -1e-3 OR high > 1.001)
             THEN format('The labels run {}, and a binary cross-entropy takes 0 to 1. Beyond that it has no minimum. {}',
                         span, if(low = round(low) AND high = round(high), 'Map them to 0 and 1.',
@@ -46,12 +46,16 @@ found AS (
     END AS message
     FROM labels, (SELECT bool_or(low < high) AS any_differ FROM labels), internal.run_progress($run)
     UNION ALL
-    SELECT part_id, NULL, format('All {:,} labels that were traced are of class {:g}, so there is nothing to learn. '
-                                 || 'Look at how they are made or cast.', label_count::BIGINT, sole_class)
+    SELECT part_id, NULL,
+           -- Of a watched run few are traced. A loss that vanishes speaks for the others.
+           label_count >= $min_labels OR late_loss < 0.01 * first_loss,
+           format('All {:,} labels that were traced are of class {:g}, which leaves nothing to learn. '
+                  || 'Look at how they are made or cast.', label_count::BIGINT, sole_class)
     FROM classes, internal.run_progress($run)
-    WHERE is_one AND label_count >= $min_labels AND NOT is_adversarial
+    WHERE is_one AND label_count * step_count >= $min_labels * batch_count AND label_count >= $min_labels / 5
+      AND NOT is_adversarial
 )
-SELECT p.* EXCLUDE (part_id), 'warning' AS severity, f.message,
+SELECT p.* EXCLUDE (part_id), internal.warning_if(f.is_sure) AS severity, f.message,
        list_append(internal.suspicions(), 'output_mismatch') AS explains
 FROM found AS f JOIN internal.part_places($run) AS p USING (part_id)
 WHERE f.message IS NOT NULL

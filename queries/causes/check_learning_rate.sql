@@ -25,14 +25,16 @@ facts AS (FROM updates, fastest, internal.rate_course($run, $min_rate_share), in
 kinds AS (
     SELECT *, CASE
         WHEN greatest(early_ratio, 2 * usual_ratio) > $max_update AND (peak_loss > 2 * first_loss OR share > $flat_share) THEN 'large'
-        WHEN collapse_step <= step_count / 3 AND last_rate <= 0.1 * $min_rate_share * peak_rate THEN 'collapsed'
+        WHEN high_step < step_count / 3 AND (collapse_step <= step_count / 3 OR share > $flat_share)
+             AND last_rate <= 0.1 * $min_rate_share * peak_rate THEN 'collapsed'
         WHEN has_gradient AND NOT is_rising AND share IS NOT NULL
              AND (most_ratio < $min_update OR most_ratio * step_count < 200 * $min_update) THEN 'small'
     END AS kind,
     CASE kind
         WHEN 'large' THEN share > $flat_share OR has_exploded AND share IS NULL
                           OR share > $good_share AND early_ratio > 2 * $max_update AND peak_loss > 5 * first_loss
-        WHEN 'collapsed' THEN share > $good_share
+        -- Between the steps whose rate is known, it may have fallen slowly.
+        WHEN 'collapsed' THEN share > $good_share AND collapse_step <= step_count / 3
         ELSE share > $flat_share END AS does_harm,
     coalesce(format(', at a learning rate of {:.3g}', peak_rate), '') AS at_rate
     FROM facts WHERE kind IS NOT NULL
@@ -50,7 +52,8 @@ SELECT if(kind = 'collapsed', collapse_step, if(kind = 'large', early_step, NULL
            nullif(outcome, ''),
            CASE kind WHEN 'large' THEN 'Lower the learning rate.'
                      WHEN 'small' THEN concat('Raise the learning rate', clipping, '.')
-                     ELSE 'Let it decay more slowly: a schedule counts steps, and not epochs.' END) AS message,
+                     ELSE if(collapse_step <= step_count / 3, 'Let it decay more slowly: a schedule counts steps, and not epochs.',
+                             'The steps between were not traced: see how soon it falls.') END) AS message,
        internal.stalls(list_concat(['linear_stack'], if(kind = 'large' AND has_exploded, ['nonfinite'], []))) AS explains
 FROM kinds
 LEFT JOIN (FROM internal.roles($run) JOIN internal.part_places($run) USING (part_id)

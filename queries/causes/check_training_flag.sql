@@ -14,7 +14,10 @@ intent AS (
                    WHERE d.role = 'dropout_in_prediction'
                      AND given.step_count >= $min_samples * given.distinct_count)
            OR (SELECT count(*) FROM uses WHERE role = 'dropout_in_prediction' AND step_count > 0
-               GROUP BY layer_path, line ORDER BY 1 DESC LIMIT 1) >= $min_samples IS true AS is_sampled, share
+               GROUP BY layer_path, line ORDER BY 1 DESC LIMIT 1) >= $min_samples IS true AS is_sampled, share,
+           -- A watched run does not show how often an input is passed.
+           EXISTS (FROM uses WHERE role = 'dropout_in_prediction')
+           AND EXISTS (FROM internal.recorder_notes($run) WHERE key = 'sampled') AS may_be_sampled
     FROM internal.run_progress($run)
 ),
 layers AS (
@@ -37,7 +40,7 @@ judged AS (
         WHEN 'idle_norm' THEN NOT (is_meant OR is_nested) OR share > $flat_share AND NOT is_nested
         WHEN 'idle_dropout' THEN NOT (is_meant OR is_nested)
         WHEN 'dropout_in_prediction' THEN false
-        WHEN 'dropout_in_evaluation' THEN NOT is_sampled
+        WHEN 'dropout_in_evaluation' THEN NOT may_be_sampled
         ELSE true END) AS severity
     FROM found, intent
     WHERE NOT (is_sampled AND starts_with(role, 'dropout'))

@@ -12,16 +12,19 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.training.variables import unwrapped
 from tfdbg_sql.record.writer import DumpWriter
 
+_ASKING_FACTOR = 1.25  # So a schedule is asked some 50 times in 100,000 steps.
+
 
 class BatchScalars:
     """A mean keeps a total and a count. What a batch adds to them gives its own mean."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._counts_rows = type(model).train_step.__module__.startswith(("keras.", "tf_keras."))
+        self._counts_rows = _is_keras(type(model).train_step)
         self._names: list[str] | None = None  # Of the means. Metrics are built in the first batch.
         self._variables: list[Any] = []  # Their totals and counts, in turn.
         self._before: list[float] = []
+        self._batches, self._next_asking = 0, 0.0
         self.rows: float | None = None  # Of the last batch.
 
     def batch_begins(self) -> None:
@@ -43,13 +46,16 @@ class BatchScalars:
         return known | numbers({name: logs[name] for name in logs if name not in scalars})
 
     def learning_rate(self) -> dict[str, float]:
-        """Unless a schedule works it out within the step."""
-        optimizer = self._model.optimizer
-        rate = unwrapped(
-            getattr(getattr(optimizer, "inner_optimizer", optimizer), "_learning_rate", None)
-        )
-        is_plain = internals.eager_handle(rate) is not None
-        return {"learning_rate": self._read([rate])[0]} if is_plain else {}
+        """A schedule works it out within the step. Keras's own are asked too, ever more rarely."""
+        optimizer = getattr(self._model.optimizer, "inner_optimizer", self._model.optimizer)
+        rate: Any = getattr(optimizer, "_learning_rate", None)
+        if internals.eager_handle(variable := unwrapped(rate)) is not None:
+            return {"learning_rate": self._read([variable])[0]}
+        self._batches += 1
+        if self._batches < self._next_asking or not (callable(rate) and _is_keras(type(rate))):
+            return {}
+        self._next_asking = self._batches * _ASKING_FACTOR
+        return numbers({"learning_rate": rate(optimizer._iterations)})
 
     @staticmethod
     def _read(variables: list[Any]) -> list[float]:
@@ -83,6 +89,10 @@ def write_scalars(writer: DumpWriter, split: str, rows: list[tuple[int, dict[str
     columns = {name: [_short(scalars.get(name)) for _, scalars in rows] for name in names}
     said = {"steps": [step for step, _ in rows], "values": columns}
     writer.annotate("batches", split, json.dumps(said, separators=(",", ":")))
+
+
+def _is_keras(code: Any) -> bool:
+    return bool(code.__module__.startswith(("keras.", "tf_keras.")))
 
 
 def numbers(logs: Mapping[str, Any]) -> dict[str, float]:
