@@ -337,8 +337,8 @@ def hidden_layer_added_to_zero_weights(repaired):
     class Perceptron(tf.Module):
         def __init__(self):
             super().__init__()
-            start = keras.initializers.GlorotUniform() if repaired else tf.zeros  # starting weights
-            self.hidden = tf.Variable(start((12, 24)), name="hidden")
+            start = keras.initializers.GlorotUniform() if repaired else tf.zeros
+            self.hidden = tf.Variable(start((12, 24)), name="hidden")  # starting weights
             self.hidden_bias = tf.Variable(tf.zeros(24), name="hidden_bias")
             self.out = tf.Variable(start((24, 6)), name="out")
             self.out_bias = tf.Variable(tf.zeros(6), name="out_bias")

@@ -5,7 +5,8 @@ WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 outputs AS MATERIALIZED (
     SELECT c.activation_part_id AS part_id, c.task, c.takes, c.activation, c.is_bypassed, a.subject,
            p.min_value, p.max_value, coalesce(s.shape, p.shape)[-1] AS width, t.mean * width AS row_sum,
-           c.has_labels AND t.min_value = 0 AND t.max_value = 1 AS has_flags, len(p.shape) AS rank
+           c.has_labels AND t.min_value = 0 AND t.max_value = 1 AND c.task <> 'sparse' AND t.shape[-1] = width AS has_flags,
+           len(p.shape) AS rank
     FROM internal.criteria($run) AS c
     JOIN parts AS a ON a.part_id = c.activation_part_id
     JOIN parts AS p ON p.part_id = c.prediction_part_id

@@ -44,7 +44,9 @@ found AS (
     SELECT *, count(*) OVER (PARTITION BY kind) AS layer_count FROM kinds
     ORDER BY kind <> 'alike', does_harm DESC NULLS LAST, tensor_id LIMIT 1
 )
-SELECT p.* EXCLUDE (part_id), internal.warning_if(does_harm) AS severity,
+SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(m.file_path, p.file_path) AS file_path, coalesce(m.line, p.line) AS line,
+                                      coalesce(m.code, p.code) AS code),
+       internal.warning_if(does_harm) AS severity,
        concat_ws(' ', CASE kind
            WHEN 'alike' THEN format('Every weight of {} starts at {:.3g}, so its {} units get the same gradient and act as one.',
                                     subject, weight, width)
@@ -56,4 +58,5 @@ SELECT p.* EXCLUDE (part_id), internal.warning_if(does_harm) AS severity,
            if(kind = 'shifted', 'Start the bias at zero.', 'Use a random initialiser that minds the width, such as Glorot''s or He''s.')
        ) AS message,
        internal.stalls(list_concat(['learning_rate', 'regularization', 'linear_stack'], sequels)) AS explains
-FROM found JOIN internal.part_places($run) AS p USING (part_id);
+FROM found JOIN internal.part_places($run) AS p USING (part_id)
+LEFT JOIN internal.own_variables($run) AS m ON m.variable_id = found.variable_id;

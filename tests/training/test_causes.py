@@ -155,6 +155,20 @@ def test_check_cut_gradient(recorded, cause, line_of):
     )
 
 
+def test_a_variable_of_ones_own_is_placed_where_it_is_made(recorded, cause, line_of):
+    with recorded():
+        first = tf.Variable(tf.ones((4, 8)))  # made
+        second = tf.Variable(tf.ones((8, 1)))
+        for x, y in batches()[:6]:
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean((tf.tanh(x @ first) @ second - y) ** 2)
+            for weight, slope in zip(
+                (first, second), tape.gradient(loss, (first, second)), strict=True
+            ):
+                weight.assign_sub(0.01 * slope)
+    assert cause("initialization")["line"] == line_of("made")
+
+
 def test_check_linear_stack(recorded, cause):
     with recorded():
         fit(network(hidden(None), layers.Dense(8)))
@@ -238,8 +252,8 @@ def test_what_only_looks_like_a_fault_passes(recorded, warehouse):
         y = layers.Dense(16, "tanh", trainable=False)(y)
         y = layers.Dropout(0.1)(hidden()(y), training=True)
         y = layers.Dense(8, "relu")(layers.Dense(3)(y))
-        model = keras.Model(x, layers.Dense(1, "sigmoid", kernel_initializer="zeros")(y))
-        fit(model, 80 * X + 500, rate=warm_up)
+        model = keras.Model(x, layers.Dense(2, "softmax", kernel_initializer="zeros")(y))
+        fit(model, 80 * X + 500, X[:, 0] > -0.5, warm_up, "sparse_categorical_crossentropy")
         for _ in range(3):
             model.predict(80 * X[:32] + 500, verbose=0)
     findings = warehouse.check("run")

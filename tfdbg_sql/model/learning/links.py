@@ -53,6 +53,7 @@ def link_learning(
     )
     role_rows += parts.rows_of(dict.fromkeys(found))
     role_rows += _idle_dropouts(network, flow, code, notes, parts)
+    role_rows += _makings(network, dataflow, parts)
     run.insert("column_links", _column_rows(flow, training, parts))
     _write_parts(run, parts, role_rows)
     _fill(run, "figure_links", f"part_figures({run.run_id})")
@@ -90,6 +91,14 @@ def _idle_dropouts(
         ]
 
     return chain.from_iterable(notes.read("layer_output", idle))
+
+
+def _makings(network: Network, dataflow: Dataflow, parts: Parts) -> Iterator[Row]:
+    weights = {weight.variable_id for weight, _ in network.products.values()}
+    made = {each.variable_id: each.op for each in dataflow.accesses if each.access == "create"}
+    for id_, op in made.items():
+        if id_ in weights and (part_id := parts.of_making(op.stack)) is not None:
+            yield {"role": "made", "part_id": part_id, "variable_id": id_}
 
 
 def _column_rows(flow: Flow, training: Training, parts: Parts) -> Iterator[Row]:

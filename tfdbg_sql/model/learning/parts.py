@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from tfdbg_sql.model import op_traits as traits
-from tfdbg_sql.model.code import LOST_FRAME, Code, Frame
+from tfdbg_sql.model.code import LOST_FRAME, Code, Frame, Stack
 from tfdbg_sql.model.layers import Chain, layer_columns
 from tfdbg_sql.model.learning.flow import Output, skipping
 from tfdbg_sql.store.rows import Row
@@ -37,6 +37,11 @@ class Parts:
     def of_stack(self, frame_ids: list[str]) -> int:
         return self._add(self._code.stack_of(frame_ids).user_frame, (), {})
 
+    def of_making(self, stack: Stack) -> int | None:
+        """Of a variable, unless a built-in layer makes it."""
+        is_users = stack.user_frame.line and not _is_below_user(stack, "build")
+        return self._add(stack.user_frame, (), {}) if is_users else None
+
     def _column(self, field: tuple[str, Any]) -> tuple[str, Any]:
         name, value = field
         return (f"{name}_id", value and self.of_output(value)) if name.endswith("part") else field
@@ -52,10 +57,16 @@ class Parts:
     def _line_to_edit(self, output: Output) -> Frame:
         """A built-in layer is set up where it is made, and not where it is called."""
         stack = output.op.stack
-        below = takewhile(lambda frame: not frame.is_user_code, reversed(stack.frames))
-        is_built_in = any(frame.is_keras and frame.func == "call" for frame in below)
         is_known = stack.layer_made_at is not LOST_FRAME and stack.layer_made_at.line
-        return stack.layer_made_at if is_built_in and is_known else stack.user_frame
+        return (
+            stack.layer_made_at if is_known and _is_below_user(stack, "call") else stack.user_frame
+        )
+
+
+def _is_below_user(stack: Stack, method: str) -> bool:
+    """Whether a method of Keras's runs within the user's deepest line."""
+    below = takewhile(lambda frame: not frame.is_user_code, reversed(stack.frames))
+    return any(frame.is_keras and frame.func == method for frame in below)
 
 
 def traced(output: Output) -> Output:

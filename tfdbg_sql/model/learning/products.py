@@ -67,7 +67,7 @@ def _bias(product: Output) -> Output | None:
 def _product_below(output: Output, network: Network) -> Output | None:
     """The product of which the output is a linear function, and which nothing else takes."""
     seen = set()
-    while (output := skipping(output, traits.ALIAS)) not in seen and _has_one_use(output):
+    while (output := skipping(output, traits.ALIAS)) not in seen and _has_one_use(output, network):
         if output in network.products:
             return output
         seen.add(output)
@@ -80,7 +80,7 @@ def _product_below(output: Output, network: Network) -> Output | None:
     return None
 
 
-def _has_one_use(output: Output) -> bool:
-    """All the ops of a built-in layer count as one use."""
-    takers = (each for each in forth(output) if each.type not in traits.ALIAS or each.takers)
+def _has_one_use(output: Output, network: Network) -> bool:
+    """In training. All the ops of a normalisation layer count as one use."""
+    takers = network.in_training.intersection(forth(output))
     return len({e.op.layers if "Normalization" in e.layer_class else e for e in takers}) <= 1
