@@ -484,7 +484,7 @@ CREATE TABLE internal.role_links (
     "name" VARCHAR,
     "details" VARCHAR
 );
-COMMENT ON TABLE internal.role_links IS 'A further part in its role. The modules of tfdbg_sql.model.learning say what each role is.';
+COMMENT ON TABLE internal.role_links IS 'A further part in its role. tfdbg_sql.model.learning lists the roles.';
 COMMENT ON COLUMN internal.role_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.role_links.role IS 'Such as penalty, dropout, cut or frozen.';
 COMMENT ON COLUMN internal.role_links.part_id IS 'The part.';

@@ -22,7 +22,7 @@ SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(v.layer, p.layer) AS layer, coale
            WHEN 'cut' THEN format('every way to the loss goes through this {}, which has no slope. {}', p.op_type,
                                   if(p.op_type = 'StopGradient', 'Remove it, or else set trainable=False.',
                                      'Use an op that has one, or pass the gradient straight through.'))
-           WHEN 'untaped' THEN 'a part of the way to the loss is computed outside the tape. Move it inside.'
+           WHEN 'untaped' THEN 'a part of the way to the loss is computed outside the tape, or the tape does not watch it. Move it inside.'
            WHEN 'unused' THEN 'the loss does not depend on it through TensorFlow''s ops. Use its output, and '
                               || 'do not pass that through numpy.'
            ELSE 'it is trainable and the prediction depends on it, but the tape is never asked for its gradient. '

@@ -15,8 +15,9 @@ batches AS (
     WHERE role = 'batch' AND step_count >= $min_steps
 ),
 sources AS (
-    SELECT arg_max(name, (name <> '', (details ->> 'rows')::BIGINT)) AS name, max((details ->> 'rows')::BIGINT) AS row_count
-    FROM roles WHERE role = 'larger_array' AND (details ->> 'holds_batch')::BOOLEAN
+    SELECT arg_max(name, (name <> '', row_count)) AS name, max(row_count) AS row_count
+    FROM (SELECT name, try_cast(details ->> 'rows' AS BIGINT) AS row_count FROM roles
+          WHERE role = 'larger_array' AND (details ->> 'holds_batch') = 'true')
 ),
 classes AS (
     SELECT arg_min(criterion_id, step) AS part_id, count(*) AS batch_count, count(sole_class) AS pure_count,
@@ -24,22 +25,22 @@ classes AS (
     FROM internal.batch_classes($run) WHERE label_count >= 8
 ),
 found AS (
-    SELECT b.part_id,
+    SELECT b.part_id, g.step_count >= 20 AS is_sure,  -- A smoke test may well repeat a batch.
            format('All {:,} traced steps train on the same {:,} rows, and {} has {:,}. Make the iterator once, '
                   || 'outside the loop, or move the index or the seed on at each step.',
                   b.step_count, b.row_count, if(s.name = '', 'the dataset', '`' || s.name || '`'), s.row_count) AS message
-    FROM batches AS b, sources AS s
+    FROM batches AS b, sources AS s, internal.run_progress($run) AS g
     WHERE b.is_same AND s.row_count >= $min_data * b.row_count
     UNION ALL
-    SELECT part_id,
+    SELECT part_id, true,
            format('{:,} of the {:,} traced batches have one class each, so the model follows the class of the moment. '
                   || 'Shuffle the rows before they are batched, with a buffer as large as the data.', pure_count, batch_count)
     FROM classes, internal.run_progress($run)
     WHERE batch_count >= $min_steps AND class_count > 1 AND pure_count >= $min_pure_share * batch_count
       AND NOT is_adversarial
 )
-SELECT p.* EXCLUDE (part_id), 'warning' AS severity, f.message,
-       internal.stalls(['learning_rate', 'label_mismatch']) AS explains
+SELECT p.* EXCLUDE (part_id), internal.warning_if(f.is_sure) AS severity, f.message,
+       internal.stalls(['learning_rate']) AS explains
 FROM found AS f JOIN internal.part_places($run) AS p USING (part_id)
 UNION ALL BY NAME
 SELECT 'info' AS severity,

@@ -3,7 +3,7 @@
 -- needs: max_value
 
 WITH changes AS (
-    SELECT r.name, (r.details ->> 'step')::BIGINT AS step, r.details ->> 'was' AS was, r.details ->> 'now' AS now,
+    SELECT r.name, try_cast(r.details ->> 'step' AS BIGINT) AS step, r.details ->> 'was' AS was, r.details ->> 'now' AS now,
            ends_with(r.name, '.trainable') AS is_flag, p.file_path, p.line, p.code, r.part_id
     FROM internal.roles($run) AS r JOIN internal.part_links AS p USING (part_id)
     WHERE r.role = 'frozen' AND p.run_id = internal.run_named($run)

@@ -57,6 +57,6 @@ SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(m.file_path, p.file_path) AS file
            internal.others(layer_count), nullif(outcome, ''),
            if(kind = 'shifted', 'Start the bias at zero.', 'Use a random initialiser that minds the width, such as Glorot''s or He''s.')
        ) AS message,
-       internal.stalls(list_concat(['learning_rate', 'regularization', 'linear_stack'], sequels)) AS explains
+       internal.stalls(list_concat(['learning_rate', 'linear_stack'], sequels)) AS explains
 FROM found JOIN internal.part_places($run) AS p USING (part_id)
 LEFT JOIN internal.own_variables($run) AS m ON m.variable_id = found.variable_id;

@@ -16,7 +16,7 @@ firsts AS MATERIALIZED (
     WHERE k.is_first
 ),
 columns AS (
-    SELECT part_id AS input_part_id, list_transform(arg_min(mean_squares, step), lambda square: sqrt(square)) AS sizes,
+    SELECT part_id AS input_part_id, list_transform(arg_min(mean_squares, step), lambda square: sqrt(abs(square))) AS sizes,
            list_max(sizes) AS largest, list_position(sizes, largest) - 1 AS wildest,
            -- Of two columns, the middle one is the smaller.
            list_aggregate(list_filter(sizes, lambda each: each > 0), 'quantile_disc', 0.5) AS middle

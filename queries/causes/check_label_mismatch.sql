@@ -38,13 +38,16 @@ found AS (
         WHEN task = 'margin' AND low = 0 AND high = 1
             THEN 'The labels are 0 and 1, and a hinge loss takes -1 and 1: a 0 teaches nothing. Use 2 * y - 1.'
         WHEN task = 'values' AND low = high AND total >= $min_labels AND activation IS NOT NULL
-             AND NOT any_differ AND NOT is_adversarial
+             AND NOT any_differ AND is_all AND NOT is_adversarial
             THEN format('Every target is {:g}, so there is nothing to learn. Look at how they are made or cast.', low)
         WHEN task = 'values' AND isinf(highest) AND last_rms > $max_target AND reached < (1 - $flat_share) * last_rms AND share > 1
             THEN format('The targets run {}, and the predictions have only come to {:.3g} (root mean square). {} '
                         || 'Standardise the targets.', span, reached, outcome)
     END AS message
-    FROM labels, (SELECT bool_or(low < high) AS any_differ FROM labels), internal.run_progress($run)
+    FROM labels, (SELECT bool_or(low < high) AS any_differ FROM labels),
+         -- A boundary condition is one term of several.
+         (SELECT count(*) = 0 AS is_all FROM internal.roles($run) WHERE role = 'other_term'),
+         internal.run_progress($run)
     UNION ALL
     SELECT part_id, NULL,
            -- Of a watched run few are traced. A loss that vanishes speaks for the others.

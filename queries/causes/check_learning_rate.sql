@@ -21,11 +21,14 @@ fastest AS (
         SELECT avg(update_norm / weight_norm) AS ratio, bool_or(coalesce(gradient_norm, update_norm) > 0) AS has_gradient
         FROM moves GROUP BY variable_id)
 ),
-facts AS (FROM updates, fastest, internal.rate_course($run, $min_rate_share), internal.run_progress($run)),
+facts AS (
+    SELECT *, collapse_step <= first_step + step_count / 3 AS is_soon
+    FROM updates, fastest, internal.rate_course($run, $min_rate_share), internal.run_progress($run)
+),
 kinds AS (
     SELECT *, CASE
         WHEN greatest(early_ratio, 2 * usual_ratio) > $max_update AND (peak_loss > 2 * first_loss OR share > $flat_share) THEN 'large'
-        WHEN high_step < step_count / 3 AND (collapse_step <= step_count / 3 OR share > $flat_share)
+        WHEN high_step < first_step + step_count / 3 AND (is_soon OR share > $flat_share)
              AND last_rate <= 0.1 * $min_rate_share * peak_rate THEN 'collapsed'
         WHEN has_gradient AND NOT is_rising AND share IS NOT NULL
              AND (most_ratio < $min_update OR most_ratio * step_count < 200 * $min_update) THEN 'small'
@@ -34,7 +37,7 @@ kinds AS (
         WHEN 'large' THEN share > $flat_share OR has_exploded AND share IS NULL
                           OR share > $good_share AND early_ratio > 2 * $max_update AND peak_loss > 5 * first_loss
         -- Between the steps whose rate is known, it may have fallen slowly.
-        WHEN 'collapsed' THEN share > $good_share AND collapse_step <= step_count / 3
+        WHEN 'collapsed' THEN share > $good_share AND is_soon
         ELSE share > $flat_share END AS does_harm,
     coalesce(format(', at a learning rate of {:.3g}', peak_rate), '') AS at_rate
     FROM facts WHERE kind IS NOT NULL
@@ -45,14 +48,14 @@ SELECT if(kind = 'collapsed', collapse_step, if(kind = 'large', early_step, NULL
            WHEN 'large' THEN format('One update changes the weights by {:,.0f}% of their size{}.',
                                     100 * greatest(early_ratio, usual_ratio), at_rate)
            WHEN 'small' THEN format('No weight changes by more than {:.1e} of its size in a step{}.', most_ratio, at_rate)
-           ELSE format('The learning rate falls from {:.3g} to a hundredth of that by step {:,}, and ends at {:.2g}.',
-                       peak_rate, collapse_step, last_rate) END,
+           ELSE format('The learning rate falls from {:.3g} to under {:g}% of that by step {:,}, and ends at {:.2g}.',
+                       peak_rate, 100 * $min_rate_share, collapse_step, last_rate) END,
            if(kind = 'large' AND peak_loss > 2 * first_loss AND NOT starts_with(outcome, 'The loss grows'),
               format('The loss leaps from {:.3g} to {:.3g}.', first_loss, peak_loss), NULL),
            nullif(outcome, ''),
            CASE kind WHEN 'large' THEN 'Lower the learning rate.'
                      WHEN 'small' THEN concat('Raise the learning rate', clipping, '.')
-                     ELSE if(collapse_step <= step_count / 3, 'Let it decay more slowly: a schedule counts steps, and not epochs.',
+                     ELSE if(is_soon, 'Let it decay more slowly: a schedule counts steps, and not epochs.',
                              'The steps between were not traced: see how soon it falls.') END) AS message,
        internal.stalls(list_concat(['linear_stack'], if(kind = 'large' AND has_exploded, ['nonfinite'], []))) AS explains
 FROM kinds
@@ -61,5 +64,5 @@ LEFT JOIN (FROM internal.roles($run) JOIN internal.part_places($run) USING (part
 LEFT JOIN (SELECT any_value(format(', or loosen {} ({})', name, value)) AS clipping FROM internal.settings_of_runs
            WHERE run_id = internal.run_named($run) AND name LIKE 'optimizer.%clip%') ON true
 UNION ALL BY NAME
-SELECT 'info' AS severity, 'Not judged: the recording shows no update of a weight.' AS message
+SELECT 'info' AS severity, 'Not judged: the recording shows no update of a weight that began as more than zeros.' AS message
 FROM facts WHERE traced_count = 0 AND step_count > 0;

@@ -2,15 +2,16 @@
 -- param: is_adversarial BOOLEAN | Whether two losses work against each other.
 
 WITH errors AS MATERIALIZED (
-    SELECT *, step >= 0.8 * max(step) OVER (PARTITION BY part_id) AS is_late
+    SELECT *, 5.0 * step >= min(step) OVER own + 4.0 * max(step) OVER own AS is_late
     FROM internal.criterion_errors($run_id) WHERE is_in_training
+    WINDOW own AS (PARTITION BY part_id)
 ),
 noted AS MATERIALIZED (
     SELECT step, avg(value) AS loss FROM internal.scalar_links
     WHERE run_id = $run_id AND split = 'train' AND name = 'loss' GROUP BY step
 ),
 losses AS MATERIALIZED (
-    SELECT *, step >= 0.8 * max(step) OVER () AS is_late
+    SELECT *, 5.0 * step >= min(step) OVER () + 4.0 * max(step) OVER () AS is_late
     FROM (FROM noted UNION ALL SELECT step, sum(error) FROM errors WHERE NOT EXISTS (FROM noted) GROUP BY step)
 ),
 course AS (

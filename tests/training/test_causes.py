@@ -3,7 +3,10 @@
 `benchmarks/learning` plants the same faults in many more models.
 """
 
+import gc
+import random
 import re
+import weakref
 from pathlib import Path
 
 import keras
@@ -206,10 +209,10 @@ def test_check_frozen_value(recorded, cause, line_of):
 def test_check_data_order_sees_one_batch_again_and_again(recorded, cause):
     with recorded():
         step, dataset = stepper(network()), tf.data.Dataset.from_tensor_slices((X, Y)).batch(BATCH)
-        for _ in range(12):
+        for _ in range(24):
             step(*next(iter(dataset)))
     assert (
-        "All 12 traced steps train on the same 32 rows, and `X` has 384"
+        "All 24 traced steps train on the same 32 rows, and `X` has 384"
         in cause("data_order")["message"]
     )
 
@@ -266,3 +269,91 @@ def test_the_manual_shows_a_real_finding(recorded, warehouse):
     with recorded():
         fit(network(), X / 255 / 255)
     assert shown in commands.run(warehouse, "check", "run").stdout
+
+
+def squared_error(prediction, target):
+    return tf.reduce_mean(tf.square(prediction - target))
+
+
+def descend(model, loss, steps):
+    optimizer = keras.optimizers.Adam(0.03)
+
+    def step(x, y):
+        with tf.GradientTape() as tape:
+            total = loss(x, y)
+        weights = model.trainable_weights
+        optimizer.apply_gradients(zip(tape.gradient(total, weights), weights, strict=True))
+
+    step = tf.function(step) if steps > 4 else step
+    for batch in batches()[:steps]:
+        step(*batch)
+
+
+def test_a_boundary_a_mask_and_a_seed_are_no_faults(recorded, warehouse):
+    def loss(x, _):
+        noise = tf.random.uniform(tf.shape(x), seed=random.randint(1, 99))
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            height = model(x * tf.cast(noise > 0.1, x.dtype))
+        return squared_error(tape.gradient(height, x), x) + squared_error(
+            model(x / 9), 0 * x[:, :1]
+        )
+
+    with recorded():
+        model = network(hidden("tanh"), output=None)
+        descend(model, loss, 24)
+        tf.function(loss)(X, Y)
+    findings = warehouse.check("run")
+    assert findings.passed, findings
+
+
+def test_an_op_may_take_its_own_last_result(recorded, warehouse):
+    carried = {"penalty": tf.constant(0.0), "share": tf.ones((BATCH, 1))}
+
+    def loss(x, y):
+        carried["penalty"] = tf.add_n([carried["penalty"], tf.nn.l2_loss(model.weights[0]) / 1e4])
+        carried["share"] = model(x) / (carried["share"] + 1e-3)
+        return carried["penalty"] + tf.reduce_mean(-y * tf.math.log(carried["share"]))
+
+    with recorded():
+        descend(model := network(), loss, 4)
+    roles = warehouse.sql("SELECT role FROM internal.role_links").tuples()
+    assert ("penalty",) in roles
+
+
+def test_a_variable_that_an_eager_op_reads_for_itself_is_a_read(recorded, warehouse):
+    with recorded():
+        weight = tf.Variable([2.0, 3.0])
+        tf.concat([tf.square(weight), weight], 0)
+    seen = "SELECT op_type FROM tensors WHERE max_value = 3 ORDER BY tensor_id"
+    assert warehouse.sql(seen).tuples()[-2:] == [("ReadVariableOp",)] * 2
+
+
+def test_watching_python_values_runs_no_code_and_keeps_no_object(recorded, warehouse):
+    asked = []
+
+    class Settings(dict):
+        __getattr__ = dict.__getitem__
+
+    class Trainer:
+        factor = 2.0
+
+        def __getattribute__(self, name):
+            asked.append(name)
+            return object.__getattribute__(self, name)
+
+    def traced(trainer, settings):
+        return tf.function(lambda x: x * trainer.factor * settings["gain"])
+
+    with recorded():
+        trainer, settings = Trainer(), Settings(gain=1.0)
+        (function := traced(trainer, settings))(X)
+        asked.clear()
+        settings["gain"] = 3.0
+        function(X)
+        assert asked == []
+        gone = weakref.ref(trainer)
+        del trainer, function
+        gc.collect()
+        assert gone() is None
+    assert "`settings['gain']` was 1" in warehouse.check("run")[0]["message"]

@@ -129,7 +129,12 @@ class Training:
         said, (way, number) = note.said, note.key.split()
         said["figures"] = [float(each) for each in said["figures"]]
         expected = 3 * len(said["variables"]) if said["kind"] == "update" else 1
-        is_whole = said["kind"] == "columns" or len(said["figures"]) == expected
+        if said["kind"] == "columns":
+            expected = len(said["figures"]) // 2 * 2
+            kind = str if "graph" in said else int
+            said["tensors"] = list(map(kind, said["tensors"]))
+            said |= {"graph": str(said["graph"])} if "graph" in said else {}
+        is_whole = len(said["figures"]) == expected
         if not is_whole or not math.isfinite(1 / said.get("scale", 1)):
             raise ValueError(note.key)
         if way == "step":

@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import functools
 import inspect
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -31,6 +32,7 @@ from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
+from tensorflow.python.trackable import data_structures
 from tensorflow.python.util import nest, tf_stack, traceback_utils
 
 from tfdbg_sql.record.patches import Patches
@@ -114,6 +116,24 @@ def install(recorder: "Recorder", patches: Patches) -> None:
     patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
 
 
+def _unheard_reads(wrapper: Any, inputs: Any) -> Iterator[tuple[Any, Any]]:
+    """The fast path reads a variable for an op and tells no callback. The op's wrapper has it."""
+    names = wrapper.f_locals
+    given: list[Any] = []
+    for name in wrapper.f_code.co_varnames[: min(wrapper.f_code.co_argcount, len(inputs))]:
+        is_list = type(argument := names.get(name)) in (list, tuple) and len(argument) <= len(
+            inputs
+        )
+        given += argument if is_list and any(map(_is_operand, argument)) else [argument]
+    for argument, value in zip(given, inputs, strict=False):
+        if is_variable(argument) and stored_dtype(argument) == value.dtype:
+            yield argument, value
+
+
+def _is_operand(anything: Any) -> bool:
+    return is_variable(anything) or issubclass(type(anything), Tensor)
+
+
 def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
     """Returns the op callback."""
 
@@ -121,6 +141,9 @@ def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
         op_type: Any, inputs: Any, attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
     ) -> Any:
         if graph is None:
+            for variable, value in _unheard_reads(sys._getframe(1), inputs):
+                dtype = ("dtype", value.dtype.as_datatype_enum)
+                recorder.eager_op("ReadVariableOp", (variable.handle,), (value,), dtype)
             return recorder.eager_op(_text(op_type), inputs, outputs or (), attrs or ())
         if in_save_context():  # A SavedModel must not carry our ops away with it.
             return list(outputs)
@@ -191,7 +214,7 @@ def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None
         if context.executing_eagerly() and context.context().op_callbacks:
             recorder.eager_gradient()
         recorder.observe(lambda observer: observer.differentiated(target, sources))
-        watched = [each.handle for each in tape.watched_variables()]
+        watched = tape.watched_variables()
         gradients = original(tape, target, sources, *args, **kwargs)
         recorder.observe(
             lambda observer: observer.gradients_taken(target, sources, gradients, watched)
@@ -292,6 +315,11 @@ def is_taping() -> bool:
 def is_taped(tensor: Any) -> bool:
     """Whether a tape would take a gradient through it."""
     return isinstance(tensor, Tensor) and record.should_record_backprop([tensor])
+
+
+def untracked(anything: Any) -> Any:
+    """The dict for which a module holds a wrapper."""
+    return anything.__wrapped__ if type(anything) is data_structures._DictWrapper else anything
 
 
 def is_variable(anything: Any) -> bool:

@@ -23,7 +23,8 @@ class Outcome:
     can_repro: bool
 
     def as_json(self) -> Row:
-        return dict(plain(self.explanation)) | {"losses": self.losses, "findings": self.findings}
+        faults = [finding for finding in self.findings if finding["severity"] != "info"]
+        return dict(plain(self.explanation)) | {"losses": self.losses, "findings": faults}
 
 
 def print_outcome(outcome: Outcome) -> None:

@@ -120,10 +120,6 @@ class _Judge:
         if severity != "info":
             severity = self._config.severities.get(rule.name, severity)
         head = {"run": self._run, "rule": rule.name, "severity": severity, "message": message}
-        explains = row.get("explains") or []
-        if not isinstance(explains, list):
-            raise TfdbgSqlError(
-                f"{rule.query.path}: explains must be a list of rules, as in ['dead_units']"
-            )
+        explains = said if isinstance(said := row.get("explains"), list) else []
         place = {key: row.get(key) for key in PLACE + IN_TRAINING}
         return head | place | {"caused_by": None, "explains": explains}

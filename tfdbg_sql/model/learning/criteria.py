@@ -171,9 +171,16 @@ def _unguarded(output: Output, network: Network) -> Output:
         if output.type in traits.CLIPPING | traits.ADDITION and len(varying) == 1:
             output = varying[0]
         elif output.type == "RealDiv" and len(varying) == 2 and varying[0].type != "Exp":
-            total = _unguarded(varying[1], network)
+            total = _unshifted(varying[1], network)
             output = varying[0] if total.type == "Sum" and varying[0] in total.sources else output
     return output
+
+
+def _unshifted(output: Output, network: Network) -> Output:
+    output = skipping(output, traits.ORDER_KEEPING)
+    varying = [each for each in output.sources if not network.is_constant(each)]
+    is_guard = output.type in traits.CLIPPING | traits.ADDITION and len(varying) == 1
+    return skipping(varying[0], traits.ORDER_KEEPING) if is_guard else output
 
 
 def _complement(output: Output, network: Network) -> Output | None:

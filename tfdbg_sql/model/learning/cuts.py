@@ -28,10 +28,7 @@ def of_cuts(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
                 yield Role("left_out", used[0], None, id_)
         elif used:
             cut = _cut(used, before_loss)
-            if cut or id_ not in watched:
-                yield Role("cut" if cut else "unwatched", used[0], cut, id_)
-            else:
-                yield Role("untaped", used[0], None, id_)
+            yield Role("cut" if cut else "untaped", used[0], cut, id_)
         elif reads:
             yield Role("unused", reads[-1], None, id_)
 

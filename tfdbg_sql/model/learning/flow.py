@@ -83,14 +83,21 @@ def in_order(outputs: Iterable[Output]) -> list[Output]:
 
 
 def skipping(output: Output, types: traits.Trait) -> Output:
-    """Goes back along first inputs, past ops of these types. Where ways meet, it stops."""
+    """Goes back along first inputs, past ops of these types, until different ways meet."""
     seen = set()
     while output.type in types and 0 in output.inputs and output not in seen:
-        if output.type == "Identity" and len(output.inputs) > 1:
-            break
         seen.add(output)
-        output = output.inputs[0]
+        is_meeting = output.type == "Identity" and len(output.inputs) > 1
+        if len(origins := _origins(output) if is_meeting else [output.inputs[0]]) != 1:
+            break
+        output = origins[0]
     return output
+
+
+def _origins(meeting: Output) -> list[Output]:
+    """What a loop only hands round has one."""
+    ways = reach([meeting], lambda each: each.sources if each.type in traits.ALIAS else ())
+    return [each for each in ways if each.type not in traits.ALIAS or not each.inputs]
 
 
 class Flow:
@@ -119,7 +126,8 @@ class Flow:
         for name in said["tensors"]:
             if "graph" in said:
                 op_name, slot = split_tensor_name(name)
-                op = self._dataflow.graphs.by_id[said["graph"]].last_named(op_name)
+                graph = self._dataflow.graphs.by_id.get(said["graph"])
+                op = graph and graph.last_named(op_name)
                 key = op and (op.op_id, slot, 0)
             else:
                 at = self._tf_ids.searchsorted(name)

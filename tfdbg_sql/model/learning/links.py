@@ -19,6 +19,7 @@ from tfdbg_sql.model.training import Training
 from tfdbg_sql.store.rows import Row, RunTables
 
 _NOTED_ROLES = ("frozen", "optimizer", "larger_array")
+_DETAILS = {"step": int, "rows": int, "holds_batch": bool, "was": str, "now": str}
 _ROLE = dict.fromkeys(("role", "part_id", "other_part_id", "variable_id", "name", "details"))
 
 
@@ -75,7 +76,8 @@ def _noted(role: str, notes: Notes, parts: Parts) -> Iterator[Row]:
     def row(note: Note) -> Row:
         said = note.said
         part_id = parts.of_stack(said.pop("stack")) if "stack" in said else None
-        return {"role": role, "part_id": part_id, "name": note.key, "details": json.dumps(said)}
+        details = {key: kind(said[key]) for key, kind in _DETAILS.items() if key in said}
+        return {"role": role, "part_id": part_id, "name": note.key, "details": json.dumps(details)}
 
     return notes.read(role, row)
 

@@ -44,7 +44,16 @@ def _kept_by_dropout(output: Output, network: Network) -> Output | None:
         return None
     masks = [each for each in output.sources if _is_random_mask(each, network)]
     others = [each for each in output.sources if each not in masks]
-    return max(others, key=lambda each: each.size or 0) if masks and others else None
+    if not (masks and others and _is_dropout(output)):
+        return None
+    return max(others, key=lambda each: each.size or 0)
+
+
+def _is_dropout(output: Output) -> bool:
+    """Other masks, such as those of a denoising model, are meant to be on in evaluation too."""
+    return any("dropout" in (frame.func or "").lower() for frame in output.op.stack.frames) or (
+        "Dropout" in output.layer_class
+    )
 
 
 def _is_random_mask(output: Output, network: Network) -> bool:

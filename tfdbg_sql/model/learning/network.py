@@ -32,7 +32,7 @@ class Network:
         self.written = written  # The variables that change after they are made.
         self.gradients = list(notes.read("gradient", lambda note: _gradient(flow, note.said)))
         backward = [each for each in flow.outputs if each.op.is_gradient]
-        after_gradients = reach(backward, lambda each: each.takers)
+        self.after_gradients = after_gradients = reach(backward, lambda each: each.takers)
         self.updates = [each for each in flow.outputs if _is_update(each, after_gradients)]
         self.forward = [e for e in flow.outputs if e not in after_gradients and not _is_setting(e)]
         self.losses = [loss for gradient in self.gradients for loss in gradient.losses]

@@ -10,7 +10,7 @@ from tfdbg_sql.model.learning.network import Network
 
 
 class Role(NamedTuple):
-    """The fields are columns of `role_links`, whose comment lists the roles."""
+    """The fields are columns of `role_links`. The package's docstring lists the roles."""
 
     role: str
     part: Output
@@ -65,7 +65,7 @@ def of_batches(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
 
 
 def of_penalties(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
-    """The terms of a loss that do not depend on any target."""
+    """The terms of a loss that are no criterion."""
     errors = {each.error_part for each in criteria if each.is_in_training}
     judged = reach(errors, forth)
     totals = reach(network.losses, lambda e: () if e in errors else judged.intersection(e.sources))
@@ -73,9 +73,11 @@ def of_penalties(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
         if total.type in traits.GATHERING_TERMS and total in judged:
             error = next(each for each in total.sources if each in judged)
             for term in total.sources:
-                if term in network.live and term not in judged:
-                    own = (each for each in _terms(term) if not _has_target(each, network))
-                    yield from (Role("penalty", each, error) for each in own)
+                for each in _terms(term) if term not in judged else ():
+                    if each in network.after_gradients or _has_target(each, network):
+                        yield Role("other_term", each)
+                    elif each in network.live:
+                        yield Role("penalty", each, error)
 
 
 def _has_target(term: Output, network: Network) -> bool:
@@ -84,12 +86,11 @@ def _has_target(term: Output, network: Network) -> bool:
     return not past.isdisjoint(network.entries)
 
 
-def _terms(total: Output) -> Iterator[Output]:
-    total = skipping(total, traits.ALIAS)
-    if total.type == "AddN":
-        yield from (term for each in total.sources for term in _terms(each))
-    else:
-        yield total
+def _terms(total: Output) -> list[Output]:
+    def summed(output: Output) -> list[Output]:
+        return output.sources if output.type == "AddN" or output.type in traits.ALIAS else []
+
+    return in_order(each for each in reach([total], summed) if not summed(each))
 
 
 def penalised(penalty: Output, network: Network) -> Output | None:

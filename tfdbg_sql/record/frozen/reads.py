@@ -17,6 +17,7 @@ class Read(NamedTuple):
     root: str  # The name with which it begins.
     steps: tuple[tuple[bool, object], ...]  # Whether each is an attribute, and its name or key.
     line: int
+    is_called: bool = False
 
     def text(self, step_count: int) -> str:
         steps = self.steps[:step_count]
@@ -66,11 +67,16 @@ def _reads(node: ast.AST, lines_run: Collection[int]) -> Iterator[Read]:
         yield read
     elif not _is_aside(node):
         for child in _parts_run(node, lines_run):
-            yield from _reads(child, lines_run)
+            if child is getattr(node, "func", None) and (called := _as_read(child)):
+                yield called._replace(is_called=True)
+            else:
+                yield from _reads(child, lines_run)
 
 
 def _is_aside(node: ast.AST) -> bool:
     """An inner function is read for itself, if it runs."""
+    if isinstance(node, ast.keyword):
+        return node.arg == "seed"  # It is meant to be fixed.
     if isinstance(node, ast.Call):
         called = _as_read(node.func)
         return bool(called and _REPORTS.search(called.text(len(called.steps))))

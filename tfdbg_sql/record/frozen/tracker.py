@@ -85,6 +85,7 @@ class FrozenValues:
             scopes = filter(None, trace.scopes.values())
             found = [each for scope in scopes for each in _fixed_in(scope, trace.lines[scope.path])]
             self._fixed[name] = found + (trace.of_layers if trace.trains else [])
+            weakref.finalize(graph, self._fixed.pop, name, None)
 
     def called(self, name: str, writer: DumpWriter, step: int | None) -> None:
         if not (fixed := self._fixed.get(name)):
@@ -116,7 +117,7 @@ def _fixed_in(scope: _Scope, lines_run: set[int]) -> Iterator[Fixed]:
         value, count = values.follow(finder(read.root)(), read.steps)
         name, is_given = read.text(count), read.root in arguments and not count
         if (
-            (values.can_be_fixed(value) or values.draws(value))
+            (values.can_be_fixed(value) or (read.is_called and values.draws(value)))
             and not is_given
             and name not in seen
         ):
@@ -138,8 +139,12 @@ def _finder(scope: _Scope, arguments: set[str], name: str) -> Callable[[], Any]:
         code = frame.f_code
         if name in code.co_cellvars and code.co_filename == scope.path:
             return functools.partial(_in_running_function, code, name)
-    value = scope.own_names[name]
-    return lambda: value
+    return _held(scope.own_names[name])
+
+
+def _held(value: Any) -> Callable[[], Any]:
+    """Weakly if it can be, or a sweep would keep each trainer and its data."""
+    return weakref.ref(value) if type(value).__weakrefoffset__ else lambda: value
 
 
 def _in_running_function(code: Any, name: str) -> Any:

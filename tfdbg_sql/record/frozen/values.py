@@ -2,6 +2,7 @@
 
 import inspect
 import random
+import types
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,13 +31,13 @@ def follow(value: Any, steps: Iterable[tuple[bool, Any]]) -> tuple[Any, int]:
 
 
 def can_be_fixed(value: Any) -> bool:
-    return isinstance(value, (*_PLAIN, np.ndarray)) or _is_tensor(value) or _is_variable(value)
+    return _is_a(value, (*_PLAIN, np.ndarray)) or _is_tensor(value) or _is_variable(value)
 
 
 def draws(value: Any) -> bool:
     """Whether it is one of Python's or numpy's random generators, or a method of one."""
-    is_method = inspect.ismethod(value) or inspect.isbuiltin(value)
-    return isinstance(value.__self__ if is_method else value, _GENERATORS)
+    is_method = _is_a(value, (types.MethodType, types.BuiltinMethodType))
+    return _is_a(value.__self__ if is_method else value, _GENERATORS)
 
 
 def kept(value: Any) -> Any:
@@ -64,15 +65,20 @@ def described(value: Any) -> str:
     return f"{item:.6g}" if array.dtype.kind == "f" else as_text(item)[:80]
 
 
+def _is_a(value: Any, classes: Any) -> bool:
+    """`isinstance` would ask the value for its `__class__`."""
+    return issubclass(type(value), classes)
+
+
 def _attribute(owner: Any, name: str) -> Any:
     """A property stays one, and so ends the search."""
     return inspect.getattr_static(owner, name, MISSING)
 
 
 def _item(owner: Any, key: Any) -> Any:
-    if isinstance(owner, dict):
-        return dict.get(getattr(owner, "__wrapped__", owner), key, MISSING)
-    is_there = type(owner) in (list, tuple) and isinstance(key, int) and key < len(owner)
+    if _is_a(owner := internals.untracked(owner), dict):
+        return dict.get(owner, key, MISSING)
+    is_there = type(owner) in (list, tuple) and type(key) is int and 0 <= key < len(owner)
     return owner[key] if is_there else MISSING
 
 
@@ -81,7 +87,7 @@ def _elements(value: Any) -> Any:
 
 
 def _is_tensor(value: Any) -> bool:
-    is_eager = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
+    is_eager = _is_a(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     return is_eager and bool(value.dtype.is_numpy_compatible)
 
 

@@ -60,6 +60,9 @@ def _column_count(tensor: Any) -> int | None:
     if not (isinstance(tensor, tf.Tensor) and tensor.dtype.is_floating):
         return None
     count = tensor.shape[-1] if tensor.shape.rank in (2, 3) else None
+    if tensor.shape.rank == 2 and count is None and tensor.op.type == "Reshape":
+        whole = tensor.op.inputs[0].shape  # A loss flattens all axes but the last.
+        count = whole[-1] if whole.rank else None
     return count if 1 < (count or 0) <= _MOST_COLUMNS else None
 
 

@@ -135,9 +135,8 @@ class Observer:
             if graph_id:
                 self.frozen.differentiated(tf.compat.v1.get_default_graph())
             said = {"variables": list(reached), "reached": list(reached.values())}
-            said["watched"] = [
-                internals.tensor_id(e) for e in watched if not tf.is_symbolic_tensor(e)
-            ]
+            handles = (internals.eager_handle(each) for each in watched)
+            said["watched"] = [internals.tensor_id(each) for each in handles if each is not None]
             writer.annotate("gradient", "", json.dumps(said | named(targets, graph_id)))
 
     def loss_scaled(self, scaled: Any, loss: Any) -> None:

@@ -3,6 +3,7 @@
 That tells a loop that is stuck on one batch from descent on the full batch.
 """
 
+import contextlib
 import itertools
 import json
 import math
@@ -56,11 +57,14 @@ class Repeats:
         if self._count == _REPEATS and not self._has_looked:
             self._has_looked = True
             count, size, *sums = figures
-            for name, array in {id(each[1]): each for each in self._arrays()}.values():
-                is_alike = size and math.prod(array.shape[1:]) == size
-                if is_alike and array.shape[0] > count:
-                    said = {"rows": array.shape[0], "holds_batch": size > 1 and _holds(array, sums)}
-                    self._writer().annotate("larger_array", name, json.dumps(said))
+            with contextlib.suppress(Exception):  # A program may hold anything.
+                self._look(count, size, sums)
+
+    def _look(self, count: float, size: float, sums: list[float]) -> None:
+        for name, array in {id(each[1]): each for each in self._arrays()}.values():
+            if size and math.prod(array.shape[1:]) == size and array.shape[0] > count:
+                said = {"rows": array.shape[0], "holds_batch": size > 1 and _holds(array, sums)}
+                self._writer().annotate("larger_array", name, json.dumps(said))
 
     def _arrays(self) -> Iterator[tuple[str, Any]]:
         """The best name of each comes last."""

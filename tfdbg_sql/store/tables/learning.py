@@ -111,7 +111,7 @@ table(
 
 table(
     "role_links",
-    "A further part in its role. The modules of tfdbg_sql.model.learning say what each role is.",
+    "A further part in its role. tfdbg_sql.model.learning lists the roles.",
     ("role", "VARCHAR", "Such as penalty, dropout, cut or frozen."),
     PART,
     ("other_part_id", "INTEGER", "The part that it bears on, such as its input."),
