@@ -64,5 +64,5 @@ LEFT JOIN (FROM internal.roles($run) JOIN internal.part_places($run) USING (part
 LEFT JOIN (SELECT any_value(format(', or loosen {} ({})', name, value)) AS clipping FROM internal.settings_of_runs
            WHERE run_id = internal.run_named($run) AND name LIKE 'optimizer.%clip%') ON true
 UNION ALL BY NAME
-SELECT 'info' AS severity, 'Not judged: the recording shows no update of a weight that began as more than zeros.' AS message
+SELECT 'info' AS severity, 'Not judged: the recording shows no update that can be held against its weights.' AS message
 FROM facts WHERE traced_count = 0 AND step_count > 0;

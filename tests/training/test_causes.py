@@ -357,3 +357,22 @@ def test_watching_python_values_runs_no_code_and_keeps_no_object(recorded, wareh
         gc.collect()
         assert gone() is None
     assert "`settings['gain']` was 1" in warehouse.check("run")[0]["message"]
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_layer_before_the_tape_is_cut_off_unless_it_is_frozen(recorded, warehouse, is_frozen):
+    with recorded():
+        first, last = (model := network()).layers
+        first.trainable = not is_frozen
+        for x, y in batches()[:3]:
+            features = first(x)
+            with tf.GradientTape() as tape:
+                loss = squared_error(last(features), y)
+            for weight, slope in zip(
+                model.weights, tape.gradient(loss, model.weights), strict=True
+            ):
+                weight.assign_sub(0.1 * slope) if slope is not None else None
+    findings = warehouse.check("run")
+    assert findings.passed is is_frozen
+    headlines = {f["rule"] for f in findings if not f["caused_by"]}
+    assert headlines == {"unchanged_variable" if is_frozen else "cut_gradient"}

@@ -72,7 +72,12 @@ class Recorder:
         self._definitions: dict[str, Hashable] = {}  # Where Python defines each function.
         self._layers = Layers()
         self._observer: Observer | None = Observer(
-            self._layers, self._clock, self._open, self._when, self._settings.is_sampled
+            self._layers,
+            self._clock,
+            self._open,
+            self._when,
+            self._variables,
+            self._settings.is_sampled,
         )
         self._trains_eagerly = False
 

@@ -13,6 +13,7 @@ CAUSES = (
     "linear_stack",
 )
 _ORDER = ("raised", "broadcast", *CAUSES, "nonfinite")
+_LEAVE_ALONE = ("frozen_value", "cut_gradient", "training_flag")  # A variable is never written.
 # For the rules whose rows have no `explains`.
 _STALLS = ("zero_gradients", "unchanged_variable", "vanishing_gradients")
 _EXPLAINS = {
@@ -41,8 +42,9 @@ def in_order_of_cause(findings: list[Finding]) -> list[Finding]:
 
 
 def _follows(finding: Finding, cause: Finding, explains: list[str]) -> bool:
-    """An info that is no flat loss is a remark, and neither a cause nor a symptom."""
-    is_symptom = finding["severity"] != "info" or finding["rule"] == "flat_loss"
+    """Most infos are remarks, and neither a cause nor a symptom."""
+    is_left_alone = finding["rule"] == "unchanged_variable" and cause["rule"] in _LEAVE_ALONE
+    is_symptom = finding["severity"] != "info" or finding["rule"] == "flat_loss" or is_left_alone
     is_earlier = cause["rule"] == "nonfinite" and (finding["step"] or 0) < (cause["step"] or 0)
     is_explained = cause["severity"] != "info" and finding["rule"] in explains
     return is_symptom and is_explained and not is_earlier

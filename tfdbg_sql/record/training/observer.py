@@ -3,7 +3,7 @@
 import contextlib
 import json
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from tfdbg_sql.record.training.repeats import Repeats
 from tfdbg_sql.record.training.tensor_names import is_at_hand, named
 from tfdbg_sql.record.training.updates import Update
 from tfdbg_sql.record.training.variables import is_keras_variable, unwrapped
+from tfdbg_sql.record.variables import Variable
 
 EAGER_OPS_OF_NOTE = MEETING_OPS | {"TensorSliceDataset"}
 
@@ -48,8 +49,10 @@ class Observer:
         clock: StepClock,
         open_dump: Callable[[], Tracing],
         when: Callable[[], str],
+        variables: Mapping[int, Variable],
         is_sampled: bool,
     ) -> None:
+        self._variables = variables
         self.layers = layers
         self.notes = Notetaker(open_dump, when)
         self.fit = Fits(self.notes, clock, is_sampled)
@@ -122,11 +125,17 @@ class Observer:
     def gradients_taken(
         self, targets: list[Any], sources: list[Any], gradients: Any, watched: list[Any]
     ) -> None:
-        """Notes the loss, the variables that were asked for, and which of them got none."""
+        """Notes the loss, the variables asked for that are not frozen, and which of them got none."""
         reached = {
             internals.tensor_id(source): gradient is not None
             for source, gradient in zip(sources, gradients, strict=False)
             if source.dtype == tf.resource and not tf.is_symbolic_tensor(source)
+        }
+        known = self._variables
+        reached = {
+            id_: did
+            for id_, did in reached.items()
+            if did or not (id_ in known and known[id_].is_frozen_now)
         }
         writer, graph_id = self.notes.writer, self.notes.graph_id()
         key = graph_id, id(writer.code_location()), *reached.items()
