@@ -191,6 +191,33 @@ def counts_and_rare_events():
 
 
 @healthy
+def frozen_base_that_learns_slowly():
+    fitted(*classes(), relu(trainable=False), head(), optimizer=keras.optimizers.Adam(0.001))
+
+
+@healthy
+def class_weights_on_raw_inputs():
+    x, _ = classes()
+    parts, y = (relu(), layers.Dense(1, "sigmoid")), x[:, 0] > 1.8
+    fitted(30 * x, y, *parts, loss="binary_crossentropy", class_weight={0: 1, 1: 25})
+
+
+@healthy
+def distillation_under_fit():
+    x, y = classes()
+    teacher = fitted(x, y, relu(), head())
+
+    class Student(keras.Sequential):
+        def compute_loss(self, x, y, y_pred, sample_weight=None, training=True):
+            soft = keras.losses.KLDivergence()(teacher(x), y_pred)
+            return 0.05 * keras.losses.SparseCategoricalCrossentropy()(y, y_pred) + 9 * soft
+
+    student = Student([relu(), head()])
+    student.compile("adam")
+    student.fit(x, y, epochs=3, verbose=0)
+
+
+@healthy
 def classes_on_the_second_axis():
     x, y = classes()
     targets = np.eye(4, dtype="float32")[y][:, :, None].repeat(3, 2)
@@ -251,7 +278,7 @@ def generator_that_forgets_its_index(repaired):
     x, y = classes()
 
     def batches():
-        for at in range(0, 512, 32):
+        for at in range(0, 480, 16):
             yield x[at * repaired :][:32], y[at * repaired :][:32]
 
     model = keras.Sequential([keras.Input((12,)), relu(), head()])

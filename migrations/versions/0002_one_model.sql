@@ -455,6 +455,7 @@ CREATE TABLE internal.criterion_links (
     "is_bypassed" BOOLEAN,
     "is_transposed" BOOLEAN,
     "has_labels" BOOLEAN,
+    "is_weighted" BOOLEAN,
     "is_in_training" BOOLEAN
 );
 COMMENT ON TABLE internal.criterion_links IS 'An op in which a loss or a metric compares a prediction with its target.';
@@ -473,6 +474,7 @@ COMMENT ON COLUMN internal.criterion_links.highest IS 'The most.';
 COMMENT ON COLUMN internal.criterion_links.is_bypassed IS 'Whether the loss takes its input in its place, as Keras''s do.';
 COMMENT ON COLUMN internal.criterion_links.is_transposed IS 'Whether it is a softmax over another axis than the last.';
 COMMENT ON COLUMN internal.criterion_links.has_labels IS 'Whether the target is data, and neither weighted nor predicted.';
+COMMENT ON COLUMN internal.criterion_links.is_weighted IS 'Whether its errors count unequally, as with class weights.';
 COMMENT ON COLUMN internal.criterion_links.is_in_training IS 'Whether a gradient is taken of what it gives.';
 
 CREATE TABLE internal.role_links (

@@ -3,7 +3,10 @@
 --   noise, as in a test of speed, look the same.
 -- needs: max_value
 
-SELECT 'info' AS severity, 'It does not learn. ' || outcome AS message
+SELECT 'info' AS severity,
+       CASE WHEN share < (3 + $flat_share) / 4 THEN 'The loss has fallen little. '
+            WHEN chance IS NULL THEN 'The loss does not fall. '
+            ELSE 'It does not learn. ' END || outcome AS message
 FROM internal.run_progress($run)
 WHERE share > $flat_share AND NOT has_exploded
   -- A short run may be on its way down still.

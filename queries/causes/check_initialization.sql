@@ -53,7 +53,7 @@ SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(m.file_path, p.file_path) AS file
            WHEN 'shifted' THEN format('The bias of {} starts at {:.3g}, and its weights add only {:.2g} to that (root mean square).',
                                       subject, bias, output_rms)
            ELSE format('{} starts with weights of size {:.2g}, which turn an input of {:.2g} into {:.2g} (root mean square).',
-                       subject, weight_rms, input_rms, output_rms) END,
+                       internal.capitalised(subject), weight_rms, input_rms, output_rms) END,
            internal.others(layer_count), nullif(outcome, ''),
            if(kind = 'shifted', 'Start the bias at zero.', 'Use a random initialiser that minds the width, such as Glorot''s or He''s.')
        ) AS message,

@@ -35,7 +35,7 @@ scales AS (
         WHEN size < $min_size
             THEN format('No input of {} is larger than {:.2g}, and its weights are made for sizes near 1. {} {}',
                         subject, size, outcome,
-                        if(size BETWEEN 0.5 / 255 AND 1.001 / 255, 'That is about 1/255: see whether it is divided by 255 twice.',
+                        if(size BETWEEN 0.5 / 255 AND 1.001 / 255, 'Pixels are that small if they are divided by 255 twice.',
                            'Scale or standardise the input.'))
     END AS message,
     internal.stalls(list_concat(['initialization', 'learning_rate', 'regularization', 'linear_stack'],

@@ -21,6 +21,11 @@ fastest AS (
         SELECT avg(update_norm / weight_norm) AS ratio, bool_or(coalesce(gradient_norm, update_norm) > 0) AS has_gradient
         FROM moves GROUP BY variable_id)
 ),
+settings AS (
+    SELECT any_value(format(', or loosen {} ({})', name, value)) FILTER (name LIKE 'optimizer.%clip%') AS clipping,
+           bool_or(name LIKE 'optimizer.learning_rate%' AND try_cast(value AS DOUBLE) IS NULL) AS has_schedule
+    FROM internal.settings_of_runs WHERE run_id = internal.run_named($run)
+),
 facts AS (
     SELECT *, collapse_step <= first_step + step_count / 3 AS is_soon
     FROM updates, fastest, internal.rate_course($run, $min_rate_share), internal.run_progress($run)
@@ -55,14 +60,14 @@ SELECT if(kind = 'collapsed', collapse_step, if(kind = 'large', early_step, NULL
            nullif(outcome, ''),
            CASE kind WHEN 'large' THEN 'Lower the learning rate.'
                      WHEN 'small' THEN concat('Raise the learning rate', clipping, '.')
-                     ELSE if(is_soon, 'Let it decay more slowly: a schedule counts steps, and not epochs.',
+                     ELSE if(is_soon, if(has_schedule, 'Let it decay more slowly: a schedule counts steps, and not epochs.',
+                                         'Let the code that sets it, such as a callback, lower it more slowly.'),
                              'The steps between were not traced: see how soon it falls.') END) AS message,
        internal.stalls(list_concat(['linear_stack'], if(kind = 'large' AND has_exploded, ['nonfinite'], []))) AS explains
 FROM kinds
 LEFT JOIN (FROM internal.roles($run) JOIN internal.part_places($run) USING (part_id)
            WHERE role IN ('optimizer', 'update') ORDER BY part_id LIMIT 1) AS p ON true
-LEFT JOIN (SELECT any_value(format(', or loosen {} ({})', name, value)) AS clipping FROM internal.settings_of_runs
-           WHERE run_id = internal.run_named($run) AND name LIKE 'optimizer.%clip%') ON true
+LEFT JOIN settings ON true
 UNION ALL BY NAME
 SELECT 'info' AS severity, 'Not judged: the recording shows no update that can be held against its weights.' AS message
 FROM facts WHERE traced_count = 0 AND step_count > 0;

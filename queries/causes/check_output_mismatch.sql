@@ -11,7 +11,7 @@ WITH found AS (
     UNION ALL BY NAME SELECT 4 AS position, * FROM internal.unfit_metrics($run)
 )
 SELECT * EXCLUDE (part_id, position), if(position < 4, internal.suspicions(), []) AS explains
-FROM (SELECT p.*, f.position, coalesce(f.severity, 'warning') AS severity, f.message
+FROM (SELECT p.*, f.position, coalesce(f.severity, 'warning') AS severity, internal.capitalised(f.message) AS message
       FROM found AS f JOIN internal.part_places($run) AS p USING (part_id)
       WHERE f.position < 4 OR NOT EXISTS (FROM found WHERE position < 4 AND severity IS DISTINCT FROM 'info')
       QUALIFY row_number() OVER (PARTITION BY p.layer_path, p.file_path, p.line

@@ -48,14 +48,14 @@ judged AS (
     QUALIFY row_number() OVER (PARTITION BY starts_with(role, 'idle') ORDER BY severity DESC, contains(role, 'dropout'), role) = 1
 )
 SELECT p.* EXCLUDE (part_id), severity,
-       concat_ws(' ', subject || CASE role
+       concat_ws(' ', internal.capitalised(subject) || CASE role
            WHEN 'idle_norm' THEN ' is trained in inference mode, so it never measures a batch, and its mean and variance are still 0 and 1.'
            WHEN 'idle_dropout' THEN ' drops nothing in any training step, since it runs in inference mode.'
            WHEN 'norm_in_evaluation' THEN ' runs in training mode while the model is evaluated, so it normalises by that batch and learns from it.'
            WHEN 'dropout_in_evaluation' THEN ' drops units while the model is evaluated, so the result is worse than the model, and differs each time.'
            ELSE ' drops units in a prediction, so that differs each time.' END,
            internal.others(layer_count),
-           if(starts_with(role, 'idle'), 'Call the model with training=True in the training step.',
+           if(starts_with(role, 'idle'), 'Pass training=True in the training step, and see that no call on the way says False.',
               'Pass training=False there, or hand the flag on instead of fixing it.')) AS message,
        if(role = 'idle_norm', internal.suspicions(), []) AS explains
 FROM judged JOIN internal.part_places($run) AS p USING (part_id)

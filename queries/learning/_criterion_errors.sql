@@ -6,6 +6,7 @@ SELECT c.part_id, c.is_in_training, e.step,
                 THEN abs(e.step_mean) * e.shape[-1]
             ELSE abs(e.step_mean) END AS error,
        nullif(CASE
+           WHEN c.is_weighted THEN NULL
            WHEN c.task = 'values' THEN t.variance
            WHEN c.task <> 'binary' THEN ln(greatest(s.shape[-1], 1))
            -- Soft targets leave an error that no model can remove.

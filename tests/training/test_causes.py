@@ -51,7 +51,7 @@ def stepper(model, training=True, weigh=lambda loss: loss):
     @tf.function
     def step(x, y):
         with tf.GradientTape() as tape:
-            p = tf.clip_by_value(model(x, training=training), 1e-6, 1 - 1e-6)
+            p = tf.clip_by_value(model(x, training=training), 1e-6, 1 - 1e-6)  # call
             loss = weigh(-tf.reduce_mean(y * tf.math.log(p) + (1 - y) * tf.math.log(1 - p)))
         weights = model.trainable_weights
         optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
@@ -180,14 +180,15 @@ def test_check_linear_stack(recorded, cause):
     )
 
 
-def test_check_training_flag(recorded, cause):
+def test_check_training_flag(recorded, cause, line_of):
     with recorded():
         model = network(hidden(), layers.BatchNormalization(name="norm"))
         step = stepper(model, training=None)
         for batch in batches():
             step(*batch)
     assert not model.layers[1].moving_mean.numpy().any()
-    assert cause("training_flag")["layer"] == "norm"
+    found = cause("training_flag")
+    assert (found["layer"], found["line"]) == ("norm", line_of("call"))
 
 
 def test_check_frozen_value(recorded, cause, line_of):
@@ -261,6 +262,14 @@ def test_what_only_looks_like_a_fault_passes(recorded, warehouse):
             model.predict(80 * X[:32] + 500, verbose=0)
     findings = warehouse.check("run")
     assert findings.passed, findings
+    assert "cut_gradient" not in {finding["rule"] for finding in findings}
+
+
+def test_class_weights_change_what_a_constant_guess_would_have(recorded, warehouse):
+    rare = (X[:, :1] > 1.7).astype("float32")
+    with recorded():
+        fit(network(), y=rare, rate=0.01, class_weight={0: 1, 1: 20})
+    assert warehouse.check("run") == []
 
 
 def test_the_manual_shows_a_real_finding(recorded, warehouse):
@@ -268,7 +277,8 @@ def test_the_manual_shows_a_real_finding(recorded, warehouse):
     [shown] = re.findall(r"^```text\n.*?\n    .*?\n(.*?)```", page, re.DOTALL | re.MULTILINE)
     with recorded():
         fit(network(), X / 255 / 255)
-    assert shown in commands.run(warehouse, "check", "run").stdout
+    screen = commands.run(warehouse, "check", "run").stdout
+    assert " ".join(shown.split()) in " ".join(screen.split())
 
 
 def squared_error(prediction, target):

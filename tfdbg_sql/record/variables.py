@@ -24,11 +24,6 @@ class Variable(Handle):
         self.value_shape = variable.shape
         self.size: int = variable.shape.num_elements() or 0
         self.is_trainable: bool = variable.trainable
-        self._itself = weakref.ref(variable)
-
-    @property
-    def is_frozen_now(self) -> bool:
-        return not getattr(self._itself(), "trainable", self.is_trainable)
 
 
 def held(tensors: Any, variables: dict[int, Variable], unheld: tuple[Any, ...]) -> list[Any]:

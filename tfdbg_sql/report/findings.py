@@ -85,7 +85,7 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
         show(wrapped(message, "  "))
         print()
 
-    counts = Counter(finding["severity"] for finding in findings)
+    counts = Counter(finding["severity"] for finding in findings if not finding["caused_by"])
     faults = [counted(counts[s], s) for s in SEVERITIES[:2] if counts[s]]
     verdict = f"failed with {' and '.join(faults)}" if faults else "passed"
     judging = rule_count - len({finding["rule"] for finding in unjudged})

@@ -45,6 +45,7 @@ class Criterion(NamedTuple):
     is_bypassed: bool
     is_transposed: bool
     has_labels: bool
+    is_weighted: bool
     is_in_training: bool
 
 
@@ -111,9 +112,7 @@ def _criterion(comparison: Comparison, network: Network) -> Criterion:
     name = _activation_name(activation, network)
     lowest, highest = _RANGES.get(name or "", (None, None))
     behind = skipping(activation.inputs.get(0, activation), traits.ORDER_KEEPING)
-    is_weighted = (
-        skipping(target, traits.ORDER_KEEPING).type in ("Mul", "RealDiv") and error is part
-    )
+    is_scaled = skipping(target, traits.ORDER_KEEPING).type in ("Mul", "RealDiv") and error is part
     return Criterion(
         part,
         task,
@@ -130,9 +129,17 @@ def _criterion(comparison: Comparison, network: Network) -> Criterion:
         is_transposed=name == "Softmax" and behind.type == "Transpose" and behind is not prediction,
         has_labels=target in network.with_data
         and target not in network.after_weights
-        and not (is_weighted and part.type == "Mul" and task == "categorical"),
+        and not (is_scaled and part.type == "Mul" and task == "categorical"),
+        is_weighted=_is_weighted(error, network),
         is_in_training=part in network.in_training,
     )
+
+
+def _is_weighted(error: Output, network: Network) -> bool:
+    """By class, by sample or by a mask."""
+    later = reach([error], lambda each: (e for e in forth(each) if (e.size or 2) > 1))
+    factors = (e for each in later - {error} if each.type in traits.WEIGHTING for e in each.sources)
+    return any(each not in later and each in network.with_data for each in factors)
 
 
 def _activation_name(output: Output, network: Network) -> str | None:

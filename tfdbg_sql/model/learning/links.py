@@ -42,7 +42,10 @@ def link_learning(
     run.insert("criterion_links", parts.rows_of(compared))
     penalties = list(roles.of_penalties(network, compared))
     for penalty in penalties:  # It is edited where its layer is made.
-        parts.of_output(penalty.part, placed_at=roles.penalised(penalty.part, network))
+        parts.of_output(penalty.part, at=roles.penalised(penalty.part, network))
+    uses = list(modes.of_modes(network, compared))
+    for use in (each for each in uses if each.role not in ("dropout", "norm")):
+        parts.of_output(use.part, line=modes.line_of_flag(use.part.op.stack))
     found = chain(
         roles.of_outputs(network, compared),
         roles.of_metrics(network),
@@ -50,7 +53,7 @@ def link_learning(
         penalties,
         () if training.has_updates else roles.of_updates(network),
         cuts.of_cuts(network, compared),
-        modes.of_modes(network, compared),
+        uses,
     )
     role_rows += parts.rows_of(dict.fromkeys(found))
     role_rows += _idle_dropouts(network, flow, code, notes, parts)
@@ -88,7 +91,10 @@ def _idle_dropouts(
     def idle(note: Note) -> list[Row]:
         returned = ((code.chain(note.key), output) for output in flow.named(note.said))
         return [
-            {"role": "idle_dropout", "part_id": parts.of_layer(layers, output.op.stack.user_frame)}
+            {
+                "role": "idle_dropout",
+                "part_id": parts.of_layer(layers, modes.line_of_flag(output.op.stack)),
+            }
             for layers, output in modes.idle_dropouts(network, returned)
         ]
 

@@ -1,15 +1,20 @@
 """Where dropout and batch normalisation are on, and where they are off."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.code import Frame, Stack
 from tfdbg_sql.model.layers import Chain
 from tfdbg_sql.model.learning.criteria import Criterion
 from tfdbg_sql.model.learning.flow import Output, back, reach, skipping
 from tfdbg_sql.model.learning.network import Network
 from tfdbg_sql.model.learning.roles import Role, matches
+
+_FIXED_FLAG = re.compile(r"training\s*=\s*(True|False)")
 
 
 def of_modes(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
@@ -36,6 +41,17 @@ def idle_dropouts(
             rate = json.loads(chain[-1].config or "{}").get("rate")
             if rate and output in network.in_training and not is_behind_frozen:
                 yield chain, output
+
+
+def line_of_flag(stack: Stack) -> Frame:
+    """The deepest that fixes the mode, or else the one that calls the model."""
+    lines = [*(frame for frame in stack.frames if frame.is_user_code), stack.user_frame]
+    fixing = [frame for frame in lines if _FIXED_FLAG.search(frame.code or "")]
+    outside = takewhile(
+        lambda frame: not (frame.is_keras and frame.func == "__call__"), stack.frames
+    )
+    calling = [frame for frame in outside if frame.is_user_code and not stack.keras_loop]
+    return (fixing or calling or lines)[-1]
 
 
 def _kept_by_dropout(output: Output, network: Network) -> Output | None:

@@ -21,18 +21,18 @@ class Parts:
         """A field whose name ends in `part` is stored as that part's id."""
         return [dict(map(self._column, record._asdict().items())) for record in records]
 
-    def of_output(self, output: Output, placed_at: Output | None = None) -> int:
+    def of_output(self, output: Output, at: Output | None = None, line: Frame | None = None) -> int:
+        """It keeps the first place that it is given: another output's, or a line."""
         if (output := traced(output)) not in self.ids:
             op = output.op
             own: Row = dict(zip(("op_id", "output_slot", "lane"), output.key, strict=True))
             own |= {"op_type": op.type, "op_name": op.name, "phase": op.phase}
-            place = placed_at or output
-            self.ids[output] = self._add(self._line_to_edit(place), place.op.layers, own)
+            at = at or output
+            self.ids[output] = self._add(line or self._line_to_edit(at), at.op.layers, own)
         return self.ids[output]
 
-    def of_layer(self, chain: Chain, otherwise: Frame = LOST_FRAME) -> int:
-        made = self._code.made_at.get(chain[-1], LOST_FRAME)
-        return self._add(otherwise if made is LOST_FRAME else made, chain, {})
+    def of_layer(self, chain: Chain, line: Frame) -> int:
+        return self._add(line, chain, {})
 
     def of_stack(self, frame_ids: list[str]) -> int:
         return self._add(self._code.stack_of(frame_ids).user_frame, (), {})

@@ -67,23 +67,24 @@ def of_batches(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
 def of_penalties(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
     """The terms of a loss that are no criterion."""
     errors = {each.error_part for each in criteria if each.is_in_training}
-    judged = reach(errors, forth)
+    judged, before_errors = reach(errors, forth), reach(errors, back)
     totals = reach(network.losses, lambda e: () if e in errors else judged.intersection(e.sources))
     for total in in_order(totals - errors):
         if total.type in traits.GATHERING_TERMS and total in judged:
             error = next(each for each in total.sources if each in judged)
             for term in total.sources:
                 for each in _terms(term) if term not in judged else ():
-                    if each in network.after_gradients or _has_target(each, network):
+                    if each in network.after_gradients or _has_target(each, before_errors, network):
                         yield Role("other_term", each)
                     elif each in network.live:
                         yield Role("penalty", each, error)
 
 
-def _has_target(term: Output, network: Network) -> bool:
-    """Whether data goes into it past all weights, as in a loss of a kind that is not known."""
-    past = reach([term], lambda e: () if e in network.products or e in network.lookups else back(e))
-    return not past.isdisjoint(network.entries)
+def _has_target(term: Output, before_errors: set[Output], network: Network) -> bool:
+    """Whether data goes into it past all weights, or through another model, such as a teacher."""
+    weighed = {*network.products, *network.lookups}
+    past = reach([term], lambda each: () if each in weighed else back(each))
+    return not past.isdisjoint(network.entries) or not past & weighed <= before_errors
 
 
 def _terms(total: Output) -> list[Output]:

@@ -28,7 +28,7 @@ from tfdbg_sql.record.training.notetaker import Notetaker
 from tfdbg_sql.record.training.repeats import Repeats
 from tfdbg_sql.record.training.tensor_names import is_at_hand, named
 from tfdbg_sql.record.training.updates import Update
-from tfdbg_sql.record.training.variables import is_keras_variable, unwrapped
+from tfdbg_sql.record.training.variables import handle_ids, is_keras_variable, unwrapped
 from tfdbg_sql.record.variables import Variable
 
 EAGER_OPS_OF_NOTE = MEETING_OPS | {"TensorSliceDataset"}
@@ -125,17 +125,11 @@ class Observer:
     def gradients_taken(
         self, targets: list[Any], sources: list[Any], gradients: Any, watched: list[Any]
     ) -> None:
-        """Notes the loss, the variables asked for that are not frozen, and which of them got none."""
+        """Notes the loss, the variables that were asked for, and which of them got none."""
         reached = {
             internals.tensor_id(source): gradient is not None
             for source, gradient in zip(sources, gradients, strict=False)
             if source.dtype == tf.resource and not tf.is_symbolic_tensor(source)
-        }
-        known = self._variables
-        reached = {
-            id_: did
-            for id_, did in reached.items()
-            if did or not (id_ in known and known[id_].is_frozen_now)
         }
         writer, graph_id = self.notes.writer, self.notes.graph_id()
         key = graph_id, id(writer.code_location()), *reached.items()
@@ -143,10 +137,19 @@ class Observer:
             self._gradients.add(key)
             if graph_id:
                 self.frozen.differentiated(tf.compat.v1.get_default_graph())
+            untrainable = self._untrainable()
+            reached = {id_: did for id_, did in reached.items() if did or id_ not in untrainable}
             said = {"variables": list(reached), "reached": list(reached.values())}
-            handles = (internals.eager_handle(each) for each in watched)
-            said["watched"] = [internals.tensor_id(each) for each in handles if each is not None]
+            said["watched"] = sorted(handle_ids(watched) - untrainable)
             writer.annotate("gradient", "", json.dumps(said | named(targets, graph_id)))
+
+    def _untrainable(self) -> set[int]:
+        """To TensorFlow, the variables of a frozen Keras layer are still trainable."""
+        ids = {id_ for id_, each in list(self._variables.items()) if not each.is_trainable}
+        for layer in {each for chain in self.layers.chains for each in chain}:
+            with contextlib.suppress(ValueError, AttributeError):  # It is gone, or not built.
+                ids |= handle_ids(layer.itself().non_trainable_weights)
+        return ids
 
     def loss_scaled(self, scaled: Any, loss: Any) -> None:
         self._thread.scaled = scaled, loss
@@ -200,8 +203,7 @@ class Observer:
         for chain in sorted(self.layers.chains, key=len, reverse=True) if unowned else ():
             layer, owned = chain[-1].itself(), set()
             with contextlib.suppress(ValueError, AttributeError):  # It is gone, or not built.
-                handles = (internals.eager_handle(unwrapped(each)) for each in layer.variables)
-                owned = unowned & {internals.tensor_id(h) for h in handles if h is not None}
+                owned = unowned & handle_ids(layer.variables)
             if owned:
                 unowned -= owned
                 self.notes.writer.annotate("weights", self.layers.chains[chain], sorted(owned))

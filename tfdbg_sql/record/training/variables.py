@@ -1,13 +1,21 @@
 """Keras 3 wraps TensorFlow's variables, and has the better name for each."""
 
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
 import tensorflow as tf
 
+from tfdbg_sql.record import internals
+
 
 def unwrapped(variable: Any) -> Any:
     return variable if isinstance(variable, tf.Variable) else getattr(variable, "_value", None)
+
+
+def handle_ids(variables: Iterable[Any]) -> set[int]:
+    handles = (internals.eager_handle(unwrapped(each)) for each in variables)
+    return {internals.tensor_id(each) for each in handles if each is not None}
 
 
 def is_keras_variable(anything: Any) -> bool:

@@ -106,6 +106,7 @@ table(
     ("is_bypassed", "BOOLEAN", "Whether the loss takes its input in its place, as Keras's do."),
     ("is_transposed", "BOOLEAN", "Whether it is a softmax over another axis than the last."),
     ("has_labels", "BOOLEAN", "Whether the target is data, and neither weighted nor predicted."),
+    ("is_weighted", "BOOLEAN", "Whether its errors count unequally, as with class weights."),
     IN_TRAINING,
 )
 
