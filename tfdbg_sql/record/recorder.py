@@ -282,6 +282,7 @@ class Recorder:
             tracing.eager_ops.graph_ids[name] = tracing.graph_ops.id_of(graph)
             readings = [] if is_of_dataset else list(tracing.readings.asked.get(graph, ()))
             if function := tracing.graph_ops.function(name, graph, readings):
+                function.is_of_dataset = is_of_dataset
                 tracing.twins.add(function)
                 # A pipeline runs ahead of the steps, and cannot be run again.
                 is_traced = is_of_dataset and not self._watcher

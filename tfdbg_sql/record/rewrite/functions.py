@@ -53,6 +53,7 @@ class Function:
     returned: list[Any]  # and of these.
     tensor_ids: dict[str, list[int]]  # Of the ops whose outputs are to be traced.
     readings: list[Reading]
+    is_of_dataset: bool = False
 
     @cached_property
     def definition(self) -> Any:

@@ -80,7 +80,7 @@ class PlainTracer:
         if stretch and (stretch.device != device or not stretch.has_room_for(output)):
             self._end_stretch()
         self._stretch = self._stretch or Stretch(
-            self._mode, self._attributes, self._likeness, device
+            self._mode, self._attributes, self._likeness, device, self._draft.function.is_of_dataset
         )
         return self._stretch
 

@@ -24,7 +24,12 @@ _numbers = itertools.count()
 
 class Stretch(Nodes):
     def __init__(
-        self, recording: Mode, attributes: dict[str, Any], likeness: Likeness, device: str
+        self,
+        recording: Mode,
+        attributes: dict[str, Any],
+        likeness: Likeness,
+        device: str,
+        is_of_dataset: bool,
     ) -> None:
         super().__init__(internals.FunctionDef())
         self.definition.signature.name = f"{PREFIX}_stretch{next(_numbers)}"
@@ -32,6 +37,7 @@ class Stretch(Nodes):
         self.device = device
         self.inputs: dict[str, str] = {}  # The name of each tensor in the twin, and here.
         self._recording = recording
+        self._is_of_dataset = is_of_dataset
         self._template = template("DebugIdentityV2", attributes)
         self._count = 0
         self._likeness = likeness
@@ -73,7 +79,7 @@ class Stretch(Nodes):
 
     def _summary(self, tensor: str, output: Output, mode: Mode) -> tuple[str, Any]:
         """Adds what summarises a tensor, and returns that and its dtype."""
-        dtype, size = output.dtype, output.size
+        dtype = output.dtype
         if mode is Mode.FULL_TENSOR and (dtype != tf.string or mode is self._recording):
             return tensor, dtype
         if mode is Mode.FULL_NUMERICS:
@@ -81,12 +87,19 @@ class Stretch(Nodes):
             if output.is_landmark:
                 summary = self.call(probes.projector(dtype), tensor, summary)
             return summary, tf.float64
-        probe = probes.summariser(mode, dtype, probes.way_for(size))
+        probe = probes.summariser(mode, dtype, self._way(output))
         summary = self.call(probe, tensor)
         if mode not in (Mode.NO_TENSOR, Mode.FULL_TENSOR):
             tensor_id = self.constant(np.array([output.tensor_id], np.float64))
             summary = self.join([tensor_id, summary], tf.float64)
         return summary, probe.outputs[0].dtype
+
+    def _way(self, output: Output) -> probes.Way | None:
+        """A dataset's functions are optimised anew in each epoch, which takes long for branches."""
+        is_batch = self._is_of_dataset and output.size is None and output.shape.rank
+        if is_batch and probes.way_for(output.shape[1:].num_elements()) == "kernel":
+            return "kernel"
+        return probes.way_for(output.size)
 
     def _of_numerics(self, tensor: str, output: Output) -> str:
         dtype, way = output.dtype, probes.way_for(output.size)
@@ -102,7 +115,9 @@ class Stretch(Nodes):
             probe = probes.summariser_of_repeats(dtype, probes.way_for(block.size))
             summary = self.call(probe, tensor, self._take(block.reference, dtype))
         else:
-            summary = self.call(probes.summariser(Mode.FULL_NUMERICS, dtype, way), tensor)
+            summary = self.call(
+                probes.summariser(Mode.FULL_NUMERICS, dtype, self._way(output)), tensor
+            )
         return self._numerics.setdefault(elements, summary)
 
 
