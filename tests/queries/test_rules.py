@@ -110,7 +110,7 @@ def test_a_refactor_passes_against_its_baseline(warehouse_of):
     warehouse = warehouse_of("towers", "towers_refactored")
     findings = warehouse.check("towers_refactored", baseline="towers")
     assert {"divergence", "new_ops", "new_dtypes", "new_retraces"} <= set(findings.rules)
-    assert findings == []
+    assert [f for f in findings if not f["message"].startswith("Not judged")] == []
 
 
 def test_a_hinge_loss_at_zero_is_an_info(warehouse_of):

@@ -34,6 +34,11 @@ def dense(x):
     return layers.UnitNormalization()(layers.Dropout(0.3)(layers.Dense(4, activation="selu")(x)))
 
 
+def damped_adam():
+    """With the usual epsilon, the rounding of a gradient near zero would become a whole step."""
+    return optimizers.AdamW(epsilon=1e-3)
+
+
 def scaled_adam():
     return optimizers.LossScaleOptimizer(optimizers.Adam(clipnorm=1.0))
 
@@ -43,7 +48,7 @@ CASES = [
     (images, losses.CategoricalCrossentropy, optimizers.SGD, "float32", {}),
     (sequences, losses.LogCosh, optimizers.Adagrad, "float32", {"jit_compile": True}),
     (words, losses.CategoricalFocalCrossentropy, optimizers.SGD, "float32", {}),
-    (dense, losses.KLDivergence, optimizers.AdamW, "mixed_bfloat16", {"steps_per_execution": 2}),
+    (dense, losses.KLDivergence, damped_adam, "mixed_bfloat16", {"steps_per_execution": 2}),
     (dense, losses.CosineSimilarity, scaled_adam, "mixed_float16", {"jit_compile": True}),
 ]
 

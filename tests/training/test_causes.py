@@ -68,58 +68,56 @@ def batches():
 def cause(warehouse):
     """The first finding, which must be of this rule, and the only headline that fails the run."""
 
-    def first(rule):
-        findings = warehouse.check("run")
+    def first(query):
+        rule, findings = query.removeprefix("check_"), warehouse.check("run")
         headlines = [f for f in findings if f["severity"] != "info" and not f["caused_by"]]
         assert [f["rule"] for f in headlines] == [rule], findings
         assert findings[0] is headlines[0]
         # What `check` read was stored by the ingest. The rule itself must say the same.
-        said = warehouse.query(f"check_{rule}", run="run").dicts()[0]
+        said = warehouse.query(query, run="run").dicts()[0]
         assert said["message"] == findings[0]["message"]
         return findings[0]
 
     return first
 
 
-def test_check_output_mismatch(recorded, cause, line_of):
+def test_output_mismatch(recorded, cause, line_of):
     with recorded(), pytest.warns(UserWarning, match="softmax"):
         fit(network(output="softmax"))
-    found = cause("output_mismatch")
+    found = cause("check_output_mismatch")
     assert (found["layer"], found["line"]) == ("last", line_of("last"))
     assert f"softmax over 1 unit, so its output was 1.0 in all {STEPS}" in found["message"]
 
 
-def test_check_label_mismatch(recorded, cause):
+def test_label_mismatch(recorded, cause):
     with recorded():
         fit(network(), y=2 * Y - 1)
-    assert cause("label_mismatch")["message"].startswith("The labels run from -1 to 1")
+    assert cause("check_label_mismatch")["message"].startswith("The labels run from -1 to 1")
 
 
-def test_check_input_scale_names_the_wild_column(recorded, cause):
+def test_input_scale_names_the_wild_column(recorded, cause):
     wild = X + np.float32([0, 0, 30_000, 0])
     with recorded():
         fit(network(), wild)
-    found = cause("input_scale")
+    found = cause("check_input_scale")
     assert found["layer"] == "hidden"
     assert found["message"].startswith("Column 2 of the input of `hidden` has a size of 3e+04")
 
 
-def test_check_input_scale_sees_raw_validation_data(recorded, cause):
+def test_input_scale_sees_raw_validation_data(recorded, cause):
     raw = 50 * X + 100
     with recorded():
         fit(network(), validation_data=(raw, Y))
     assert (
         f"mean {raw.mean():.3g} and standard deviation {raw.std():.3g}"
-        in cause("input_scale")["message"]
+        in cause("check_input_scale")["message"]
     )
 
 
-def test_check_learning_rate_comes_before_its_symptoms(
-    recorded, cause, warehouse, line_of, tmp_path
-):
+def test_learning_rate_comes_before_its_symptoms(recorded, cause, warehouse, line_of, tmp_path):
     with recorded():
         fit(network(hidden(), layers.Dense(3, "relu", name="second")), rate=3.0)
-    found = cause("learning_rate")
+    found = cause("check_learning_rate")
     assert (found["line"], found["step"]) == (line_of("compile"), 0)
     caused_by = {f["rule"]: f["caused_by"] for f in warehouse.check("run")}
     assert caused_by["dead_units"] == "learning_rate"
@@ -133,24 +131,24 @@ def test_check_learning_rate_comes_before_its_symptoms(
     assert (first["rule"], first["caused_by"]) == ("dead_units", None)
 
 
-def test_check_initialization(recorded, cause, line_of):
+def test_initialization(recorded, cause, line_of):
     alike = keras.initializers.Constant(0.25)
     with recorded():
         model = network(hidden(kernel_initializer=alike))
         model.layers[-1].kernel.assign(np.full((24, 1), 0.25))
         fit(model)
     assert np.ptp(model.layers[0].kernel.numpy(), axis=1).max() < 1e-6
-    found = cause("initialization")
+    found = cause("check_initialization")
     assert (found["layer"], found["line"]) == ("hidden", line_of("hidden"))
     assert "starts at 0.25, so its 24 units get the same gradient" in found["message"]
 
 
-def test_check_cut_gradient(recorded, cause, line_of):
+def test_cut_gradient(recorded, cause, line_of):
     with recorded(), pytest.warns(UserWarning, match="Gradients do not exist"):
         x = keras.Input((4,))
         rounded = keras.ops.round(hidden()(x))  # round
         fit(keras.Model(x, layers.Dense(1, "sigmoid")(rounded)))
-    found = cause("cut_gradient")
+    found = cause("check_cut_gradient")
     assert (found["layer"], found["op_type"], found["line"]) == (
         "hidden",
         "Round",
@@ -169,29 +167,30 @@ def test_a_variable_of_ones_own_is_placed_where_it_is_made(recorded, cause, line
                 (first, second), tape.gradient(loss, (first, second)), strict=True
             ):
                 weight.assign_sub(0.01 * slope)
-    assert cause("initialization")["line"] == line_of("made")
+    assert cause("check_initialization")["line"] == line_of("made")
 
 
-def test_check_linear_stack(recorded, cause):
+def test_linear_stack(recorded, cause):
     with recorded():
         fit(network(hidden(None), layers.Dense(8)))
     assert (
-        "3 layers from `hidden` to `last`, so the whole model" in cause("linear_stack")["message"]
+        "3 layers from `hidden` to `last`, so the whole model"
+        in cause("check_linear_stack")["message"]
     )
 
 
-def test_check_training_flag(recorded, cause, line_of):
+def test_training_flag(recorded, cause, line_of):
     with recorded():
         model = network(hidden(), layers.BatchNormalization(name="norm"))
         step = stepper(model, training=None)
         for batch in batches():
             step(*batch)
     assert not model.layers[1].moving_mean.numpy().any()
-    found = cause("training_flag")
+    found = cause("check_training_flag")
     assert (found["layer"], found["line"]) == ("norm", line_of("call"))
 
 
-def test_check_frozen_value(recorded, cause, line_of):
+def test_frozen_value(recorded, cause, line_of):
     settings = {"weight": 0.0}
 
     def weigh(loss):
@@ -202,45 +201,48 @@ def test_check_frozen_value(recorded, cause, line_of):
         for number, batch in enumerate(batches()):
             settings["weight"] = 0.5 * (number >= 10)
             step(*batch)
-    found = cause("frozen_value")
+    found = cause("check_frozen_value")
     assert (found["line"], found["step"]) == (line_of("frozen"), 10)
     assert "`settings['weight']` was 0 when the function was traced, and is 0.5" in found["message"]
 
 
-def test_check_data_order_sees_one_batch_again_and_again(recorded, cause):
+def test_data_order_sees_one_batch_again_and_again(recorded, cause):
     with recorded():
         step, dataset = stepper(network()), tf.data.Dataset.from_tensor_slices((X, Y)).batch(BATCH)
         for _ in range(24):
             step(*next(iter(dataset)))
     assert (
         "All 24 traced steps train on the same 32 rows, and `X` has 384"
-        in cause("data_order")["message"]
+        in cause("check_data_order")["message"]
     )
 
 
-def test_check_data_order_sees_sorted_classes(recorded, cause):
+def test_data_order_sees_sorted_classes(recorded, cause):
     order = np.argsort(Y[:, 0], kind="stable")
     with recorded():
         fit(network(), X[order], Y[order], shuffle=False)
     pure = EPOCHS * sum(np.ptp(labels) == 0 for labels in np.split(Y[order], 12))
-    assert cause("data_order")["message"].startswith(f"{pure} of the {STEPS} traced batches")
+    assert cause("check_data_order")["message"].startswith(f"{pure} of the {STEPS} traced batches")
 
 
-def test_check_regularization_in_a_watched_run(recorded, cause, line_of):
+def test_regularization_in_a_watched_run(recorded, cause, line_of):
     with recorded(watch=True):
         model = network(hidden(kernel_regularizer=keras.regularizers.L1(1.0)))
         penalty = np.abs(model.layers[0].kernel.numpy()).sum()
         fit(model)
-    found = cause("regularization")
+    found = cause("check_regularization")
     assert (found["layer"], found["line"]) == ("hidden", line_of("hidden"))
     assert f"penalties in the loss start at {penalty:.3g}" in found["message"]
 
 
-def test_check_flat_loss_says_what_was_ruled_out(recorded, warehouse, tmp_path):
+def test_flat_loss_says_what_was_ruled_out(recorded, warehouse, tmp_path):
     with recorded():
         fit(network(), y=np.random.default_rng(0).permutation(Y), rate=0.003)
     [flat] = findings = warehouse.check("run")
     assert (flat["rule"], findings.passed) == ("flat_loss", True)
+    assert flat["message"].startswith(
+        warehouse.query("check_flat_loss", run="run").dicts()[0]["message"]
+    )
     assert "No rule knows why. These found nothing: frozen_value, label_mismatch" in flat["message"]
 
     (tmp_path / "check_noise.sql").write_text("SELECT $run AS message, ['flat_loss'] AS explains")

@@ -45,7 +45,7 @@ def test_a_sweep(sweep):
     assert {r["run"]: (r["optimizer.learning_rate"], r["batch_size"]) for r in rows} == SETTINGS
     np.testing.assert_allclose([r["final_loss"] for r in rows], list(last_losses.values()), 1e-6)
     outcomes = [(row["verdict"], row["first_finding"]) for row in rows]
-    assert outcomes == [("clean", "none")] * 2 + [("found", "nonfinite")] * 2
+    assert outcomes == [("clean", "none")] * 2 + [("found", "learning_rate")] * 2
     assert warehouse.sql(warehouse.query_sql("sweep")).columns == rows.columns
     assert warehouse.runs().pandas()["tags"][0]["team"] == "ours"
 

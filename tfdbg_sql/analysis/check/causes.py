@@ -37,7 +37,7 @@ def in_order_of_cause(findings: list[Finding]) -> list[Finding]:
             story[2].append(finding)
         else:
             stories.append((finding, explains, [finding]))
-    stories.sort(key=lambda story: (min(map(_severity, story[2])), story[0]["rule"] != "raised"))
+    stories.sort(key=lambda story: min(map(_gravity, story[2])))
     return [finding for _, _, story in stories for finding in story]
 
 
@@ -60,5 +60,8 @@ def _precedence(finding: Finding) -> int:
     )
 
 
-def _severity(finding: Finding) -> int:
-    return SEVERITIES.index(finding["severity"])
+def _gravity(finding: Finding) -> tuple[int, int]:
+    """A NaN is reported only if it came before the exception, and so may have caused it."""
+    return SEVERITIES.index(finding["severity"]), {"nonfinite": 0, "raised": 1}.get(
+        finding["rule"], 2
+    )
