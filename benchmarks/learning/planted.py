@@ -135,7 +135,7 @@ def run(recipe):
         model.fit(batches, epochs=4, verbose=0, validation_data=held_out, callbacks=callbacks)
         return
 
-    @tf.function
+    @tf.function(jit_compile=recipe.seed % 4 == 3)
     def train(features, labels):
         with tf.GradientTape() as tape:
             output = model(features, training=recipe.training)

@@ -190,6 +190,16 @@ def test_training_flag(recorded, cause, line_of):
     assert (found["layer"], found["line"]) == ("norm", line_of("call"))
 
 
+def test_dropout_in_evaluation_is_placed_at_its_flag(recorded, cause, line_of):
+    with recorded():
+        model = network(hidden(), layers.Dropout(0.3))
+        step = stepper(model)
+        for batch in batches()[:4]:
+            step(*batch)
+        keras.losses.binary_crossentropy(Y, model(X, training=True))  # flag
+    assert cause("check_training_flag")["line"] == line_of("flag")
+
+
 def test_frozen_value(recorded, cause, line_of):
     settings = {"weight": 0.0}
 

@@ -38,14 +38,14 @@ def link_learning(
     writes = (e for e in dataflow.accesses if e.access == "write" and e.op.type not in traits.GAP)
     network = Network(flow, notes, {each.variable_id for each in writes if not each.is_initial})
     compared = criteria(network)
-    run.insert("product_links", parts.rows_of(products(network)))
-    run.insert("criterion_links", parts.rows_of(compared))
     penalties = list(roles.of_penalties(network, compared))
+    uses = list(modes.of_modes(network, compared))
     for penalty in penalties:  # It is edited where its layer is made.
         parts.of_output(penalty.part, at=roles.penalised(penalty.part, network))
-    uses = list(modes.of_modes(network, compared))
     for use in (each for each in uses if each.role not in ("dropout", "norm")):
         parts.of_output(use.part, line=modes.line_of_flag(use.part.op.stack))
+    run.insert("product_links", parts.rows_of(products(network)))
+    run.insert("criterion_links", parts.rows_of(compared))
     found = chain(
         roles.of_outputs(network, compared),
         roles.of_metrics(network),
