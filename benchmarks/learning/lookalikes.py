@@ -1,5 +1,7 @@
 """Healthy programs that look like faulty ones, and faults in shapes that `planted` lacks."""
 
+import functools
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -215,6 +217,44 @@ def distillation_under_fit():
     student = Student([relu(), head()])
     student.compile("adam")
     student.fit(x, y, epochs=3, verbose=0)
+
+
+@healthy
+def head_without_a_loss():
+    x, y = classes()
+    inputs = keras.Input((12,))
+    hidden = relu()(inputs)
+    model = keras.Model(inputs, [head()(hidden), head()(hidden)])
+    model.compile(keras.optimizers.Adam(0.003), [SPARSE, None])
+    model.fit(x, [y, y], epochs=3, verbose=0)
+
+
+@healthy
+def regimes_in_order():
+    x, _ = classes()
+    y = np.arange(512) // 70 % 4
+    fitted(x + 3 * np.eye(4, 12)[y], y, relu(), head(), shuffle=False, epochs=6)
+
+
+@healthy
+def small_returns():
+    x = classes()[0] / 300
+    fitted(x, x[:, :1] + np.random.normal(0, 1 / 300, (512, 1)), layers.Dense(1), loss="mse")
+
+
+@healthy
+def rows_without_a_label():
+    x, y = classes()
+    fitted(x, np.eye(4)[y] * (x[:, :1] > 0), relu(), head(), loss="categorical_crossentropy")
+
+
+@fault("training_flag")
+def blocks_that_never_drop(repaired):
+    x, y = classes()
+    model = keras.Sequential([keras.Sequential([relu(), layers.Dropout(0.3)]), layers.Dense(4)])
+    model.build((None, 12))
+    weights = [each.value for each in model.weights]
+    descend(x, y, functools.partial(model, training=True) if repaired else model, weights)
 
 
 @healthy

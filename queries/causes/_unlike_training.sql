@@ -17,12 +17,6 @@ pairs AS (
     FROM uses AS other JOIN uses AS seen USING (variable_id)
     WHERE seen.is_in_training AND NOT other.is_in_training AND other.tensor_id > seen.tensor_id
     QUALIFY row_number() OVER (PARTITION BY other.part_id ORDER BY distance) = 1
-),
--- Of the worst evaluation, at its end.
-evaluated AS (
-    SELECT max(share) AS share FROM (
-        SELECT arg_max(error / chance, step) AS share FROM internal.criterion_errors(internal.run_named($run))
-        WHERE NOT is_in_training GROUP BY part_id)
 )
 SELECT part_id,
        -- Without labels it may be a look at data from elsewhere, which is no fault unless it is very far.
@@ -30,6 +24,6 @@ SELECT part_id,
        format('Outside training, {} is given data with mean {:.3g} and standard deviation {:.3g}. In training that '
               || 'had {:.3g} and {:.3g}. Scale the validation and test data as the training data is scaled.',
               subject, mean, spread, seen_mean, seen_spread) AS message
-FROM pairs, evaluated AS e, internal.run_progress($run) AS g
+FROM pairs, internal.evaluation($run) AS e, internal.run_progress($run) AS g
 WHERE distance > $far
 ORDER BY distance DESC LIMIT 1;

@@ -10,21 +10,22 @@ cuts AS (
            count(DISTINCT coalesce(v.layer_path, r.variable_id::VARCHAR)) AS owner_count
     FROM internal.roles($run) AS r JOIN parts AS v USING (part_id)
     LEFT JOIN internal.name_links AS n ON n.run_id = internal.run_named($run) AND n.variable_id = r.variable_id
-    WHERE r.role IN ('cut', 'untaped', 'unused', 'left_out')
+    WHERE r.role IN ('cut', 'untaped', 'detached', 'unused', 'left_out')
     GROUP BY r.role, r.other_part_id
 )
 SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(v.layer, p.layer) AS layer, coalesce(v.layer_path, p.layer_path) AS layer_path,
                                       coalesce(v.layer_class, p.layer_class) AS layer_class),
-       internal.warning_if(CASE c.role WHEN 'left_out' THEN g.share > $flat_share
-                                       WHEN 'unused' THEN g.share > $good_share ELSE true END) AS severity,
+       internal.warning_if(CASE WHEN c.role IN ('left_out', 'unused') THEN g.share > $flat_share
+                                WHEN c.role = 'detached' THEN g.share > $good_share ELSE true END) AS severity,
        format('No gradient reaches {}{}: ', c.owner, if(c.owner_count > 1, format(' and {} more', c.owner_count - 1), ''))
        || CASE c.role
            WHEN 'cut' THEN format('every way to the loss goes through this {}, which has no slope. {}', p.op_type,
                                   if(p.op_type = 'StopGradient', 'Remove it, or else set trainable=False.',
                                      'Use an op that has one, or pass the gradient straight through.'))
            WHEN 'untaped' THEN 'a part of the way to the loss is computed outside the tape, or the tape does not watch it. Move it inside.'
-           WHEN 'unused' THEN 'the loss does not depend on it through TensorFlow''s ops. Use its output, and '
-                              || 'do not pass that through numpy.'
+           WHEN 'unused' THEN 'the loss does not depend on it. Use its output, or else set trainable=False.'
+           WHEN 'detached' THEN 'the loss does not depend on it through TensorFlow''s ops. Use its output, and '
+                                || 'do not pass that through numpy.'
            ELSE 'it is trainable and the prediction depends on it, but the tape is never asked for its gradient. '
                 || 'Add it to the list of variables.' END AS message,
        internal.suspicions() AS explains

@@ -31,9 +31,13 @@ found AS (
                   b.step_count, b.row_count, if(s.name = '', 'the dataset', '`' || s.name || '`'), s.row_count) AS message
     FROM batches AS b, sources AS s, internal.run_progress($run) AS g
     WHERE b.is_same AND s.row_count >= $min_data * b.row_count
+      -- If just the other rows are evaluated, these are the training part of a split.
+      AND NOT EXISTS (FROM internal.parts($run) AS rest WHERE rest.shape[1] = s.row_count - b.row_count)
     UNION ALL
-    SELECT part_id, true,
-           format('{:,} of the {:,} traced batches have one class each, so the model follows the class of the moment. '
+    SELECT part_id,
+           -- Sorted rows give hardly a mixed batch. A time series has runs of one class, and may learn well.
+           pure_count >= (1 + $min_pure_share) / 2 * batch_count OR coalesce(share > $flat_share / 2, true),
+           format('{:,} of the {:,} traced batches have one class each, so the model can follow the class of the moment. '
                   || 'Shuffle the rows before they are batched, with a buffer as large as the data.', pure_count, batch_count)
     FROM classes, internal.run_progress($run)
     WHERE batch_count >= $min_steps AND class_count > 1 AND pure_count >= $min_pure_share * batch_count

@@ -22,6 +22,11 @@ columns AS (
            list_aggregate(list_filter(sizes, lambda each: each > 0), 'quantile_disc', 0.5) AS middle
     FROM internal.column_links WHERE run_id = internal.run_named($run) GROUP BY part_id
 ),
+-- Inputs may be as small as the values that are to be predicted from them.
+targets AS (
+    SELECT max(t.first_rms) AS target_rms FROM internal.criteria($run) AS c JOIN parts AS t ON t.part_id = c.target_part_id
+    WHERE c.task = 'values'
+),
 scales AS (
     SELECT part_id, internal.warning_if(share > $good_share OR has_exploded AND share IS NULL) AS severity, CASE
         WHEN largest > $max_rms AND largest > $max_column_ratio * middle
@@ -32,7 +37,7 @@ scales AS (
                         || 'Scale or standardise the input.', subject, min_value, max_value, outcome)
         WHEN size = 0
             THEN format('The input of {} is all zeros. {} Look at how it is scaled or cast.', subject, outcome)
-        WHEN size < $min_size
+        WHEN size < $min_size AND NOT coalesce(target_rms < 10 * rms, false)
             THEN format('No input of {} is larger than {:.2g}, and its weights are made for sizes near 1. {} {}',
                         subject, size, outcome,
                         if(size BETWEEN 0.5 / 255 AND 1.001 / 255, 'Pixels are that small if they are divided by 255 twice.',
@@ -40,7 +45,7 @@ scales AS (
     END AS message,
     internal.stalls(list_concat(['initialization', 'learning_rate', 'regularization', 'linear_stack'],
                                 if(has_exploded, ['nonfinite'], []))) AS explains
-    FROM firsts LEFT JOIN columns USING (input_part_id), internal.run_progress($run)
+    FROM firsts LEFT JOIN columns USING (input_part_id), targets, internal.run_progress($run)
     -- The first state of a recurrent layer is zero too.
     WHERE message IS NOT NULL AND (size > 0 OR NOT EXISTS (FROM firsts WHERE size > 0))
     ORDER BY tensor_id LIMIT 1

@@ -9,7 +9,8 @@ labels AS MATERIALIZED (
     SELECT c.part_id, c.task, c.activation, t.min_value AS low, t.max_value AS high, t.mean,
            t.element_count * t.step_count AS total, len(t.shape) AS rank, s.shape[-1] AS width,
            t.tensor_id, t.last_rms, s.last_rms AS reached, c.highest,
-           format('from {:.3g} to {:.3g}', low, high) AS span
+           format('from {:.3g} to {:.3g}', low, high) AS span,
+           c.task = 'categorical' AND rank = 2 AND width > 1 AND low = 0 AND high = 1 AND t.mean * width < 0.95 AS has_empty_rows
     FROM internal.criteria($run) AS c
     JOIN parts AS t ON t.part_id = c.target_part_id
     JOIN parts AS s ON s.part_id = c.scores_part_id
@@ -21,7 +22,7 @@ classes AS (
     FROM internal.batch_classes($run)
 ),
 found AS (
-    SELECT part_id, tensor_id, true AS is_sure, CASE
+    SELECT part_id, tensor_id, has_one_hot OR has_empty_rows IS NOT true AS is_sure, CASE
         WHEN task = 'binary' AND (low < -1e-3 OR high > 1.001)
             THEN format('The labels run {}, and a binary cross-entropy takes 0 to 1. Beyond that it has no minimum. {}',
                         span, if(low = round(low) AND high = round(high), 'Map them to 0 and 1.',
@@ -29,7 +30,7 @@ found AS (
         WHEN task = 'categorical' AND (low < -1e-3 OR high > 1.001)
             THEN format('The labels run {}, and a categorical cross-entropy takes a row of probabilities. '
                         || 'Make them one-hot, or use the sparse loss for numbers of classes.', span)
-        WHEN task = 'categorical' AND rank = 2 AND width > 1 AND high = 1 AND mean * width < 0.95
+        WHEN has_empty_rows
             THEN format('{:.0f}% of the rows have no label at all, as when one_hot is given a number beyond its {} classes. '
                         || 'Count the classes from 0.', 100 * (1 - mean * width), width)
         WHEN task = 'sparse' AND (low < 0 OR high >= width) AND width > 1
@@ -47,6 +48,8 @@ found AS (
     FROM labels, (SELECT bool_or(low < high) AS any_differ FROM labels),
          -- A boundary condition is one term of several.
          (SELECT count(*) = 0 AS is_all FROM internal.roles($run) WHERE role = 'other_term'),
+         -- Rows that are emptied in another way are mostly meant to be without a label.
+         (SELECT count(*) > 0 AS has_one_hot FROM internal.ops_of($run) WHERE op_type = 'OneHot'),
          internal.run_progress($run)
     UNION ALL
     SELECT part_id, NULL,

@@ -33,7 +33,8 @@ facts AS (
 kinds AS (
     SELECT *, CASE
         WHEN greatest(early_ratio, 2 * usual_ratio) > $max_update AND (peak_loss > 2 * first_loss OR share > $flat_share) THEN 'large'
-        WHEN high_step < first_step + step_count / 3 AND (is_soon OR share > $flat_share)
+        -- One drop is a stage of fine-tuning.
+        WHEN high_step < first_step + step_count / 3 AND if(is_soon, rate_count > 2, share > $flat_share)
              AND last_rate <= 0.1 * $min_rate_share * peak_rate THEN 'collapsed'
         WHEN has_gradient AND NOT is_rising AND share IS NOT NULL
              AND (most_ratio < $min_update OR most_ratio * step_count < 200 * $min_update) THEN 'small'

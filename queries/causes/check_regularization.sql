@@ -30,7 +30,7 @@ found AS (
     FROM penalties, internal.run_progress($run) WHERE penalty > $max_penalty * first_error AND first_error > 0
     UNION ALL
     SELECT 2, own.part_id, share > $good_share,
-           format('{} drops {:.0f}% of its input.', internal.capitalised(own.subject), 100 * (1 - own.nonzero_share / other.nonzero_share)),
+           format('{} drops {:.0f}% of its input.', if(own.layer IS NULL, 'A dropout', own.subject), 100 * (1 - own.nonzero_share / other.nonzero_share)),
            'Lower the rate: it is the share to drop, and not the share to keep.'
     FROM roles, internal.run_progress($run)
     WHERE role = 'dropout' AND own.nonzero_share < (1 - $max_dropout) * other.nonzero_share

@@ -21,9 +21,11 @@ intent AS (
     FROM internal.run_progress($run)
 ),
 layers AS (
-    SELECT role, layer_path, min(part_id) AS part_id, any_value(subject) AS subject,
-           len(string_split(layer_path, '/')) > 2 AS is_nested
-    FROM uses
+    SELECT role, layer_path, min(part_id) AS part_id, any_value(if(layer IS NULL, 'A dropout', subject)) AS subject,
+           -- A model within the model, where Keras or the calling line passes the flag.
+           len(string_split(layer_path, '/')) > 2
+           AND bool_or(has_fit OR regexp_matches(coalesce(code, ''), 'training|train_on_batch')) AS is_base
+    FROM uses, (SELECT count(epoch) > 0 AS has_fit FROM internal.scalar_links WHERE run_id = internal.run_named($run))
     GROUP BY role, layer_path
     HAVING CASE role WHEN 'idle_dropout' THEN true
                      WHEN 'idle_norm' THEN bool_and(min_value = max_value AND max_value IN (0, 1))
@@ -32,23 +34,23 @@ layers AS (
 ),
 found AS (
     SELECT role, min(part_id) AS part_id, arg_min(subject, part_id) AS subject, count(*) AS layer_count,
-           bool_and(is_nested) AS is_nested
+           bool_and(is_base) AS is_base
     FROM layers GROUP BY role
 ),
 judged AS (
     SELECT *, internal.warning_if(CASE role
-        WHEN 'idle_norm' THEN NOT (is_meant OR is_nested) OR share > $flat_share AND NOT is_nested
-        WHEN 'idle_dropout' THEN NOT (is_meant OR is_nested)
+        WHEN 'idle_norm' THEN NOT (is_meant OR is_base) OR share > $flat_share AND NOT is_base
+        WHEN 'idle_dropout' THEN NOT (is_meant OR is_base)
         WHEN 'dropout_in_prediction' THEN false
         WHEN 'dropout_in_evaluation' THEN NOT may_be_sampled
         ELSE true END) AS severity
     FROM found, intent
-    WHERE NOT (is_sampled AND starts_with(role, 'dropout'))
+    WHERE NOT (is_sampled AND starts_with(role, 'dropout') OR is_base AND starts_with(role, 'idle') AND coalesce(share <= $flat_share, true))
     -- One flag is the cause for dropout and normalisation alike.
     QUALIFY row_number() OVER (PARTITION BY starts_with(role, 'idle') ORDER BY severity DESC, contains(role, 'dropout'), role) = 1
 )
 SELECT p.* EXCLUDE (part_id), severity,
-       concat_ws(' ', internal.capitalised(subject) || CASE role
+       concat_ws(' ', subject || CASE role
            WHEN 'idle_norm' THEN ' is trained in inference mode, so it never measures a batch, and its mean and variance are still 0 and 1.'
            WHEN 'idle_dropout' THEN ' drops nothing in any training step, since it runs in inference mode.'
            WHEN 'norm_in_evaluation' THEN ' runs in training mode while the model is evaluated, so it normalises by that batch and learns from it.'

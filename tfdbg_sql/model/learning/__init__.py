@@ -11,7 +11,7 @@ It is all read from the flow of values, so it holds for a hand-written model as 
 | penalty | A term of the loss without a target | The error that it is added to |
 | other_term | A term with a target or a slope, of no known kind | |
 | update, rate | What descent by hand subtracts; the rate in that | The weight |
-| cut, untaped, unused, left_out | A weight that gets no gradient | The op that cuts it |
+| cut, untaped, detached, unused, left_out | A weight without a gradient | The op that cuts it |
 | dropout | What a dropout gives in training | Its input |
 | dropout_in_evaluation, dropout_in_prediction | The same, outside training | The data |
 | norm, norm_in_evaluation | Where batch normalisation measures a batch | |

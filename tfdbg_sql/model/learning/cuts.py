@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.learning.criteria import Criterion
 from tfdbg_sql.model.learning.flow import Output, back, forth, forth_with_slope, in_order, reach
 from tfdbg_sql.model.learning.network import Network
@@ -30,7 +31,8 @@ def of_cuts(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
             cut = _cut(used, before_loss)
             yield Role("cut" if cut else "untaped", used[0], cut, id_)
         elif reads:
-            yield Role("unused", reads[-1], None, id_)
+            is_eager = isinstance(reads[-1].op, EagerOp)  # Only then can a value go through numpy.
+            yield Role("detached" if is_eager else "unused", reads[-1], None, id_)
 
 
 def _cut(reads: list[Output], before_loss: set[Output]) -> Output | None:

@@ -43,7 +43,9 @@ def link_learning(
     for penalty in penalties:  # It is edited where its layer is made.
         parts.of_output(penalty.part, at=roles.penalised(penalty.part, network))
     for use in (each for each in uses if each.role not in ("dropout", "norm")):
-        parts.of_output(use.part, line=modes.line_of_flag(use.part.op.stack))
+        parts.of_output(
+            use.part, line=modes.line_of_flag(use.part.op.stack, use.role != "idle_norm")
+        )
     run.insert("product_links", parts.rows_of(products(network)))
     run.insert("criterion_links", parts.rows_of(compared))
     found = chain(
@@ -93,7 +95,7 @@ def _idle_dropouts(
         return [
             {
                 "role": "idle_dropout",
-                "part_id": parts.of_layer(layers, modes.line_of_flag(output.op.stack)),
+                "part_id": parts.of_layer(layers, modes.line_of_flag(output.op.stack, is_on=False)),
             }
             for layers, output in modes.idle_dropouts(network, returned)
         ]

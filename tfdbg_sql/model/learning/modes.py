@@ -14,8 +14,6 @@ from tfdbg_sql.model.learning.flow import Output, back, reach, skipping
 from tfdbg_sql.model.learning.network import Network
 from tfdbg_sql.model.learning.roles import Role, matches
 
-_FIXED_FLAG = re.compile(r"training\s*=\s*(True|False)")
-
 
 def of_modes(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
     judging = [*(each.part for each in criteria if not each.is_in_training), *matches(network)]
@@ -43,10 +41,10 @@ def idle_dropouts(
                 yield chain, output
 
 
-def line_of_flag(stack: Stack) -> Frame:
-    """The deepest that fixes the mode, or else the one that calls the model."""
+def line_of_flag(stack: Stack, is_on: bool) -> Frame:
+    """The deepest that fixes this mode, or else the one that calls the model."""
     lines = [*(frame for frame in stack.frames if frame.is_user_code), stack.user_frame]
-    fixing = [frame for frame in lines if _FIXED_FLAG.search(frame.code or "")]
+    fixing = [frame for frame in lines if re.search(rf"training\s*=\s*{is_on}", frame.code or "")]
     outside = takewhile(
         lambda frame: not (frame.is_keras and frame.func == "__call__"), stack.frames
     )
