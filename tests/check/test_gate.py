@@ -115,8 +115,9 @@ def test_a_mistake_in_the_config_is_an_error(toml, words):
 
 def test_the_manual_is_true():
     assert parse_config(block("toml"), RULES).thresholds["dead_units"] == {"min_share": 0.95}
+    tables = MANUAL.partition("## How often they are right")[0]
     for rule in RULES.values():
-        [row] = re.findall(rf"^\| `{rule.name}` \|.*", MANUAL, re.MULTILINE)
+        [row] = re.findall(rf"^\| `{rule.name}` \|.*", tables, re.MULTILINE)
         assert all(f"`{name}" in row for name in rule.thresholds)
 
 
