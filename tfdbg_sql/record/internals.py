@@ -121,9 +121,8 @@ def _unheard_reads(wrapper: Any, inputs: Any) -> Iterator[tuple[Any, Any]]:
     names = wrapper.f_locals
     given: list[Any] = []
     for name in wrapper.f_code.co_varnames[: min(wrapper.f_code.co_argcount, len(inputs))]:
-        is_list = type(argument := names.get(name)) in (list, tuple) and len(argument) <= len(
-            inputs
-        )
+        argument: Any = names.get(name)
+        is_list = type(argument) in (list, tuple) and len(argument) <= len(inputs)
         given += argument if is_list and any(map(_is_operand, argument)) else [argument]
     for argument, value in zip(given, inputs, strict=False):
         if is_variable(argument) and stored_dtype(argument) == value.dtype:

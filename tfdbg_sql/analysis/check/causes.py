@@ -62,6 +62,5 @@ def _precedence(finding: Finding) -> int:
 
 def _gravity(finding: Finding) -> tuple[int, int]:
     """A NaN is reported only if it came before the exception, and so may have caused it."""
-    return SEVERITIES.index(finding["severity"]), {"nonfinite": 0, "raised": 1}.get(
-        finding["rule"], 2
-    )
+    turn = {"nonfinite": 0, "raised": 1}.get(finding["rule"], 2)
+    return SEVERITIES.index(finding["severity"]), turn

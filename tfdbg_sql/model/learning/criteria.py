@@ -174,20 +174,25 @@ def _unguarded(output: Output, network: Network) -> Output:
     seen = set()
     while (output := skipping(output, traits.ORDER_KEEPING)) not in seen:
         seen.add(output)
-        varying = [each for each in output.sources if not network.is_constant(each)]
-        if output.type in traits.CLIPPING | traits.ADDITION and len(varying) == 1:
-            output = varying[0]
-        elif output.type == "RealDiv" and len(varying) == 2 and varying[0].type != "Exp":
-            total = _unshifted(varying[1], network)
-            output = varying[0] if total.type == "Sum" and varying[0] in total.sources else output
+        if guarded := _guarded_by(output, network):
+            output = guarded
+        elif output.type == "RealDiv" and len(varying := _varying(output, network)) == 2:
+            share, total = varying[0], skipping(varying[1], traits.ORDER_KEEPING)
+            total = skipping(_guarded_by(total, network) or total, traits.ORDER_KEEPING)
+            if share.type != "Exp" and total.type == "Sum" and share in total.sources:
+                output = share
     return output
 
 
-def _unshifted(output: Output, network: Network) -> Output:
-    output = skipping(output, traits.ORDER_KEEPING)
-    varying = [each for each in output.sources if not network.is_constant(each)]
+def _guarded_by(output: Output, network: Network) -> Output | None:
+    """What it clips, or adds a constant to."""
+    varying = _varying(output, network)
     is_guard = output.type in traits.CLIPPING | traits.ADDITION and len(varying) == 1
-    return skipping(varying[0], traits.ORDER_KEEPING) if is_guard else output
+    return varying[0] if is_guard else None
+
+
+def _varying(output: Output, network: Network) -> list[Output]:
+    return [each for each in output.sources if not network.is_constant(each)]
 
 
 def _complement(output: Output, network: Network) -> Output | None:

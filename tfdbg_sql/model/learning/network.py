@@ -49,8 +49,9 @@ class Network:
 
         # The ops that multiply by a weight, each with that weight's read and its other input.
         self.products = {e: pair for e in self.forward if (pair := _weight_and_input(e))}
-        self.lookups = dict.fromkeys(each for each in self.forward if _is_lookup(each))
-        self.after_weights = reach([*self.products, *self.lookups], forth)
+        self.lookups = [each for each in self.forward if _is_lookup(each)]
+        self.weighing = {*self.products, *self.lookups}
+        self.after_weights = reach(self.weighing, forth)
         self.before_weights = reach((given for _, given in self.products.values()), back)
         self.entries = {each for each in self.forward if _is_entry(each)}
         self.with_data = reach(self.entries, forth)

@@ -82,9 +82,8 @@ def of_penalties(network: Network, criteria: list[Criterion]) -> Iterator[Role]:
 
 def _has_target(term: Output, before_errors: set[Output], network: Network) -> bool:
     """Whether data goes into it past all weights, or through another model, such as a teacher."""
-    weighed = {*network.products, *network.lookups}
-    past = reach([term], lambda each: () if each in weighed else back(each))
-    return not past.isdisjoint(network.entries) or not past & weighed <= before_errors
+    past = reach([term], lambda each: () if each in network.weighing else back(each))
+    return not past.isdisjoint(network.entries) or not past & network.weighing <= before_errors
 
 
 def _terms(total: Output) -> list[Output]:

@@ -68,9 +68,8 @@ class Fits:
                 )
 
     def validated(self, callbacks: Any, logs: Mapping[str, Any]) -> None:
-        if (
-            self._scalars and id(callbacks) == self._callbacks
-        ):  # And not a callback's own `evaluate`.
+        # And not a callback's own `evaluate`.
+        if self._scalars and id(callbacks) == self._callbacks:
             write_scalars(self._notes.writer, "validation", [(self._clock.step, numbers(logs))])
 
     def ends(self) -> None:

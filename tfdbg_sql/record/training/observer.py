@@ -18,9 +18,7 @@ from tfdbg_sql.record.steps import StepClock
 from tfdbg_sql.record.summaries import REALS
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.training import hyperparameters
-from tfdbg_sql.record.training.batch_scalars import (
-    as_number,
-)
+from tfdbg_sql.record.training.batch_scalars import as_number
 from tfdbg_sql.record.training.batches import MEETING_OPS, Batch
 from tfdbg_sql.record.training.fits import Fits
 from tfdbg_sql.record.training.layers import Layers
