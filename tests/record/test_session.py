@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow.python.eager import context, execute
 
 from tests.record.dumps import Dump, recording
-from tfdbg_sql.record import internals, summaries
+from tfdbg_sql.record import hooks, summaries
 
 pytestmark = pytest.mark.slow
 
@@ -180,7 +180,7 @@ def test_program_may_use_tensorflows_recorder_too(tmp_path):
 
 
 def test_unknown_tensorflow_falls_back_to_full_health(tmp_path, monkeypatch, capsys):
-    monkeypatch.delattr(internals.traceback_utils, "_EXCLUDED_PATHS")  # The last to be patched.
+    monkeypatch.delattr(hooks.traceback_utils, "_EXCLUDED_PATHS")  # The last to be patched.
     with recording(tmp_path):
         monkeypatch.undo()
         tf.function(lambda x: tf.sin(x))(tf.ones(1))

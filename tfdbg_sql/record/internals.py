@@ -1,26 +1,22 @@
-"""Every private part of TensorFlow that the recorder uses.
+"""The private parts of TensorFlow that the recorder calls. `hooks` has those that it replaces.
 
-Importing this module, `check` and `install` raise if they have changed. The recorder then falls
+Importing either module, `check` and `install` raise if they have changed. The recorder then falls
 back to TensorFlow's own.
 """
 
 import contextlib
-import dataclasses
 import functools
 import inspect
-import sys
 import threading
-import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.core.framework import function_pb2
 from tensorflow.core.protobuf import config_pb2, debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
 from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
-from tensorflow.python.eager import context, execute, imperative_grad, record
+from tensorflow.python.eager import context, execute, record
 from tensorflow.python.eager.polymorphic_function import (
     atomic_function,
     function_context,
@@ -33,12 +29,7 @@ from tensorflow.python.ops import gen_resource_variable_ops, script_ops
 from tensorflow.python.ops.resource_variable_ops import BaseResourceVariable
 from tensorflow.python.saved_model.save_context import in_save_context
 from tensorflow.python.trackable import data_structures
-from tensorflow.python.util import nest, tf_stack, traceback_utils
-
-from tfdbg_sql.record.patches import Patches
-
-if TYPE_CHECKING:
-    from tfdbg_sql.record.recorder import Recorder
+from tensorflow.python.util import nest, tf_stack
 
 Frame = tuple[str, int, str]  # A path, a line and a function.
 
@@ -47,11 +38,10 @@ FunctionDef: Any = function_pb2.FunctionDef
 native_writer: Any = _pywrap_debug_events_writer
 UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS)
 
-_STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
-_DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
-_POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
+STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
+DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
 _codes_of_stacks: dict[int, list[Any]] = {}  # Kept, so that no other code gets their ids.
-_MUST_COMPILE = "_XlaMustCompile"
+MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
     (atomic_function.from_func_graph, "name graph attrs"),
     (context.Context.call_function, "self name tensor_inputs num_outputs"),
@@ -70,7 +60,7 @@ class _Anchor(threading.local):
     place: tuple[Any, Hashable] = (None, None)
 
 
-_anchor = _Anchor()
+anchor_of_trace = _Anchor()
 
 
 class Invocation(NamedTuple):
@@ -108,184 +98,25 @@ def check() -> None:
             getattr(owner, name)
 
 
-def install(recorder: "Recorder", patches: Patches) -> None:
-    _hear_calls(recorder, patches, _hear_ops(recorder, patches))
-    _hear_what_op_callbacks_miss(recorder, patches)
-    _trace_afresh(recorder, patches)
-    hidden_in_tracebacks = (*traceback_utils._EXCLUDED_PATHS, str(Path(__file__).parent))
-    patches.replace(traceback_utils, "_EXCLUDED_PATHS", hidden_in_tracebacks)
-
-
-def _unheard_reads(wrapper: Any, inputs: Any) -> Iterator[tuple[Any, Any]]:
-    """The fast path reads a variable for an op and tells no callback. The op's wrapper has it."""
-    names = wrapper.f_locals
-    given: list[Any] = []
-    for name in wrapper.f_code.co_varnames[: min(wrapper.f_code.co_argcount, len(inputs))]:
-        argument: Any = names.get(name)
-        is_list = type(argument) in (list, tuple) and len(argument) <= len(inputs)
-        given += argument if is_list and any(map(_is_operand, argument)) else [argument]
-    for argument, value in zip(given, inputs, strict=False):
-        if is_variable(argument) and stored_dtype(argument) == value.dtype:
-            yield argument, value
-
-
-def _is_operand(anything: Any) -> bool:
-    return is_variable(anything) or issubclass(type(anything), Tensor)
-
-
-def _hear_ops(recorder: "Recorder", patches: Patches) -> object:
-    """Returns the op callback."""
-
-    def callback(
-        op_type: Any, inputs: Any, attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
-    ) -> Any:
-        if graph is None:
-            for variable, value in _unheard_reads(sys._getframe(1), inputs):
-                dtype = ("dtype", value.dtype.as_datatype_enum)
-                recorder.eager_op("ReadVariableOp", (variable.handle,), (value,), dtype)
-            return recorder.eager_op(_text(op_type), inputs, outputs or (), attrs or ())
-        if in_save_context():  # A SavedModel must not carry our ops away with it.
-            return list(outputs)
-        return recorder.graph_op(graph, _text(op_type), inputs, outputs, op_name) or list(outputs)
-
-    def join_this_thread() -> None:
-        # First in line: each callback gets what the one before returned, and TensorFlow's own
-        # return None.
-        callbacks = context.context().op_callbacks
-        callbacks.insert(0, callback)
-        patches.callback(lambda: callback in callbacks and callbacks.remove(callback))
-
-    def start_thread(original: Any, thread: threading.Thread) -> None:
-        if not (getattr(getattr(thread, "_target", None), "__module__", "") or "").startswith(
-            _POOLS
-        ):
-            setattr(thread, _STARTED_FROM, tuple(present_stack()))
-        original(thread)
-
-    def run_thread(original: Any, thread: threading.Thread) -> None:
-        join_this_thread()
-        original(thread)
-
-    def restore_execute() -> None:
-        if not context.context().op_callbacks:
-            execute.execute = execute.quick_execute
-
-    patches.callback(restore_execute)
-    execute.execute = execute.execute_with_callbacks
-    join_this_thread()
-    patches.wrap(threading.Thread, "start", start_thread)
-    patches.wrap(threading.Thread, "_bootstrap_inner", run_thread)
-    return callback
-
-
-def _hear_calls(recorder: "Recorder", patches: Patches, own_callback: object) -> None:
-    owners: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
-
-    def define(original: Any, name: Any, graph: Any, attrs: Any, *args: Any, **kwargs: Any) -> Any:
-        function = original(name, graph, attrs, *args, **kwargs)
-        owners[_text(function.name)] = function
-        recorder.function_defined(_text(function.name), graph, "_tf_data_function" in (attrs or ()))
-        return function
-
-    def call(original: Any, ctx: Any, name: Any, tensor_inputs: Any, num_outputs: int) -> Any:
-        def run(function: str, inputs: Sequence[Any], extra: int) -> list[Any]:
-            return list(original(ctx, function.encode(), list(inputs), num_outputs + extra) or ())
-
-        name, is_heard = _text(name), own_callback in ctx.op_callbacks
-        invocation = Invocation(
-            name, tensor_inputs, run, ctx.device_name, is_heard, owners.get(name)
-        )
-        with unheard():  # The callbacks hear of the program's function, and not of its twin.
-            outputs = recorder.call(invocation)
-        for callback in ctx.op_callbacks:
-            if callback is not own_callback:
-                callback(name, tuple(tensor_inputs), (), outputs, None)
-        return outputs or None
-
-    patches.wrap(atomic_function, "from_func_graph", define)
-    patches.wrap(context.Context, "call_function", call)
-
-
-def _hear_what_op_callbacks_miss(recorder: "Recorder", patches: Patches) -> None:
-    def differentiate(
-        original: Any, tape: Any, target: Any, sources: Any, *args: Any, **kwargs: Any
-    ) -> Any:
-        if context.executing_eagerly() and context.context().op_callbacks:
-            recorder.eager_gradient()
-        recorder.observe(lambda observer: observer.differentiated(target, sources))
-        watched = tape.watched_variables()
-        gradients = original(tape, target, sources, *args, **kwargs)
-        recorder.observe(
-            lambda observer: observer.gradients_taken(target, sources, gradients, watched)
-        )
-        return gradients
-
-    def copy(original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
-        result = original(tensor, *args, **kwargs)
-        if context.context().op_callbacks:
-            recorder.eager_op("Identity", (tensor,), (result,), ())
-        return result
-
-    def make_variable(original: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
-        original(variable, *args, **kwargs)
-        recorder.variable_made(variable)
-
-    patches.wrap(imperative_grad, "imperative_grad", differentiate)
-    patches.wrap(ops._EagerTensorBase, "_copy_nograd", copy)
-    patches.wrap(BaseResourceVariable, "__init__", make_variable)
-
-
-def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
-    """Functions keep their recorded traces apart from their own, which are back in use after."""
-
-    def allows_xla() -> bool:
-        return in_save_context() or recorder.allows_xla()
-
-    def cache_key(original: Any, *args: Any, **kwargs: Any) -> Any:
-        key = original(*args, **kwargs)
-        return key._replace(context=(key.context, recorder.tracing_key, is_heard()))
-
-    def trace(original: Any, function_type: Any, types: Any, graph: Any, options: Any) -> Any:
-        code = getattr(inspect.unwrap(options.python_function), "__code__", None)
-        setattr(graph, _DEFINED_AT, code and (code.co_filename, code.co_firstlineno))
-        attributes = dict(options.attributes or {})
-        if attributes.pop(_MUST_COMPILE, False) and not allows_xla():
-            recorder.xla_refused(options.name)
-            attributes.pop("_noinline", None)
-            options = dataclasses.replace(options, attributes=attributes)
-        outer, _anchor.place = _anchor.place, (inspect.currentframe(), stack_key())
-        try:
-            return original(function_type, types, graph, options)
-        finally:
-            _anchor.place = outer
-
-    def xla_scope(original: Any, scope: Any, is_compiled: Any) -> None:
-        original(scope, is_compiled and allows_xla())
-
-    patches.wrap(function_context, "make_function_context", cache_key)
-    patches.wrap(tracing_compilation, "_create_concrete_function", trace)
-    patches.wrap(polymorphic_function.OptionalXlaContext, "__init__", xla_scope)
-
-
 def present_stack(op: Any = None) -> list[Frame]:
     """As TensorFlow has it for an op that was just made, with AutoGraph's code mapped back.
 
     First come the frames that started the thread, or a replica would have no line of the user's.
     """
     own = tf_stack.extract_stack() if op is None else op.traceback
-    started_from = getattr(threading.current_thread(), _STARTED_FROM, ())
+    started_from = getattr(threading.current_thread(), STARTED_FROM, ())
     return [*started_from, *((each.filename, each.lineno, each.name) for each in own)]
 
 
 def stack_key() -> int:
     """Of the present stack. It costs less than to take that, or to read the one of an op."""
-    codes, offsets, frame, (anchor, above) = [], [], inspect.currentframe(), _anchor.place
+    codes, offsets, frame, (anchor, above) = [], [], inspect.currentframe(), anchor_of_trace.place
     # A line number takes a search, and the hash of a code object a pass over it.
     while frame and frame is not anchor:
         codes.append(frame.f_code)
         offsets.append(frame.f_lasti)
         frame = frame.f_back
-    above = above or getattr(threading.current_thread(), _STARTED_FROM, ())
+    above = above or getattr(threading.current_thread(), STARTED_FROM, ())
     key = hash((above, *map(id, codes), *offsets))
     _codes_of_stacks.setdefault(key, codes)
     return key
@@ -293,7 +124,7 @@ def stack_key() -> int:
 
 def frames_of_trace() -> Iterator[Any]:
     """Those of the function that is being traced, and of what it has called. Innermost first."""
-    anchor, frame = _anchor.place[0], inspect.currentframe()
+    anchor, frame = anchor_of_trace.place[0], inspect.currentframe()
     while anchor and frame and frame is not anchor:
         yield frame
         frame = frame.f_back
@@ -321,8 +152,13 @@ def untracked(anything: Any) -> Any:
     return anything.__wrapped__ if type(anything) is data_structures._DictWrapper else anything
 
 
+def is_a(anything: Any, classes: Any) -> bool:
+    """`isinstance` would run code of the program's, by asking for `__class__`."""
+    return issubclass(type(anything), classes)
+
+
 def is_variable(anything: Any) -> bool:
-    return BaseResourceVariable in type(anything).__mro__
+    return is_a(anything, BaseResourceVariable)
 
 
 def stored_dtype(variable: Any) -> Any:
@@ -372,7 +208,7 @@ def anonymous_variable(dtype: Any, shape: Any) -> Any:
 
 
 def python_definition(graph: Any) -> tuple[str, int] | None:
-    return getattr(graph, _DEFINED_AT, None)
+    return getattr(graph, DEFINED_AT, None)
 
 
 def op_definition(op_type: str) -> Any:
@@ -431,11 +267,11 @@ def _without_mlir_passes(serialized: bytes) -> Any:
 
 
 def must_compile(definition: Any) -> bool:
-    return _MUST_COMPILE in definition.attr and bool(definition.attr[_MUST_COMPILE].b)
+    return MUST_COMPILE in definition.attr and bool(definition.attr[MUST_COMPILE].b)
 
 
 def uncompile(definition_or_node: Any) -> None:
-    definition_or_node.attr.pop(_MUST_COMPILE, None)
+    definition_or_node.attr.pop(MUST_COMPILE, None)
 
 
 def leaves(structure: Any) -> list[tuple[tuple[Any, ...], Any]]:
@@ -501,7 +337,3 @@ def unnoticed() -> Iterator[None]:
     """Keeps them from every gradient tape too."""
     with unheard(), untaped():
         yield
-
-
-def _text(name: str | bytes) -> str:
-    return name.decode() if isinstance(name, bytes) else name

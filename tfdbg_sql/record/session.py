@@ -62,14 +62,14 @@ class Session:
             self.recorder.finish(None if isinstance(error, SystemExit) else error)
 
     def _start_our_recorder(self, tf: Any) -> None:
-        from tfdbg_sql.record import internals
+        from tfdbg_sql.record import hooks, internals
         from tfdbg_sql.record.recorder import Recorder
-        from tfdbg_sql.record.training import hooks
+        from tfdbg_sql.record.training.hooks import follow_modules
 
         internals.check()
         recorder = Recorder(self._settings, self._clock)
-        internals.install(recorder, self._patches)
-        hooks.follow_modules(tf, recorder.observe, self._patches)
+        hooks.install(recorder, self._patches)
+        follow_modules(tf, recorder.observe, self._patches)
         recorder.find_variables()
         self.recorder = recorder
         while self._unfollowed:

@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdbg_sql.record import internals
+from tfdbg_sql.record.internals import is_a
 from tfdbg_sql.record.training.hyperparameters import as_text
 from tfdbg_sql.record.training.variables import is_keras_variable
 
@@ -31,13 +32,13 @@ def follow(value: Any, steps: Iterable[tuple[bool, Any]]) -> tuple[Any, int]:
 
 
 def can_be_fixed(value: Any) -> bool:
-    return _is_a(value, (*_PLAIN, np.ndarray)) or _is_tensor(value) or _is_variable(value)
+    return is_a(value, (*_PLAIN, np.ndarray)) or _is_tensor(value) or _is_variable(value)
 
 
 def draws(value: Any) -> bool:
     """Whether it is one of Python's or numpy's random generators, or a method of one."""
-    is_method = _is_a(value, (types.MethodType, types.BuiltinMethodType))
-    return _is_a(value.__self__ if is_method else value, _GENERATORS)
+    is_method = is_a(value, (types.MethodType, types.BuiltinMethodType))
+    return is_a(value.__self__ if is_method else value, _GENERATORS)
 
 
 def kept(value: Any) -> Any:
@@ -65,18 +66,13 @@ def described(value: Any) -> str:
     return f"{item:.6g}" if array.dtype.kind == "f" else as_text(item)[:80]
 
 
-def _is_a(value: Any, classes: Any) -> bool:
-    """`isinstance` would ask the value for its `__class__`."""
-    return issubclass(type(value), classes)
-
-
 def _attribute(owner: Any, name: str) -> Any:
     """A property stays one, and so ends the search."""
     return inspect.getattr_static(owner, name, MISSING)
 
 
 def _item(owner: Any, key: Any) -> Any:
-    if _is_a(owner := internals.untracked(owner), dict):
+    if is_a(owner := internals.untracked(owner), dict):
         return dict.get(owner, key, MISSING)
     is_there = type(owner) in (list, tuple) and type(key) is int and 0 <= key < len(owner)
     return owner[key] if is_there else MISSING
@@ -87,7 +83,7 @@ def _elements(value: Any) -> Any:
 
 
 def _is_tensor(value: Any) -> bool:
-    is_eager = _is_a(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
+    is_eager = is_a(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     return is_eager and bool(value.dtype.is_numpy_compatible)
 
 

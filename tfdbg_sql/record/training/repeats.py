@@ -88,7 +88,7 @@ def _members(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _is_array(value: Any) -> bool:
     if type(value) is np.ndarray:
         return value.ndim > 1 and value.dtype.kind in "fiub"
-    is_eager = tf.Tensor in type(value).__mro__ and not tf.is_symbolic_tensor(value)
+    is_eager = internals.is_a(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     return is_eager and value.shape.rank > 1 and value.dtype in REALS
 
 
