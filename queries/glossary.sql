@@ -19,7 +19,12 @@
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
 -- param: good_share DOUBLE = 0.2 | A run has learned if its error ends below this share of a constant
 --   guess's. What is only suspicious is then an info.
+-- param: poor_share DOUBLE = 0.45 | Above this share it has learned poorly, which is halfway to not at all.
 -- param: flat_share DOUBLE = 0.85 | Above this share it has not: a few batches' noise is about as large.
+-- param: min_run_steps INTEGER = 20 | A shorter run is a smoke test, which is not judged by its loss.
+-- param: max_growth DOUBLE = 1000 | A loss that grows by more has exploded. Noise and warm-up stay far below.
+-- param: max_row_error DOUBLE = 0.05 | How far rows of probabilities or labels may be from adding up to 1 on
+--   average. That allows for a few stray labels.
 -- param: skip BIGINT = 0 | Rows to leave out before them.
 -- column: mode | The tensor debug mode.
 -- column: event_step | The event's own step field; 0 also where none was written.

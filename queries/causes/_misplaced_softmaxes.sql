@@ -21,4 +21,4 @@ WHERE c.activation = 'Softmax' AND s.shape[-1] > 1
   -- The loss must have the classes on the last axis. One-hot targets show that by their mean.
   AND taken.shape[-1] = s.shape[-1] AND (c.task = 'sparse' OR abs(t.first_mean * s.shape[-1] - 1) < 1e-3)
   AND (c.task = 'sparse' OR NOT list_contains(s.shape[2:-2], s.shape[-1]))
-  AND (c.is_transposed OR NOT c.is_bypassed AND abs(s.first_mean * s.shape[-1] - 1) > 0.02);
+  AND (c.is_transposed OR NOT c.is_bypassed AND abs(s.first_mean * s.shape[-1] - 1) > $max_row_error);

@@ -1,5 +1,5 @@
 -- title: The outputs that their loss takes for something else
--- param: learned DOUBLE | The share of a constant guess's error below which a run has learned.
+-- column: may_work | Whether a model can learn in spite of it.
 
 WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 outputs AS MATERIALIZED (
@@ -14,7 +14,7 @@ outputs AS MATERIALIZED (
     JOIN parts AS t ON t.part_id = c.target_part_id
 ),
 judged AS (
-    SELECT part_id, if(takes = 'logits' AND activation IN ('Relu', 'Tanh'), internal.warning_if(share > $learned), 'warning') AS severity,
+    SELECT part_id, takes = 'logits' AND activation IN ('Relu', 'Tanh') AS may_work,
            subject || CASE
         WHEN task IN ('sparse', 'categorical') AND width = 1 AND rank > 1
             THEN ' has 1 unit, and the loss is a cross-entropy between classes, which has no other class '
@@ -27,18 +27,18 @@ judged AS (
         WHEN takes = 'logits' AND activation IN ('Relu', 'Tanh')
             THEN format(' ends in a {}, and the loss takes its output for logits, which need their whole range. '
                         || 'Remove the activation.', activation)
-        WHEN (task = 'categorical' OR activation = 'Softmax') AND has_flags AND row_sum > 1.05 AND rank > 1
+        WHEN (task = 'categorical' OR activation = 'Softmax') AND has_flags AND row_sum > 1 + $max_row_error AND rank > 1
             THEN format(' is trained or read as a softmax, which picks one class, but a row has {:.2g} of its {} labels '
                         || 'on average. Use a sigmoid with a binary cross-entropy.', row_sum, width)
         WHEN task = 'binary' AND activation = 'Softmax' AND width > 2 AND has_flags
             THEN format(' is a softmax over {} classes, and the loss is a binary cross-entropy, which judges each class '
                         || 'for itself. Use a categorical cross-entropy.', width)
     END AS message
-    FROM outputs, internal.run_progress($run)
+    FROM outputs
 )
 FROM judged WHERE message IS NOT NULL
 UNION ALL
-SELECT r.part_id, 'warning',
+SELECT r.part_id, false,
        format('{} gives probabilities, and {} takes them for logits. Logits between 0 and 1 can never be sure of '
               || 'a class. Remove one of the two, or use a loss that takes probabilities.',
               first.subject, if(second.phase = 'loss' OR second.op_type NOT IN ('Softmax', 'Sigmoid'), 'the loss',

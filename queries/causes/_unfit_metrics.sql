@@ -1,4 +1,6 @@
 -- title: The tests of an accuracy that cannot tell a right prediction from a wrong one
+-- param: score_hits DOUBLE | The share of scores that must equal their labels.
+-- param: target_hits DOUBLE | That of targets that are no classes.
 
 WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 tests AS MATERIALIZED (
@@ -11,10 +13,10 @@ SELECT part_id, CASE
     WHEN role = 'argmax' AND (element_count = other.element_count AND element_count > 1)
         THEN 'An accuracy takes the argmax of 1 column, which is always 0. For one output unit use a binary '
              || 'accuracy, and for labels that are numbers of classes a sparse one.'
-    WHEN role = 'matched_scores' AND NOT other.is_whole AND hit_share < 0.5
+    WHEN role = 'matched_scores' AND NOT other.is_whole AND hit_share < $score_hits
         THEN format('An accuracy tests the scores themselves for equality with the labels, which {:.0f}% pass. '
                     || 'Use a binary or categorical accuracy, which first turns them into classes.', 100 * hit_share)
-    WHEN role = 'matched_target' AND NOT other.is_whole AND hit_share < 0.01
+    WHEN role = 'matched_target' AND NOT other.is_whole AND hit_share < $target_hits
          AND NOT has_classes
         THEN format('An accuracy tests for equality with targets that are no classes ({:.3g} to {:.3g}), so it stays at 0 '
                     || 'however well the model learns. Use an error such as the mean absolute one.',

@@ -1,5 +1,5 @@
--- title: The first weights that are given data of another scale than they were trained on
--- param: far DOUBLE | How far it must be, in standard deviations or as a factor of them.
+-- title: The first weights whose data outside training is least like that which they were trained on
+-- param: min_values INTEGER | The elements that either must have.
 
 WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 uses AS MATERIALIZED (
@@ -8,7 +8,7 @@ uses AS MATERIALIZED (
     FROM internal.product_links AS k JOIN parts AS o USING (part_id)
     JOIN parts AS e ON e.part_id = k.entry_part_id JOIN parts AS i ON i.part_id = k.input_part_id
     -- A model is often built on zeros or ones.
-    WHERE k.run_id = internal.run_named($run) AND e.min_value < e.max_value AND e.variance > 0 AND total >= 64
+    WHERE k.run_id = internal.run_named($run) AND e.min_value < e.max_value AND e.variance > 0 AND total >= $min_values
 ),
 pairs AS (
     SELECT other.part_id, other.subject, other.mean, other.spread, seen.mean AS seen_mean, seen.spread AS seen_spread,
@@ -18,12 +18,8 @@ pairs AS (
     WHERE seen.is_in_training AND NOT other.is_in_training AND other.tensor_id > seen.tensor_id
     QUALIFY row_number() OVER (PARTITION BY other.part_id ORDER BY distance) = 1
 )
-SELECT part_id,
-       -- Without labels it may be a look at data from elsewhere, which is no fault unless it is very far.
-       internal.warning_if(coalesce(e.share > 2 * coalesce(g.share, 0) OR e.share > 0.85, distance > 10 * $far)) AS severity,
+SELECT part_id, distance,
        format('Outside training, {} is given data with mean {:.3g} and standard deviation {:.3g}. In training that '
               || 'had {:.3g} and {:.3g}. Scale the validation and test data as the training data is scaled.',
               subject, mean, spread, seen_mean, seen_spread) AS message
-FROM pairs, internal.evaluation($run) AS e, internal.run_progress($run) AS g
-WHERE distance > $far
-ORDER BY distance DESC LIMIT 1;
+FROM pairs ORDER BY distance DESC LIMIT 1;

@@ -30,6 +30,6 @@ SELECT p.* EXCLUDE (part_id) REPLACE (coalesce(v.layer, p.layer) AS layer, coale
                 || 'Add it to the list of variables.' END AS message,
        internal.suspicions() AS explains
 FROM cuts AS c JOIN parts AS v ON v.part_id = c.read_id
-JOIN internal.part_places($run) AS p ON p.part_id = coalesce(c.cut_id, c.read_id), internal.run_progress($run) AS g
+JOIN internal.part_places($run) AS p ON p.part_id = coalesce(c.cut_id, c.read_id), internal.run_progress($run, p_min_run_steps := $min_run_steps) AS g
 UNION ALL BY NAME FROM internal.unnoted_tape($run)
 ORDER BY severity DESC, message;

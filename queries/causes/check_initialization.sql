@@ -3,9 +3,12 @@
 -- needs: max_value
 -- param: max_gain DOUBLE = 3 | By how much a layer may scale its input up, or its inverse down. The usual
 --   initialisers give 0.5 to 2.
--- param: max_rms DOUBLE = 20 | How large the layers together may make an input of size 1; before a sigmoid
---   or a tanh, a fifth of that.
--- param: min_rms DOUBLE = 0.01 | How small they may make it by the last layer.
+-- param: max_rms DOUBLE = 20 | How large the layers together may make an input of size 1. Healthy
+--   networks stay within a few times that.
+-- param: max_squashed_rms DOUBLE = 4 | The same before a sigmoid or a tanh, which is flat from there on.
+-- param: min_rms DOUBLE = 0.01 | How small they may make it by the last layer, whose gradient is as small.
+-- param: min_gain DOUBLE = 0.1 | If every hidden layer scales its input by less, it fades whatever is left of it.
+-- param: max_bias DOUBLE = 1 | The first bias of a hidden layer. That of an LSTM's forget gate is 1.
 
 WITH parts AS MATERIALIZED (FROM internal.parts($run)),
 layers AS MATERIALIZED (
@@ -20,7 +23,7 @@ layers AS MATERIALIZED (
 ),
 whole AS (
     SELECT bool_and(starts_alike) AS all_alike, max(input_rms) FILTER (NOT is_hidden AND NOT is_first) AS last_rms,
-           count(*) FILTER (is_hidden) > 1 AND bool_and(gain < 0.3 / $max_gain AND NOT is_normalised) FILTER (is_hidden) AS all_fade
+           count(*) FILTER (is_hidden) > 1 AND bool_and(gain < $min_gain AND NOT is_normalised) FILTER (is_hidden) AS all_fade
     FROM layers
 ),
 kinds AS (
@@ -28,15 +31,15 @@ kinds AS (
         WHEN is_hidden AND starts_alike AND width > 1 AND l.step_count > 1
              AND (ends_alike OR coalesce(has_equal_biases, all_alike)) THEN 'alike'
         WHEN is_normalised THEN NULL
-        WHEN gain > $max_gain AND output_rms > if(is_squashed, 0.2, 1) * $max_rms * greatest(data_rms, 1) THEN 'large'
-        WHEN is_hidden AND abs(bias) > 1 AND abs(bias) > $max_gain * output_rms THEN 'shifted'
+        WHEN gain > $max_gain AND output_rms > if(is_squashed, $max_squashed_rms, $max_rms) * greatest(data_rms, 1) THEN 'large'
+        WHEN is_hidden AND abs(bias) > $max_bias AND abs(bias) > $max_gain * output_rms THEN 'shifted'
         WHEN is_hidden AND gain < 1 / $max_gain AND (last_rms < $min_rms * least(data_rms, 1) OR all_fade) THEN 'small'
     END AS kind,
     CASE kind WHEN 'alike' THEN coalesce(share > $good_share, true)
               WHEN 'large' THEN share > $good_share OR has_exploded AND share IS NULL
-              ELSE share > (1 + $flat_share) / 4 END AS does_harm,
+              ELSE share > least($poor_share, $flat_share) END AS does_harm,
     if(has_exploded AND kind = 'large', ['nonfinite'], []) AS sequels
-    FROM layers AS l, whole AS w, internal.run_progress($run) AS g
+    FROM layers AS l, whole AS w, internal.run_progress($run, p_min_run_steps := $min_run_steps, p_max_growth := $max_growth) AS g
     WHERE kind IS NOT NULL
 ),
 -- Of the layers that scale too much, the first is the one to name, though the harm shows later.

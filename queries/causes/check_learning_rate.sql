@@ -1,14 +1,21 @@
 -- title: Updates that are far too large or small for the weights, or a schedule that collapses
 -- use: A rule of `check`, placed where the optimizer is made. Warm-up, and decay towards the end, are spared.
 -- needs: max_value
--- param: max_update DOUBLE = 0.5 | Of an update's norm to the weights'. Healthy steps have 0.001 to 0.1,
---   and Adam's first up to 0.3.
--- param: min_update DOUBLE = 0.0001 | The same, for the weight that moves most. That is a tenth of the least that is usual.
--- param: min_rate_share DOUBLE = 0.01 | The share of its peak that the rate must keep for a third of the run.
+-- param: max_update DOUBLE = 0.5 | Of an early update's norm to the weights'. Adam's first has up to 0.3.
+-- param: early_steps INTEGER = 10 | The steps that are early. A rate that is too high shows in them.
+-- param: max_usual_update DOUBLE = 0.25 | The same for the median step. Healthy ones have 0.001 to 0.1.
+-- param: max_leap DOUBLE = 2 | Of the largest loss to the first. A batch's noise gives less.
+-- param: sure_update DOUBLE = 1 | From this early update on, it warns of a run that learns somewhat too.
+-- param: sure_leap DOUBLE = 5 | The leap that must go with that, to show that the update did harm.
+-- param: min_update DOUBLE = 0.0001 | For the weight that moves most. That is a tenth of the least that is usual.
+-- param: min_travel DOUBLE = 0.02 | That update times the steps. Weights that move less are still the first ones.
+-- param: min_rate_share DOUBLE = 0.01 | The share of its peak that the rate must keep for a part of the run.
+-- param: rate_part DOUBLE = 0.33 | That part. Schedules that work decay in the second half.
+-- param: last_rate_share DOUBLE = 0.001 | The share of its peak below which it must end, so that nothing is learned.
 
 WITH moves AS MATERIALIZED (FROM internal.weight_moves($run)),
 steps AS (
-    SELECT step, sqrt(sum(update_norm ** 2) / sum(weight_norm ** 2)) AS ratio, min(step) OVER () + 10 > step AS is_early
+    SELECT step, sqrt(sum(update_norm ** 2) / sum(weight_norm ** 2)) AS ratio, min(step) OVER () + $early_steps > step AS is_early
     FROM moves GROUP BY step
 ),
 updates AS (
@@ -27,21 +34,22 @@ settings AS (
     FROM internal.settings_of_runs WHERE run_id = internal.run_named($run)
 ),
 facts AS (
-    SELECT *, collapse_step <= first_step + step_count / 3 AS is_soon
-    FROM updates, fastest, internal.rate_course($run, $min_rate_share), internal.run_progress($run)
+    SELECT *, collapse_step <= first_step + step_count * $rate_part AS is_soon
+    FROM updates, fastest, internal.rate_course($run, $min_rate_share), internal.run_progress($run, p_min_run_steps := $min_run_steps, p_max_growth := $max_growth)
 ),
 kinds AS (
     SELECT *, CASE
-        WHEN greatest(early_ratio, 2 * usual_ratio) > $max_update AND (peak_loss > 2 * first_loss OR share > $flat_share) THEN 'large'
+        WHEN (early_ratio > $max_update OR usual_ratio > $max_usual_update)
+             AND (peak_loss > $max_leap * first_loss OR share > $flat_share) THEN 'large'
         -- One drop is a stage of fine-tuning.
-        WHEN high_step < first_step + step_count / 3 AND if(is_soon, rate_count > 2, share > $flat_share)
-             AND last_rate <= 0.1 * $min_rate_share * peak_rate THEN 'collapsed'
+        WHEN high_step < first_step + step_count * $rate_part AND if(is_soon, rate_count > 2, share > $flat_share)
+             AND last_rate <= $last_rate_share * peak_rate THEN 'collapsed'
         WHEN has_gradient AND NOT is_rising AND share IS NOT NULL
-             AND (most_ratio < $min_update OR most_ratio * step_count < 200 * $min_update) THEN 'small'
+             AND (most_ratio < $min_update OR most_ratio * step_count < $min_travel) THEN 'small'
     END AS kind,
     CASE kind
         WHEN 'large' THEN share > $flat_share OR has_exploded AND share IS NULL
-                          OR share > $good_share AND early_ratio > 2 * $max_update AND peak_loss > 5 * first_loss
+                          OR share > $good_share AND early_ratio > $sure_update AND peak_loss > $sure_leap * first_loss
         -- Between the steps whose rate is known, it may have fallen slowly.
         WHEN 'collapsed' THEN share > $good_share AND is_soon
         ELSE share > $flat_share END AS does_harm,
@@ -56,7 +64,7 @@ SELECT if(kind = 'collapsed', collapse_step, if(kind = 'large', early_step, NULL
            WHEN 'small' THEN format('No weight changes by more than {:.1e} of its size in a step{}.', most_ratio, at_rate)
            ELSE format('The learning rate falls from {:.3g} to under {:g}% of that by step {:,}, and ends at {:.2g}.',
                        peak_rate, 100 * $min_rate_share, collapse_step, last_rate) END,
-           if(kind = 'large' AND peak_loss > 2 * first_loss AND NOT starts_with(outcome, 'The loss grows'),
+           if(kind = 'large' AND peak_loss > $max_leap * first_loss AND NOT starts_with(outcome, 'The loss grows'),
               format('The loss leaps from {:.3g} to {:.3g}.', first_loss, peak_loss), NULL),
            nullif(outcome, ''),
            CASE kind WHEN 'large' THEN 'Lower the learning rate.'

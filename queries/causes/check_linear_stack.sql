@@ -24,6 +24,6 @@ SELECT p.* EXCLUDE (part_id),
                              depth, subject, top, if(is_whole, 'the whole model is', 'they add up to')),
                  nullif(outcome, ''), 'Give all but the last an activation, such as a ReLU.') AS message,
        ['flat_loss'] AS explains
-FROM found JOIN internal.part_places($run) AS p USING (part_id), internal.run_progress($run)
+FROM found JOIN internal.part_places($run) AS p USING (part_id), internal.run_progress($run, p_min_run_steps := $min_run_steps, p_max_growth := $max_growth)
 -- Attention and embeddings often have a linear layer before them.
 WHERE is_whole OR narrowest >= input_width AND share > $good_share;

@@ -2,23 +2,13 @@
 -- use: A rule of `check`. Monte Carlo dropout, and a base that is fine-tuned in inference mode, are spared.
 -- needs: max_value
 -- param: min_samples INTEGER = 2 | How many passes over one input, outside training, make it Monte Carlo dropout.
+--   An evaluation needs only one.
 
-WITH uses AS MATERIALIZED (
-    SELECT r.role, r.other_part_id, p.* FROM internal.roles($run) AS r JOIN internal.parts($run) AS p USING (part_id)
-    WHERE contains(r.role, 'dropout') OR contains(r.role, 'norm')
-),
+WITH uses AS MATERIALIZED (FROM internal.flag_uses($run)),
 -- Where something else is in training mode, the program knows of the flag.
 intent AS (
-    SELECT EXISTS (FROM uses WHERE role IN ('dropout', 'norm') AND step_count > 0) OR is_adversarial AS is_meant,
-           EXISTS (FROM uses AS d JOIN internal.parts($run) AS given ON given.part_id = d.other_part_id
-                   WHERE d.role = 'dropout_in_prediction'
-                     AND given.step_count >= $min_samples * given.distinct_count)
-           OR (SELECT count(*) FROM uses WHERE role = 'dropout_in_prediction' AND step_count > 0
-               GROUP BY layer_path, line ORDER BY 1 DESC LIMIT 1) >= $min_samples IS true AS is_sampled, share,
-           -- A watched run does not show how often an input is passed.
-           EXISTS (FROM uses WHERE role = 'dropout_in_prediction')
-           AND EXISTS (FROM internal.recorder_notes($run) WHERE key = 'sampled') AS may_be_sampled
-    FROM internal.run_progress($run)
+    SELECT EXISTS (FROM uses WHERE role IN ('dropout', 'norm') AND step_count > 0) OR is_adversarial AS is_meant, share
+    FROM internal.run_progress($run, p_min_run_steps := $min_run_steps)
 ),
 layers AS (
     SELECT role, layer_path, min(part_id) AS part_id, any_value(if(layer IS NULL, 'A dropout', subject)) AS subject,
@@ -44,7 +34,7 @@ judged AS (
         WHEN 'dropout_in_prediction' THEN false
         WHEN 'dropout_in_evaluation' THEN NOT may_be_sampled
         ELSE true END) AS severity
-    FROM found, intent
+    FROM found, intent, internal.monte_carlo($run, $min_samples)
     WHERE NOT (is_sampled AND starts_with(role, 'dropout') OR is_base AND starts_with(role, 'idle') AND coalesce(share <= $flat_share, true))
     -- One flag is the cause for dropout and normalisation alike.
     QUALIFY row_number() OVER (PARTITION BY starts_with(role, 'idle') ORDER BY severity DESC, contains(role, 'dropout'), role) = 1

@@ -1,4 +1,4 @@
--- title: The row of `progress_links`. A run of under 20 steps, or a GAN, has no share
+-- title: The row of `progress_links`. A GAN has no share
 -- param: is_adversarial BOOLEAN | Whether two losses work against each other.
 
 WITH errors AS MATERIALIZED (
@@ -31,7 +31,7 @@ ends AS (
 ),
 best AS (SELECT arg_min(error, error / chance) AS error, arg_min(chance, error / chance) AS chance FROM ends)
 SELECT *, $is_adversarial AS is_adversarial,
-       if(step_count >= 20 AND isfinite(late_loss) AND NOT $is_adversarial,
+       if(isfinite(late_loss) AND NOT $is_adversarial,
           coalesce(error / chance, if(first_loss > 0 AND late_loss >= 0, late_loss / first_loss, NULL)),
           NULL) AS share
 FROM course, best;

@@ -65,7 +65,8 @@ stalled AS (
                        AND s.element_count IS NOT DISTINCT FROM r.element_count)
 ),
 found AS (
-    SELECT r.variable_id, r.tensor_id, 'warning' AS severity,
+    SELECT r.variable_id, r.tensor_id,
+           internal.warning_if(NOT (s.gets_zeros AND EXISTS (FROM internal.unweighted_terms($run)))) AS severity,
            format('is updated, yet has the same value in all {:,} steps. ', r.step_count)
            || if(s.gets_zeros, 'Its gradient is zero: see zero_gradients.',
                  'The update is zero, or too small for its dtype: raise the learning rate, or keep '

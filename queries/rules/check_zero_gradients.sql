@@ -1,6 +1,6 @@
 -- title: A variable's gradient that is zero and stays zero
 -- use: A rule of `check`, placed where the gradient is cut off. Terms that cancel are spared, and a
---   loss that has fallen to zero gives an info.
+--   loss that has fallen to zero, or one of its terms with a factor of 0, gives an info.
 -- needs: zero_count
 -- param: min_steps INTEGER = 3 | For how many steps, up to its last.
 
@@ -63,18 +63,20 @@ found AS (
     SELECT c.tensor_id, count(*) AS gradient_count, min(c.step_count) AS step_count,
            bool_and(c.last_nonzero_step >= 0 AND EXISTS (
                FROM spent_losses AS l
-               WHERE l.op_id < c.op_id AND l.last_nonzero_step <= c.last_nonzero_step)) AS is_spent
+               WHERE l.op_id < c.op_id AND l.last_nonzero_step <= c.last_nonzero_step)) AS is_spent,
+           bool_and(c.op_id IN (FROM internal.unweighted_terms($run))) AS is_unweighted
     FROM cuts AS c JOIN ops USING (op_id)
     WHERE NOT internal.is_gradient_sum_op(ops.op_type)
     GROUP BY c.tensor_id
 )
-SELECT p.*, if(f.is_spent, 'info', 'warning') AS severity,
+SELECT p.*, if(f.is_spent OR f.is_unweighted, 'info', 'warning') AS severity,
        format('The gradient is zero from here back, and {} none in the last {:,} steps. ',
               if(f.gradient_count = 1, 'one variable gets', format('{} variables get', f.gradient_count)),
               f.step_count)
-       || if(f.is_spent, 'A loss has fallen to zero, so there may be nothing left to learn.',
-             'Look for an op without a slope (sign, a clip at its bound, a dead or saturated '
-             || 'activation) or a factor that is always zero.') AS message
+       || CASE WHEN f.is_spent THEN 'A loss has fallen to zero, so there may be nothing left to learn.'
+               WHEN f.is_unweighted THEN 'This term of the loss has a constant factor of 0.'
+               ELSE 'Look for an op without a slope (sign, a clip at its bound, a dead or saturated '
+                    || 'activation) or a factor that is always zero.' END AS message
 FROM found AS f JOIN internal.rule_places($run) AS p USING (tensor_id)
-QUALIFY row_number() OVER (PARTITION BY p.op_name, p.file_path, p.line ORDER BY f.is_spent, p.step, tensor_id) = 1
+QUALIFY row_number() OVER (PARTITION BY p.op_name, p.file_path, p.line ORDER BY severity DESC, p.step, tensor_id) = 1
 ORDER BY p.step, tensor_id;

@@ -118,7 +118,8 @@ def test_the_manual_is_true():
     tables = MANUAL.partition("## How often they are right")[0]
     for rule in RULES.values():
         [row] = re.findall(rf"^\| `{rule.name}` \|.*", tables, re.MULTILINE)
-        assert all(f"`{name}" in row for name in rule.thresholds)
+        if row.count("|") > 4:  # Those of the causes are left to the reference.
+            assert all(f"`{name}" in row for name in rule.thresholds)
 
 
 def test_a_users_rule(check, tmp_path):

@@ -398,3 +398,25 @@ def test_a_layer_before_the_tape_is_cut_off_unless_it_is_frozen(recorded, wareho
     assert findings.passed is is_frozen
     headlines = {f["rule"] for f in findings if not f["caused_by"]}
     assert headlines == {"unchanged_variable" if is_frozen else "cut_gradient"}
+
+
+def test_a_head_whose_loss_has_no_weight_is_only_remarked_on(recorded, warehouse):
+    with recorded():
+        units = hidden()(given := keras.Input((4,)))
+        model = keras.Model(given, [layers.Dense(1, "sigmoid")(units), layers.Dense(1)(units)])
+        losses = ["binary_crossentropy", "mse"]
+        model.compile(keras.optimizers.Adam(0.03), losses, loss_weights=[1.0, 0.0])
+        model.fit(X, [Y, X[:, :1]], BATCH, EPOCHS, verbose=0)
+    findings = warehouse.check("run")
+    assert {f["severity"] for f in findings} == {"info"}
+    assert any(f["message"].endswith("has a constant factor of 0.") for f in findings)
+
+
+def test_the_length_of_a_smoke_test_is_a_threshold(recorded, warehouse):
+    with recorded():
+        model = network()
+        model.compile(keras.optimizers.SGD(1e-7), "binary_crossentropy")
+        model.fit(X, Y, BATCH, verbose=0)
+    assert not warehouse.query("check_learning_rate", run="run").dicts()
+    [found] = warehouse.query("check_learning_rate", run="run", min_run_steps=10).dicts()
+    assert (found["severity"], found["message"][-24:]) == ("warning", "Raise the learning rate.")
