@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING
 from tfdbg_sql.analysis.explain.facts import Facts
 from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.sql_text import literal
 
 if TYPE_CHECKING:
     from tfdbg_sql.store.rows import RunTables
+
+# A rule's many joins each hold a few blocks, which together can pass the limit of a writer.
+_RULE_BYTES = 600_000_000
 
 
 @cache
@@ -44,8 +48,9 @@ def _store_findings(run: "RunTables") -> None:
 
     if run.rows("1", "scalar_links", "true LIMIT 1"):
         runner, [(name,)] = Runner(run.connection), run.rows("name", "runs")
-        run.insert("answer_links", answer_rows(runner, name))
-        findings = check(runner, [name], None, None)
+        with scanning_values(run.connection, _RULE_BYTES):
+            run.insert("answer_links", answer_rows(runner, name))
+            findings = check(runner, [name], None, None)
         word_findings(findings)
         rule = None if findings.passed else findings[0]["rule"]
         told = json.dumps(worth_telling(findings))
