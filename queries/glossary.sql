@@ -8,6 +8,9 @@
 -- param: baseline_id INTEGER | The run to compare with.
 -- param: candidate_id INTEGER | The run in question.
 -- param: candidate_ids INTEGER[] | The runs in question, each for itself.
+-- param: series VARCHAR | The name of the caller's rows of `signals`.
+-- param: layers VARCHAR | The name of the caller's rows of `layer_pairs`.
+-- param: repeat_ids INTEGER[] | Repeats of the baseline.
 -- param: since DOUBLE | The earliest wall time.
 -- param: until DOUBLE | The latest.
 -- param: event_id BIGINT | A position in a dump; see tfdbg_sql/store/positions.py.
@@ -17,6 +20,7 @@
 -- param: tag VARCHAR = NULL | Only the runs with this tag, as KEY or KEY=VALUE.
 -- param: rtol DOUBLE = 1e-5 | Tolerance relative to the baseline's value.
 -- param: atol DOUBLE = NULL | Absolute tolerance. Default: 1e-6, and none for a constant.
+-- param: false_alarms DOUBLE = 0.01 | The share of honest repeats that may be called different.
 -- param: good_share DOUBLE = 0.2 | A run has learned if its error ends below this share of a constant
 --   guess's. What is only suspicious is then an info.
 -- param: poor_share DOUBLE = 0.45 | Above this share it has learned poorly, which is halfway to not at all.

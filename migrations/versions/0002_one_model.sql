@@ -188,7 +188,9 @@ CREATE TABLE internal.layer_links (
     "config" VARCHAR,
     "file_path" VARCHAR,
     "line" INTEGER,
-    "basis" VARCHAR
+    "code" VARCHAR,
+    "basis" VARCHAR,
+    "is_named" BOOLEAN
 );
 COMMENT ON TABLE internal.layer_links IS 'A layer or a module that ran, once for each path to it.';
 COMMENT ON COLUMN internal.layer_links.run_id IS 'The run.';
@@ -199,10 +201,14 @@ COMMENT ON COLUMN internal.layer_links.layer_class IS 'The class of the innermos
 COMMENT ON COLUMN internal.layer_links.config IS 'The JSON of a Keras layer''s `get_config`.';
 COMMENT ON COLUMN internal.layer_links.file_path IS 'The user''s file that made it; NULL if that was before the recording.';
 COMMENT ON COLUMN internal.layer_links.line IS 'The line in it.';
+COMMENT ON COLUMN internal.layer_links.code IS 'Its text.';
 COMMENT ON COLUMN internal.layer_links.basis IS 'recorded, or inferred and by what.';
+COMMENT ON COLUMN internal.layer_links.is_named IS 'Whether its name is the user''s, and not one that Keras numbered.';
 
-CREATE TABLE internal.layer_output_links (
+CREATE TABLE internal.signal_links (
     "run_id" INTEGER,
+    "kind" VARCHAR,
+    "split" VARCHAR,
     "layer" VARCHAR,
     "layer_path" VARCHAR,
     "layer_class" VARCHAR,
@@ -210,14 +216,16 @@ CREATE TABLE internal.layer_output_links (
     "op_id" BIGINT,
     "output_slot" INTEGER
 );
-COMMENT ON TABLE internal.layer_output_links IS 'An op whose output a layer returns while it trains.';
-COMMENT ON COLUMN internal.layer_output_links.run_id IS 'The run.';
-COMMENT ON COLUMN internal.layer_output_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
-COMMENT ON COLUMN internal.layer_output_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
-COMMENT ON COLUMN internal.layer_output_links.layer_class IS 'The class of the innermost.';
-COMMENT ON COLUMN internal.layer_output_links.position IS 'Which of the layer''s outputs it is, from 0.';
-COMMENT ON COLUMN internal.layer_output_links.op_id IS 'The op.';
-COMMENT ON COLUMN internal.layer_output_links.output_slot IS 'Which of the op''s outputs it is.';
+COMMENT ON TABLE internal.signal_links IS 'An op whose output goes into a model or its loss, or is what a layer returns.';
+COMMENT ON COLUMN internal.signal_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.signal_links.kind IS 'input, target or output.';
+COMMENT ON COLUMN internal.signal_links.split IS 'train; evaluate or predict, of Keras''s; or call, for any other.';
+COMMENT ON COLUMN internal.signal_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
+COMMENT ON COLUMN internal.signal_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
+COMMENT ON COLUMN internal.signal_links.layer_class IS 'The class of the innermost.';
+COMMENT ON COLUMN internal.signal_links.position IS 'Which of the layer''s inputs or outputs, or of the targets, from 0.';
+COMMENT ON COLUMN internal.signal_links.op_id IS 'The op.';
+COMMENT ON COLUMN internal.signal_links.output_slot IS 'Which of the op''s outputs it is.';
 
 CREATE TABLE internal.scalar_links (
     "run_id" INTEGER,
@@ -225,7 +233,8 @@ CREATE TABLE internal.scalar_links (
     "epoch" BIGINT,
     "split" VARCHAR,
     "name" VARCHAR,
-    "value" DOUBLE
+    "value" DOUBLE,
+    "wall_time" DOUBLE
 );
 COMMENT ON TABLE internal.scalar_links IS 'A loss, a metric, a learning rate or a logged number.';
 COMMENT ON COLUMN internal.scalar_links.run_id IS 'The run.';
@@ -234,6 +243,7 @@ COMMENT ON COLUMN internal.scalar_links.epoch IS 'The epoch of a Keras `fit`, fr
 COMMENT ON COLUMN internal.scalar_links.split IS 'train, or validation.';
 COMMENT ON COLUMN internal.scalar_links.name IS 'Such as loss, learning_rate or accuracy.';
 COMMENT ON COLUMN internal.scalar_links.value IS 'Its value.';
+COMMENT ON COLUMN internal.scalar_links.wall_time IS 'When it was noted, which is after its step.';
 
 CREATE TABLE internal.name_links (
     "run_id" INTEGER,
@@ -256,7 +266,8 @@ CREATE TABLE internal.weight_links (
     "variable" VARCHAR,
     "weight_norm" DOUBLE,
     "gradient_norm" DOUBLE,
-    "update_norm" DOUBLE
+    "update_norm" DOUBLE,
+    "wall_time" DOUBLE
 );
 COMMENT ON TABLE internal.weight_links IS 'What an optimizer did to a variable in one step.';
 COMMENT ON COLUMN internal.weight_links.run_id IS 'The run.';
@@ -270,6 +281,7 @@ COMMENT ON COLUMN internal.weight_links.variable IS 'Its path, such as model/den
 COMMENT ON COLUMN internal.weight_links.weight_norm IS 'Its Euclidean norm before the update.';
 COMMENT ON COLUMN internal.weight_links.gradient_norm IS 'That of its gradient, before clipping and without a loss scale.';
 COMMENT ON COLUMN internal.weight_links.update_norm IS 'That of its change, with weight decay and constraints.';
+COMMENT ON COLUMN internal.weight_links.wall_time IS 'When it was noted, which is after its step.';
 
 CREATE TABLE internal.death_links (
     "run_id" INTEGER,
@@ -554,3 +566,48 @@ COMMENT ON COLUMN internal.answer_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.answer_links.rule IS 'The rule.';
 COMMENT ON COLUMN internal.answer_links.library IS 'The fingerprint of the saved queries that it was one of.';
 COMMENT ON COLUMN internal.answer_links.answer IS 'The JSON of its rows.';
+
+DROP TABLE internal.node_links;
+CREATE TABLE internal.node_links (
+    "run_id" INTEGER,
+    "node_id" INTEGER,
+    "op_ids" BIGINT[],
+    "iteration" INTEGER,
+    "call_ids" BIGINT[],
+    "result_slot" INTEGER,
+    "function_name" VARCHAR,
+    "node_type" VARCHAR,
+    "is_automatic" BOOLEAN,
+    "is_sink" BOOLEAN,
+    "is_library" BOOLEAN,
+    "is_result" BOOLEAN,
+    "writer_ids" INTEGER[],
+    "input_count" INTEGER,
+    "inputs" INTEGER[][],
+    "upstream" UINTEGER,
+    "downstream" UINTEGER,
+    "context" UINTEGER,
+    "input_types" UINTEGER,
+    "nearby" UINTEGER
+);
+COMMENT ON TABLE internal.node_links IS 'An op as two runs can share it: a graph op with its twins in retraces of its function, or the nth execution of an eager op in each step. The digests leave out names and lines.';
+COMMENT ON COLUMN internal.node_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.node_links.node_id IS 'Its number in the run.';
+COMMENT ON COLUMN internal.node_links.op_ids IS 'The ops that it stands for. The first gives its name and place.';
+COMMENT ON COLUMN internal.node_links.iteration IS 'Which execution of an eager op; the highest takes in all later.';
+COMMENT ON COLUMN internal.node_links.call_ids IS 'For a function''s result, the eager ops that call the function.';
+COMMENT ON COLUMN internal.node_links.result_slot IS 'Which of their outputs it is.';
+COMMENT ON COLUMN internal.node_links.function_name IS 'The outermost function around it.';
+COMMENT ON COLUMN internal.node_links.node_type IS 'The op''s type; `call` for a call of a function.';
+COMMENT ON COLUMN internal.node_links.is_automatic IS 'Whether it is a gradient op that the user did not write.';
+COMMENT ON COLUMN internal.node_links.is_sink IS 'Whether it only stores or passes on its inputs, and has no trace.';
+COMMENT ON COLUMN internal.node_links.is_library IS 'Whether it is automatic, or Keras made it.';
+COMMENT ON COLUMN internal.node_links.is_result IS 'Whether its value leaves the dataflow, other than as a model''s.';
+COMMENT ON COLUMN internal.node_links.writer_ids IS 'For the read of a variable, the nodes that write that.';
+COMMENT ON COLUMN internal.node_links.input_count IS 'Its inputs, those that no node makes included.';
+COMMENT ON COLUMN internal.node_links.inputs IS '[node, slot, port] of each; port is -1 where order is immaterial.';
+COMMENT ON COLUMN internal.node_links.upstream IS 'Digest of all that it is computed from; NULL if that is nothing.';
+COMMENT ON COLUMN internal.node_links.downstream IS 'Digest of what is computed from it, without its gradients.';
+COMMENT ON COLUMN internal.node_links.context IS 'Digest of both, gradients and their other inputs included.';
+COMMENT ON COLUMN internal.node_links.input_types IS 'Digest of the types of the ops that feed it.';
+COMMENT ON COLUMN internal.node_links.nearby IS 'Digest of the types two ops upstream and one downstream.';

@@ -32,7 +32,7 @@ outputs AS (
     SELECT l.run_id, l.layer_path, t.mean AS last_mean, t.variance AS last_variance,
            t.zero_count / nullif(t.element_count, 0) AS last_zero_share
     FROM wanted AS l
-    JOIN internal.layer_output_links AS o ON (o.run_id, o.layer_path, o.position) = (l.run_id, l.layer_path, 0)
+    JOIN internal.layer_outputs AS o ON (o.run_id, o.layer_path, o.position) = (l.run_id, l.layer_path, 0)
     JOIN main.tensors AS t ON (t.run_id, t.op_id, t.output_slot) = (o.run_id, o.op_id, o.output_slot)
     QUALIFY row_number() OVER (PARTITION BY l.run_id, l.layer_path ORDER BY t.step DESC, t.tensor_id DESC) = 1
 )

@@ -1,10 +1,10 @@
 -- title: For each candidate, the share of either run's tensors whose node was compared
--- param: compared ANY | A list of {candidate_id, baseline_node, node_id}.
+-- param: compared VARCHAR | The name of the caller's rows of {candidate_id, baseline_node, node_id}.
 
 WITH compared_nodes AS (
     SELECT DISTINCT candidate_id, unnest([true, false]) AS is_baseline,
            unnest([$baseline_id, candidate_id]) AS run_id, unnest([baseline_node, node_id]) AS node_id
-    FROM (SELECT unnest(entry) FROM (SELECT unnest($compared) AS entry))
+    FROM query_table($compared)
 ), shares AS (
     SELECT candidate_id, coalesce(sum(v.tensor_count) / max(v.run_count), 0) AS share
     FROM compared_nodes

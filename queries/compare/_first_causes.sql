@@ -1,11 +1,11 @@
 -- title: Of the tensors that differ in one episode, the one that no other can have caused
--- param: differing ANY | A list of {candidate_id, graph_id, op_id, iteration, wall_time, tensor_id,
+-- param: differing VARCHAR | The name of the caller's rows of {candidate_id, graph_id, op_id, iteration, wall_time, tensor_id,
 --   baseline_tensor_id}, of one episode for each candidate. Further fields are passed on.
 
 -- Ops are built after their inputs, so in each graph the first that differs has none that do.
 WITH leaders AS MATERIALIZED (
     SELECT d.*, g.root_graph_id, g.role
-    FROM (SELECT unnest(entry) FROM (SELECT unnest($differing) AS entry)) AS d
+    FROM query_table($differing) AS d
     LEFT JOIN internal.graph_links AS g ON g.run_id = d.candidate_id AND g.graph_id = d.graph_id
     QUALIFY row_number() OVER (
         PARTITION BY d.candidate_id, d.graph_id

@@ -20,7 +20,8 @@ WITH nodes AS MATERIALIZED (
                ELSE 'rank ' || c.rank || ', size ' || c.element_count END, c.device]) AS after
     FROM pairs AS p
     JOIN forms AS c ON c.run_id = $candidate_id AND c.node_id = p.node_id
-    JOIN forms AS b ON b.run_id = $baseline_id AND b.node_id = p.baseline_node AND b.slot = c.slot
+    -- One key, or DuckDB may first pair all outputs of one slot.
+    JOIN forms AS b ON b.run_id = $baseline_id AND hash(b.node_id, b.slot) = hash(p.baseline_node, c.slot)
 ), changes AS (
     SELECT DISTINCT $candidate_id AS run_id, * FROM aspects WHERE before <> after
     UNION ALL BY NAME

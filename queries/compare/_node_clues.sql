@@ -9,7 +9,7 @@ WITH firsts AS (
     FROM internal.node_firsts($run_ids) WHERE slot = 0 GROUP BY run_id, node_id
 ), described AS (
     SELECT n.*, f.counts, f.extremes,
-           regexp_replace(n.op_name, '_\d+(/|$)', '\1', 'g') AS stem,
+           regexp_replace(n.op_name, '(?:_\d+)+(/|$)', '\1', 'g') AS stem,
            if(n.is_automatic, NULL, regexp_replace(n.code, '\s+|#[^''"]*$', '', 'g')) AS text,
            row_number() OVER (twins ORDER BY n.node_id) AS twin_number,
            row_number() OVER (equal_twins ORDER BY n.node_id) AS equal_number,

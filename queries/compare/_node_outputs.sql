@@ -2,7 +2,7 @@
 
 WITH members AS MATERIALIZED (
     SELECT run_id, node_id, node_type, iteration, result_slot, call_ids, unnest(op_ids) AS op_id
-    FROM internal.node_links WHERE run_id IN (SELECT unnest($run_ids))
+    FROM internal.node_rows($run_ids)
 ), results AS (
     SELECT DISTINCT run_id, node_id, result_slot, unnest(call_ids) AS op_id FROM members
 ), executed AS (

@@ -3,7 +3,7 @@
 
 WITH used AS (
     SELECT run_id, site_id, counter_id, min(step) AS first_step, max(iteration) > 0 AS repeats
-    FROM internal.traces WHERE run_id IN (SELECT unnest($run_ids))
+    FROM internal.traces_of($run_ids)
     GROUP BY run_id, site_id, counter_id
 ), sites AS MATERIALIZED (
     SELECT s.*, u.counter_id, count(*) OVER (PARTITION BY run_id, s.node_id, s.slot) = 1 AS is_sole,
@@ -13,15 +13,13 @@ WITH used AS (
     JOIN used AS u USING (run_id, site_id) JOIN internal.runs AS r USING (run_id)
 ), resumed AS MATERIALIZED (
     -- Where a watched run's traces begin again within a step, its turns cannot be counted either.
-    SELECT run_id, try_cast(key AS BIGINT) AS step, wall_time FROM internal.annotations
-    WHERE run_id IN (SELECT unnest($run_ids)) AND kind = 'resumed'
+    FROM internal.resumptions($run_ids)
 ), traced AS NOT MATERIALIZED (
     SELECT s.* EXCLUDE (run_id, site_id, counter_id, first_step, node_type),
            t.* EXCLUDE (event_step, site_id, execution_id)
-    FROM internal.traces AS t JOIN sites AS s USING (run_id, site_id, counter_id)
+    FROM internal.traces_of($run_ids) AS t JOIN sites AS s USING (run_id, site_id, counter_id)
     ANTI JOIN resumed AS r ON r.run_id = t.run_id AND r.step = t.step AND t.wall_time >= r.wall_time
-    WHERE t.run_id IN (SELECT unnest($run_ids))  -- Or the join may hash the traces of all runs.
-        AND t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
+    WHERE t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
         AND (t.element_count IS NOT NULL OR t.has_nonfinite IS NOT NULL)
 )
 -- Sorting is slow, and needed only where several sites count iterations for one node.

@@ -3,8 +3,8 @@
 WITH counted AS (
     SELECT run_id, s.node_id, s.node_type, t.dtype, t.n
     FROM (
-        SELECT run_id, site_id, any_value(dtype) AS dtype, count(*) AS n FROM internal.traces
-        WHERE run_id IN (SELECT unnest($run_ids)) GROUP BY run_id, site_id
+        SELECT run_id, site_id, any_value(dtype) AS dtype, count(*) AS n FROM internal.traces_of($run_ids)
+        GROUP BY run_id, site_id
     ) AS t
     LEFT JOIN internal.node_sites($run_ids) AS s USING (run_id, site_id)
     JOIN internal.site_links AS k USING (run_id, site_id)

@@ -2,6 +2,8 @@
 
 WITH pairs AS MATERIALIZED (
     SELECT * FROM internal.node_pairs($baseline_id, $candidate_ids)
+), nodes AS MATERIALIZED (
+    FROM internal.node_rows(list_append($candidate_ids, $baseline_id))
 ), edges AS MATERIALIZED (
     SELECT * FROM internal.node_edges(list_append($candidate_ids, $baseline_id))
 ), inputs AS (
@@ -41,15 +43,15 @@ WITH pairs AS MATERIALIZED (
            NOT bool_or(c.is_sink)
     FROM swaps AS s
     JOIN pairs AS p ON p.candidate_id = s.candidate_id AND p.node_id = s.consumer_id
-    JOIN internal.node_links AS c ON c.run_id = s.candidate_id AND c.node_id = s.consumer_id
+    JOIN nodes AS c ON c.run_id = s.candidate_id AND c.node_id = s.consumer_id
     WHERE c.is_sink OR s.is_replacement AND NOT c.is_automatic
     GROUP BY s.candidate_id, s.baseline_node, s.baseline_slot, s.producer, s.slot
 )
-SELECT o.*, internal.is_constant_op(c.node_type) AS is_constant, c.is_automatic,
-       c.node_type <> b.node_type AS is_other_op
+SELECT o.*, internal.is_constant_op(c.node_type) AS is_constant, c.is_automatic, c.is_library, c.is_result,
+       internal.is_random_op(c.node_type) AS is_random, c.node_type <> b.node_type AS is_other_op
 FROM outputs AS o
-JOIN internal.node_links AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
-JOIN internal.node_links AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node
+JOIN nodes AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
+JOIN nodes AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node
 -- A change in one row of the data acts only from the batch that holds that row.
 ANTI JOIN internal.whole_arrays($candidate_ids) AS a
     ON a.run_id = o.candidate_id AND a.node_id = o.node_id
@@ -57,5 +59,5 @@ ANTI JOIN internal.whole_arrays($candidate_ids) AS a
 -- the variable is the safer witness.
 WHERE NOT (c.iteration IS NOT NULL AND o.confidence < 0.4 AND o.node_id IN (
     SELECT e.producer_id FROM edges AS e
-    JOIN internal.node_links AS w ON w.run_id = e.run_id AND w.node_id = e.consumer_id
+    JOIN nodes AS w ON w.run_id = e.run_id AND w.node_id = e.consumer_id
     WHERE e.run_id = o.candidate_id AND internal.is_overwrite_op(w.node_type)));

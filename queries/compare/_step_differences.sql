@@ -21,6 +21,8 @@ WITH pairs AS MATERIALIZED (
     SELECT * FROM pairs
     WHERE if($origin_id IS NULL, position <= $top, tensor_id = $origin_id OR position IN (
         SELECT position FROM later WHERE number * $top // total > (number - 1) * $top // total))
+), valued AS MATERIALIZED (
+    FROM chosen WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
 )
 SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.line, c.code,
        c.tensor_id, c.baseline_tensor_id,
@@ -29,9 +31,6 @@ SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.
        coalesce(e.max_rel_error, c.gap / nullif(c.magnitude, 0)) AS max_rel_error, e.cosine,
        c.node_id, c.baseline_node, c.compared_by
 FROM chosen AS c
-LEFT JOIN internal.value_errors($baseline_id, (
-    SELECT list(chosen) FROM chosen
-    WHERE compared_by = 'values' AND coalesce(difference, '') NOT IN ('dtype', 'shape')
-), p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
+LEFT JOIN internal.value_errors($baseline_id, 'valued', p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
 WHERE NOT c.is_undecided OR e.differing_elements > 0
 ORDER BY c.position;

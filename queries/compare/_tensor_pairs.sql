@@ -2,10 +2,10 @@
 -- param: step BIGINT = NULL | One step, or NULL for all.
 
 WITH paired AS (
-    SELECT p.candidate_id, p.confidence, p.baseline_node, c.node_id, p.is_other_op, c.op_id, c.graph_id,
-           c.counter_id, c.step, c.iteration, c.wall_time, c.tensor_id, c.device_name, c.dtype,
-           c.blob_id, c.element_count,
-           b.tensor_id AS baseline_tensor_id, b.blob_id AS baseline_blob_id,
+    SELECT p.candidate_id, p.confidence, p.baseline_node, c.node_id, p.is_other_op, p.is_constant, p.is_library, p.is_random,
+           p.is_result, c.op_id, c.graph_id, c.counter_id, c.step, c.iteration, c.wall_time, c.tensor_id,
+           c.device_name, c.dtype, c.blob_id, c.element_count,
+           b.tensor_id AS baseline_tensor_id, b.blob_id AS baseline_blob_id, b.wall_time AS baseline_time,
            CASE
                WHEN b.blob_id IS NOT NULL AND c.blob_id IS NOT NULL THEN 'values'
                WHEN b.mean IS NOT NULL AND c.mean IS NOT NULL THEN 'statistics'
@@ -41,9 +41,9 @@ WITH paired AS (
     FROM internal.node_tensors($candidate_ids, $step) AS c
     JOIN internal.output_pairs($baseline_id, $candidate_ids) AS p
         ON p.candidate_id = c.run_id AND p.node_id = c.node_id
+    -- One key, or DuckDB may first pair all tensors of one step.
     JOIN internal.node_tensors([$baseline_id], $step) AS b
-        ON b.node_id = p.baseline_node AND b.slot = coalesce(p.baseline_slot, c.slot)
-        AND b.step = c.step AND b.turn = c.turn
+        ON hash(b.node_id, b.slot, b.step, b.turn) = hash(p.baseline_node, coalesce(p.baseline_slot, c.slot), c.step, c.turn)
     WHERE c.slot = coalesce(p.slot, c.slot)
         AND (NOT p.floats_only OR coalesce(internal.is_float(c.dtype), true))
 ), judged AS (
@@ -67,5 +67,6 @@ WITH paired AS (
 SELECT * EXCLUDE (apparent, is_elsewhere, digest, baseline_digest),
        if(is_elsewhere, NULL, apparent) AS difference,
        apparent IS NULL AND NOT is_elsewhere AND coalesce(blob_id <> baseline_blob_id, false)
-           AS is_undecided
+           -- A model's own signals judge Keras's ops, of which most differ by rounding.
+           AND NOT (is_library AND candidate_id IN (SELECT run_id FROM internal.signal_links)) AS is_undecided
 FROM settled;

@@ -1,10 +1,10 @@
 -- title: Stored values compared element by element
--- param: pairs ANY | A list of rows that name two blobs of equal shapes.
+-- param: pairs VARCHAR | The name of the caller's rows that name two blobs of equal shapes.
 
 WITH wanted AS MATERIALIZED (
     SELECT *, row_number() OVER () AS pair FROM (
         SELECT DISTINCT p.candidate_id, p.blob_id, p.baseline_blob_id, p.dtype, p.atol
-        FROM (SELECT unnest($pairs) AS p))
+        FROM query_table($pairs) AS p)
 ), sides AS (
     SELECT pair, dtype, unnest([true, false]) AS is_baseline,
            unnest([$baseline_id, candidate_id]) AS run_id,

@@ -1,4 +1,4 @@
--- title: Whether two runs agree, and if not, the first tensor that differs
+-- title: Whether two runs agree, and if not, where they first differ
 -- use: To find where a change began to act. There is always one row.
 -- column: baseline | The run compared with.
 -- column: candidate | The run in question, in which the place is.
@@ -11,8 +11,18 @@
 -- column: baseline_tensor_id | The baseline's tensor that it differs from.
 -- column: difference | What differs: dtype, shape, nonfinite, values, statistics or counts; or op,
 --   where another op stands in its place and counts show the effect only in a later step; or
---   result, for a scalar of a watched step that was not traced, which has no op or tensor.
+--   result, for a scalar of a watched step that was not traced, which has no op or tensor; or layer,
+--   for a layer that is new.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
+-- column: signal | Where no op can be named, what differs: input, weight, output, target, loss, gradient,
+--   rate, update or metric. Only an input, an output and a target have a tensor.
+-- column: signal_name | For the others, the variable or the scalar.
+-- column: split | Where the signal belongs: train, validation, evaluate, predict, or call for any other call.
+-- column: baseline_value | The scalar, or the norm, in the baseline.
+-- column: value | That in the candidate.
+-- column: is_drift | Whether the error starts at the size of rounding and never leaps.
+-- column: drift_step | The step in which such an error passes the tolerance, also if a change follows.
 
+SELECT * EXCLUDE (is_built_alike, has_model, has_fit, harmless_op_id, has_other_draws)
 FROM internal.divergences(
     internal.run_named($baseline), [internal.run_named($candidate)], p_rtol := $rtol, p_atol := $atol);

@@ -7,7 +7,7 @@ SELECT op_type, arg_min(op_name, op_id) AS op_name, file_path, line, any_value(c
        format('{} no match in {}. If the change is meant, record a new baseline.',
               if(count(*) = 1, 'This op has', format('{:,} such ops here have', count(*))), $baseline) AS message
 FROM (
-    FROM main.op_changes($baseline, $run)
+    FROM internal.own_changes($baseline, $run)
     WHERE change = 'added'
     QUALIFY dense_rank() OVER (ORDER BY is_gradient IS true, internal.is_constant_op(op_type)) = 1
 )

@@ -7,4 +7,4 @@ SELECT t.run, t.run_id, t.step, t.epoch, o.layer, o.layer_path, o.layer_class, o
        t.shape, t.element_count, t.has_nonfinite, t.nan_count, t.pos_inf_count, t.neg_inf_count,
        t.neg_count, t.zero_count, t.pos_count, t.min_value, t.max_value, t.mean, t.variance,
        t.projection, t.iteration, t.tensor_id
-FROM internal.layer_output_links AS o JOIN main.tensors AS t USING (run_id, op_id, output_slot);
+FROM internal.layer_outputs AS o JOIN main.tensors AS t USING (run_id, op_id, output_slot);

@@ -6,7 +6,7 @@ import copy
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -333,37 +333,54 @@ class Warehouse:
             return write_repro(kept_of(runner, name), Path(folder).expanduser())
 
     def diff(
-        self, baseline: str, candidate: str, *, rtol: float = 1e-5, atol: float | None = None
+        self,
+        baseline: str,
+        candidate: str,
+        *,
+        rtol: float = 1e-5,
+        atol: float | None = None,
+        repeats: Sequence[str] = (),
     ) -> DiffReport:
         """Where two runs first differ, and what else changed.
 
         Floats agree within `atol + rtol * abs(baseline)`. `atol` defaults to 1e-6, and to 0 for
-        a constant.
+        a constant. `repeats` are the names or tags of repeats of the baseline: a candidate within
+        their spread is `equivalent`.
         """
         from tfdbg_sql.analysis.compare.comparison import compare
+        from tfdbg_sql.analysis.compare.repeats import find_repeats
 
         with self._ask() as runner:
-            narrow_to_runs(runner.connection, [baseline, candidate])
-            return diff_report(compare(runner, baseline, candidate, rtol, atol))
+            found = find_repeats(runner, repeats, [baseline, candidate])
+            narrow_to_runs(runner.connection, [baseline, candidate, *found])
+            return diff_report(compare(runner, baseline, candidate, rtol, atol, found))
 
     def check(
-        self, *runs: str, baseline: str | None = None, config: StrPath | None = None
+        self,
+        *runs: str,
+        baseline: str | None = None,
+        config: StrPath | None = None,
+        repeats: Sequence[str] = (),
     ) -> Findings:
         """Judge runs, or the newest, by the rules. `config` is a TOML file of their settings.
 
         Returns a list of findings, each a dict of `run`, `rule`, `severity`, `message`, a place,
         and `caused_by`: the rule of an earlier finding that explains it.
-        Its `passed` is false if any is a warning or an error.
+        Its `passed` is false if any is a warning or an error. `repeats` are as for `diff`.
         """
         from tfdbg_sql.analysis.check.gate import check
+        from tfdbg_sql.analysis.compare.repeats import find_repeats
         from tfdbg_sql.report.findings import word_findings
 
         with self._ask() as runner:
             names = [self._run_name(runner, run) for run in dict.fromkeys(runs or [None])]
             baseline = None if baseline is None else self._run_name(runner, baseline)
             path = None if config is None else Path(config).expanduser()
-            narrow_to_runs(runner.connection, [*names, baseline])
-            findings = check(runner, names, baseline, path)
+            if repeats and baseline is None:
+                raise TfdbgSqlError("repeats are those of a baseline; name it with --baseline")
+            found = find_repeats(runner, repeats, [*names, baseline])
+            narrow_to_runs(runner.connection, [*names, baseline, *found])
+            findings = check(runner, names, baseline, path, list(found.values()))
         for remark in word_findings(findings):
             self._notify(remark)
         return findings

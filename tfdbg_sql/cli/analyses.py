@@ -12,6 +12,16 @@ from tfdbg_sql.report.diff_screen import print_diff
 from tfdbg_sql.report.explanation_screen import print_explanation
 from tfdbg_sql.report.terminal import aligned, say, show
 
+_Repeats = Annotated[
+    list[str] | None,
+    options.repeated(
+        "RUN",
+        "A repeat of the baseline, or the tag of several. What is within their spread passes.",
+        "--repeat",
+        autocompletion=options.complete_run,
+    ),
+]
+
 
 def explain(
     run: options.Run = None,
@@ -48,14 +58,16 @@ def diff(
     atol: Annotated[
         float | None, option("X", "Absolute tolerance. Default: 1e-6; 0 for a constant.")
     ] = None,
+    repeat: _Repeats = None,
     format: options.PageAs = "table",
     db: options.Db = options.DB,
     wait: options.Wait = options.WAIT,
 ) -> None:
-    """Find where two runs first differ. Exits with 1 unless they are identical."""
-    report = options.warehouse(db, wait).diff(baseline, candidate, rtol=rtol, atol=atol)
+    """Find where two runs first differ. Exits with 1 unless they are identical or equivalent."""
+    warehouse = options.warehouse(db, wait)
+    report = warehouse.diff(baseline, candidate, rtol=rtol, atol=atol, repeats=repeat or ())
     print_report(report, format, print_diff, "comparison", f"{candidate} against {baseline}")
-    if report.verdict != "identical":
+    if not report.passed:
         raise typer.Exit(1)
 
 
@@ -69,6 +81,7 @@ def check(
             "RUN", "Also fail on a difference from this run.", autocompletion=options.complete_run
         ),
     ] = None,
+    repeat: _Repeats = None,
     config: Annotated[Path | None, option("FILE", "A TOML file of thresholds and ignores.")] = None,
     format: options.CheckAs = "table",
     junit: Annotated[Path | None, option("FILE", "Also write JUnit XML to this file.")] = None,
@@ -85,7 +98,7 @@ def check(
     from tfdbg_sql.report.junit import junit_xml
 
     warehouse = options.warehouse(db, wait, queries)
-    findings = warehouse.check(*runs or (), baseline=baseline, config=config)
+    findings = warehouse.check(*runs or (), baseline=baseline, config=config, repeats=repeat or ())
     if junit:
         with replacing(junit) as file:
             file.write(junit_xml(findings))

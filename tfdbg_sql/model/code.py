@@ -98,6 +98,13 @@ class Stack:
         return next((frame.func for frame in self.frames if frame.is_keras_loop), None)
 
     @cached_property
+    def keras_entry(self) -> Frame | None:
+        """The first of Keras's frames below the user's deepest, if Keras made the op."""
+        below = takewhile(lambda frame: not frame.is_user_code, reversed(self.frames))
+        own = [f for f in below if f.is_keras and f.func != "error_handler"]
+        return own[-1] if own else None
+
+    @cached_property
     def is_strategy_thread(self) -> bool:
         """Whether it begins in a thread that a distribution strategy works in."""
         is_thread = any(frame.func == "_bootstrap" for frame in self.frames[:1])

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from functools import cache, cached_property
 
+from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.edges import BY_NAME, BY_POSITION, RECORDED, Call, Edge, Output
 from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Graph, Graphs, Op
+from tfdbg_sql.model.graphs import Graph, Graphs, Op, split_tensor_name
 from tfdbg_sql.model.infer.captures import captures, forward_graph
 from tfdbg_sql.model.infer.guessed_calls import GuessedCalls
 from tfdbg_sql.model.recorded_calls import CallTree
@@ -65,6 +66,18 @@ class GraphFlow:
             Edge(*source) if source else self._sites[op.graph].result(name)
             for source, name in zip(op.inputs, op.input_names, strict=True)
         ]
+
+    def source(self, graph: Graph, tensor_name: str) -> Output | None:
+        """The op that makes a tensor, past aliases, which have no traces, and into nested calls."""
+        name, slot = split_tensor_name(tensor_name)
+        op = graph.last_named(name)
+        edge = Edge(op, slot) if op else self._sites[graph].result(tensor_name)
+        # The traces of a function that is called from several places are not this call's alone.
+        while edge and not any(call.is_shared or len(call.unused) > 1 for call in edge.calls):
+            if edge.source.type not in traits.ALIAS:
+                return edge.source, edge.slot
+            edge = self.inputs(edge.source)[0]
+        return None
 
     def argument(self, op: Op) -> int | None:
         """Which input of a call from Python this is, if it is one."""

@@ -25,6 +25,7 @@ from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.layers import load_layers
 from tfdbg_sql.model.learning.links import link_learning
 from tfdbg_sql.model.matching.nodes import node_rows
+from tfdbg_sql.model.matching.signals import signal_rows
 from tfdbg_sql.model.missing_records import open_problems
 from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.model.op_rows import as_table, graph_rows, op_link, op_row
@@ -47,6 +48,7 @@ class RunLinker:
                 run.delete(table)
         self._notes = notes = Notes(run)
         layers = load_layers(notes)
+        self._has_layers = bool(layers)
         self._code = Code(run, layers)
         self._graphs = Graphs(run, self._code)
         executions = Executions(run, self._code, self._graphs)
@@ -63,7 +65,7 @@ class RunLinker:
         self._steps = ExecutionSteps(
             executions, self._code, self._counters, is_recorded, is_counted
         )
-        place_in_training(self._graphs, self._eager, has_layers=bool(layers))
+        place_in_training(self._graphs, self._eager, self._has_layers)
         self._training = Training(notes, self._code, self._graphs, self._eager, self._steps)
         self._calls = Calls(self._steps, self._code.frame_times)
         self._sites: dict[int, tuple[Site, Op | None]] = {}
@@ -128,13 +130,14 @@ class RunLinker:
         run.insert("call_links", as_table(flow.graph_flow.calls))
         run.insert("variable_links", as_table(flow.accesses))
         run.insert("feed_links", FeedRows(flow))
-        run.insert("node_links", node_rows(flow, self._steps))
+        run.insert("node_links", node_rows(flow, self._steps, traced, self._has_layers))
         run.insert("layer_links", self._training.layer_rows())
-        run.insert("layer_output_links", self._training.output_rows())
         run.insert("scalar_links", self._training.scalar_rows())
         run.insert("name_links", self._training.name_rows())
         run.insert("weight_links", self._training.weight_rows())
-        link_learning(run, flow, self._steps.iterations, self._code, self._notes, self._training)
+        lanes = self._steps.iterations
+        lesson = link_learning(run, flow, lanes, self._code, self._notes, self._training)
+        run.insert("signal_links", signal_rows(self._training, flow.graph_flow, lesson))
         calls = flow.graph_flow.calls
         run.insert(
             "death_links", death_rows(self._notes, self._code, self._graphs, calls, self._steps)

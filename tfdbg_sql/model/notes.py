@@ -12,6 +12,7 @@ Read = TypeVar("Read")
 
 _KINDS = (
     "layer",
+    "layer_input",
     "layer_output",
     "weights",
     "variable",
@@ -31,6 +32,7 @@ class Note(NamedTuple):
     event_id: int
     key: str
     text: str
+    wall_time: float
 
     @property
     def said(self) -> Any:
@@ -40,7 +42,7 @@ class Note(NamedTuple):
 class Notes:
     def __init__(self, run: RunTables) -> None:
         self._by_kind: dict[str, list[Note]] = defaultdict(list)
-        columns = "kind, event_id, key, value"
+        columns = "kind, event_id, key, value, wall_time"
         for kind, *note in run.rows(columns, "annotations", f"kind IN {_KINDS}", by="event_id"):
             self._by_kind[kind].append(Note._make(note))
 

@@ -1,6 +1,7 @@
 """The rows of a run's layers, scalars and weights, from what the recorder noted."""
 
 import bisect
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.code import LOST_FRAME, Code
 from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.edges import BY_SCOPE, RECORDED
 from tfdbg_sql.model.executions import EagerOp
-from tfdbg_sql.model.graphs import Graphs, Op, split_tensor_name
+from tfdbg_sql.model.graph_flow import GraphFlow
+from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.layers import Chain, layer_columns, renumber
 from tfdbg_sql.model.notes import Note, Notes
@@ -21,13 +22,21 @@ from tfdbg_sql.store.positions import set_of
 from tfdbg_sql.store.rows import Row
 
 _LAST_STEP = 2**63 - 1
-_NOT_TRAINING = {"evaluate", "predict", "test_on_batch", "predict_on_batch"}
 
 
 class Reading(NamedTuple):
     step: int
     epoch: int | None
-    said: dict[str, Any]
+    said: dict[str, Any]  # With its `wall_time`.
+
+
+class Noted(NamedTuple):
+    """A tensor that a layer took or returned."""
+
+    layers: Chain
+    position: int
+    op: Op | EagerOp
+    slot: int
 
 
 class Training:
@@ -38,7 +47,8 @@ class Training:
     ) -> None:
         self._notes, self._code, self._graphs = notes, code, graphs
         self._eager, self._steps = eager, steps
-        ops: list[Op | EagerOp] = [*filter(_may_run, graphs.ops), *eager.executions.ops]
+        ops: list[Op | EagerOp] = [op for op in graphs.ops if _may_run(op.graph)]
+        ops += eager.executions.ops
         self._chains = dict.fromkeys(op.layers for op in ops if op.layers and op.phase)
         self._renamed = renumber(dict.fromkeys(layer for each in self._chains for layer in each))
         self._names = dict(notes.read("variable", lambda note: (int(note.key), self._path(note))))
@@ -61,17 +71,15 @@ class Training:
             layer = chain[-1]
             made = self._code.made_at.get(layer, LOST_FRAME)
             basis = BY_SCOPE if layer.is_inferred else RECORDED
-            place = {"file_path": made.file_path, "line": made.line, "basis": basis}
-            yield {"position": position, **layer_columns(chain), "config": layer.config, **place}
+            place = {"file_path": made.file_path, "line": made.line, "code": made.code}
+            own = {"position": position, "config": layer.config, "is_named": not layer.is_numbered}
+            yield own | layer_columns(chain) | place | {"basis": basis}
 
-    def output_rows(self) -> Iterator[Row]:
-        found = (
-            each for outputs in self._notes.read("layer_output", self._outputs) for each in outputs
-        )
-        for chain, position, op, slot in dict.fromkeys(found):
-            if chain and not any(f.func in _NOT_TRAINING and f.is_keras for f in op.stack.frames):
-                output = {"position": position, "op_id": op.op_id, "output_slot": slot}
-                yield layer_columns(chain) | output
+    def given_and_returned(self, kind: str, flow: GraphFlow) -> Iterator[Noted]:
+        """Each layer's `output`, or each outermost one's `input`."""
+        noted = self._notes.read(f"layer_{kind}", lambda note: self._outputs(note, flow))
+        found = itertools.chain.from_iterable(noted)
+        return (each for each in dict.fromkeys(found) if each.layers)
 
     def scalar_rows(self) -> Iterator[Row]:
         """What a traced step read is exact, and stands before what Keras's means give."""
@@ -83,10 +91,10 @@ class Training:
                 known = sources[step, epoch, said["name"]]
                 number = known.setdefault(said.get("source"), len(known))
                 name = f"{said['name']}_{number}" if number else said["name"]
-                rows.append((step, epoch, "train", name, said["figures"][0]))
+                rows.append((step, epoch, "train", name, said["figures"][0], said["wall_time"]))
         for batches in self._notes.read("batches", self._batches):
             rows += (r for r in batches if r[2] != "train" or (r[0], r[1], r[3]) not in sources)
-        columns = ("step", "epoch", "split", "name", "value")
+        columns = ("step", "epoch", "split", "name", "value", "wall_time")
         return (dict(zip(columns, row, strict=True)) for row in rows)
 
     @property
@@ -119,6 +127,7 @@ class Training:
                     **described[id_],
                     **norms,
                     "update_norm": update,
+                    "wall_time": said["wall_time"],
                 }
 
     def _epoch(self, step: int) -> int | None:
@@ -126,7 +135,7 @@ class Training:
         return self._epochs[self._starts[at - 1]] if at else None
 
     def _reading(self, note: Note) -> Reading:
-        said, (way, number) = note.said, note.key.split()
+        said, (way, number) = note.said | {"wall_time": note.wall_time}, note.key.split()
         said["figures"] = [float(each) for each in said["figures"]]
         expected = 3 * len(said["variables"]) if said["kind"] == "update" else 1
         if said["kind"] == "columns":
@@ -149,7 +158,7 @@ class Training:
     def _batches(self, note: Note) -> list[tuple[Any, ...]]:
         said = note.said
         return [
-            (int(step), self._epoch(step), note.key, name, float(value))
+            (int(step), self._epoch(step), note.key, name, float(value), note.wall_time)
             for name, values in said["values"].items()
             for step, value in zip(said["steps"], values, strict=True)
             if value is not None
@@ -161,21 +170,16 @@ class Training:
     def _path(self, note: Note) -> str:
         return "/".join(self._renamed.get(part, part) for part in note.text.split("/"))
 
-    def _outputs(self, note: Note) -> list[tuple[Chain, int, Op | EagerOp, int]]:
+    def _outputs(self, note: Note, flow: GraphFlow) -> list[Noted]:
         said, chain = note.said, self._code.chain(note.key)
+        found: list[tuple[Op | EagerOp, int] | None]
         if "graph" in said:
-            found = [self._graph_output(said["graph"], name) for name in said["tensors"]]
+            graph = self._graphs.by_id[said["graph"]]
+            found = [flow.source(graph, name) for name in said["tensors"]]
+            found = found if _may_run(graph) else []
         else:
             found = list(map(self._eager_output, said["tensors"]))
-        return [(chain, at, *output) for at, output in enumerate(found) if output]
-
-    def _graph_output(self, graph_id: str, name: str) -> tuple[Op | EagerOp, int] | None:
-        op_name, slot = split_tensor_name(name)
-        op = self._graphs.by_id[graph_id].last_named(op_name)
-        output = (op, slot) if op and _may_run(op) else None
-        while output and output[0].type in traits.ALIAS:  # It has no trace of its own.
-            output = output[0].inputs[0]
-        return output
+        return [Noted(chain, at, *output) for at, output in enumerate(found) if output]
 
     def _eager_output(self, tf_id: int) -> tuple[Op | EagerOp, int] | None:
         eager = self._eager
@@ -184,6 +188,6 @@ class Training:
         return None
 
 
-def _may_run(op: Op) -> bool:
+def _may_run(graph: Graph) -> bool:
     """Keras builds graphs only to learn shapes."""
-    return "scratch_graph" not in (op.graph.root.name or "")
+    return "scratch_graph" not in (graph.root.name or "")

@@ -1,12 +1,13 @@
 """The report of `diff`: the facts of a comparison, put into words."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.runner import Row
-from tfdbg_sql.report.words import named_op
+from tfdbg_sql.report.words import counted, ending, named_op, number
 
 _SENTENCES = {
     # Why the origin is the first to differ.
@@ -27,6 +28,32 @@ _SENTENCES = {
     "unnamed_input": "It takes an input that the dump does not show, which may differ.",
     "equal_inputs": "Its inputs agree, so its attributes, its wiring or its kernel differ.",
     "similar_inputs": "Its inputs agree in their {compared_by}, though their values may not.",
+    "changed_setting": "The layer was set up in another way: {settings}.",
+    "new_layer": "The baseline has no such layer.",
+    "first_weight": "The runs start from other weights.",
+    "of_weight": "The weight differs as this step begins, though its updates were as large.",
+    "of_input": "The model is given other data.",
+    "of_target": "The loss is given other targets.",
+    "of_output": "This is the first layer whose output differs.",
+    "moving_statistics": "It is the first layer that differs. Here it uses its moving averages.",
+    "fused_variance": "It is the first layer that differs. Here it uses its moving averages: for "
+    "images, Keras 2 scales the variance that it keeps by n / (n - 1), and Keras 3 does not.",
+    "of_loss": "The loss differs, though no layer's output does.",
+    "of_gradient": "The gradient differs, though the loss does not.",
+    "of_rate": "The learning rate differs.",
+    "of_update": "The update differs, though the gradient does not: look at the optimizer.",
+    "of_metric": "This figure differs, though the loss does not.",
+    "drift": "This is drift, and no change: the error starts at the size of rounding, grows "
+    "smoothly, and passes the tolerance in step {step}. To gate such runs, raise --rtol, or give "
+    "repeats with --repeat.",
+    "leaves_band": "In {band} it is {value:.4g}. The repeats have {usual:.4g}, and their spread "
+    "allows {low:.4g} to {high:.4g}.",
+    # Notes.
+    "other_build": "Keras built other graphs for the two runs, so its own ops do not count: the "
+    "layers, losses and weights speak for them.",
+    "other_way": "Some ops differ to no effect on any result, first {op}.",
+    "drift_before": "Before that, drift from rounding passes the tolerance in step {step}.",
+    "small_change": "A setting has changed too. One with so small an effect looks like rounding.",
     # Why the runs are incomparable.
     "no_tensors": "Run {run} holds no tensors.",
     "no_tensor_mode": "Run {run} was recorded in NO_TENSOR mode, which holds nothing to compare.",
@@ -54,14 +81,62 @@ _SENTENCES = {
     "uncertain_match": "The match of this op between the runs is uncertain; `op_matches` has the "
     "evidence.",
     "one_sign": "Only one element changed its sign, which rounding alone can do to one near zero.",
-    "rounding": "The error is as small as rounding. A larger --atol looks past it.",
+    "unseeded": "If the runs are not seeded alike, they cannot agree. Record the baseline four "
+    "times more, and name those runs with --repeat.",
+    "layer_before": "The output of layer {layer}, just before, is not in both runs. The difference "
+    "may begin there.",
+    "no_bands": "The repeats were not used: not all the runs have a loss or a layer's output from "
+    "`tfdbg-sql record` in the same steps.",
+    "common_steps": "One run is longer. The {count:,} steps that both have were compared.",
+    "by_statistics": "Layers and large tensors count by their statistics and order, in which a "
+    "small change of a few elements is lost.",
+    "by_spread": "The sizes of losses, metrics, outputs, weights, gradients and updates were held "
+    "against {count:,} bands, set for {rate:.0%} false alarms.",
+    "band_of_loss": "A change within them does not show, such as a last loss from {low:.3g} to "
+    "{high:.3g}. More repeats narrow them.",
     "last_executions": "The steps of run {run} count from the first that was kept, so they line up "
     "only with a run of the same length and ops.",
     "finding": "Run {run}: {message}",
 }
+_STRETCH = "steps {first_step} to {last_step}"
+_SIGNALS = {
+    "input": "the model's input",
+    "target": "the targets",
+    "output": "the output of {}",
+    "weight": "the norm of {}",
+    "gradient": "the norm of the gradient of {}",
+    "update": "the norm of the update of {}",
+}
+_SPLITS = {"validation": "validation", "evaluate": "evaluation", "predict": "prediction"}
+
+
+def setting_change(row: Row) -> str:
+    old, new = (ending("unset" if row[k] is None else row[k], 40) for k in ("before", "after"))
+    return f"{row['name']} {old} to {new}"
+
+
+def subject(origin: Row) -> str:
+    """What differs, in the user's terms."""
+    layer = origin["layer"] and f"layer {origin['layer']}"
+    if not (signal := origin["signal"]):
+        op = "the call's result" if origin["op_type"].startswith("__") else named_op(origin)
+        return f"{op} of {layer}" if layer else op
+    if signal in _SIGNALS:
+        variable = (origin["signal_name"] or "").rpartition("/")[2].partition(":")[0]
+        owners = (variable, layer) if variable or layer else ("the variables",)
+        what = _SIGNALS[signal].format(" of ".join(filter(None, owners)))
+    else:
+        what = f"the {origin['signal_name']}"
+    return f"{what} in {_SPLITS[origin['split']]}" if origin["split"] in _SPLITS else what
+
+
 # The words for the details that do not go into a sentence as they are.
 _PHRASES: dict[str, Callable[[Any], str | None]] = {
     "op": lambda op: named_op(op) + (f" (line {op['line']})" if op["line"] else ""),
+    "settings": lambda rows: ", ".join(map(setting_change, rows)),
+    "band": lambda band: (
+        "step {first_step}" if band["first_step"] == band["last_step"] else _STRETCH
+    ).format_map(band),
     "inputs": lambda names: " or ".join(f"`{name}`" for name in names),
     "modes": lambda modes: " and ".join(dict.fromkeys(map(str, modes))),
     "verdict": {"identical": "still differ", "different": "part earlier"}.get,
@@ -77,14 +152,17 @@ _PHRASES: dict[str, Callable[[Any], str | None]] = {
 class DiffReport:
     """What `diff` found. The fields are the keys of its JSON.
 
-    `origin` is a place in the candidate. The lists of ops hold rows of the saved query
-    `op_changes`, `downstream` of `tensor_differences`, and `steps` of `error_by_step`. The
-    last two are empty unless the runs differ.
+    `origin` is a place in the candidate. The lists hold rows of saved queries: those of ops of
+    `op_changes`, `layers` of `layer_differences`, `changed_settings` of `setting_changes` and
+    `bands` of `repeat_bands`. So do `downstream` of `tensor_differences`, `steps` of
+    `error_by_step` and `model_steps` of `model_error_by_step`, if they show a difference.
+    `unseen` says
+    what the comparison cannot see, and `is_built_alike` whether Keras's own ops were compared.
     """
 
     baseline: str
     candidate: str
-    verdict: Literal["identical", "different", "incomparable"]
+    verdict: Literal["identical", "equivalent", "different", "incomparable"]
     origin: Row | None
     added_ops: list[Row]
     removed_ops: list[Row]
@@ -97,18 +175,80 @@ class DiffReport:
     downstream: list[Row]
     steps: list[Row]
     caveats: list[str]
+    layers: list[Row] = field(default_factory=list)
+    changed_settings: list[Row] = field(default_factory=list)
+    model_steps: list[Row] = field(default_factory=list)
+    drift_step: int | None = None
+    repeats: list[str] = field(default_factory=list)
+    bands: list[Row] = field(default_factory=list)
+    tolerances: dict[str, float | None] = field(default_factory=dict)
+    step_counts: dict[str, int | None] = field(default_factory=dict)
+    is_built_alike: bool = True
+    unseen: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the runs are identical or equivalent."""
+        return self.verdict in ("identical", "equivalent")
 
 
 def diff_report(comparison: Row) -> DiffReport:
     """The report of what `analysis.compare` found."""
     origin = comparison["origin"]
-    words = {
-        "origin": origin and origin | {"reason": _sentence(origin["reason"])},
-        "caveats": [_sentence(caveat) for caveat in comparison["caveats"]],
-    }
+    words: Row = {k: list(map(sentence, comparison[k])) for k in ("caveats", "unseen", "notes")}
+    words["origin"] = origin and origin | {"reason": sentence(origin["reason"])}
     return DiffReport(**comparison | words)
 
 
-def _sentence(fact: Fact) -> str:
+def sentence(fact: Fact) -> str:
     phrases = {key: say(fact.details[key]) for key, say in _PHRASES.items() if key in fact.details}
     return _SENTENCES[fact.kind].format_map(fact.details | phrases)
+
+
+def headline(report: DiffReport) -> str:
+    is_drift = report.origin and report.origin["cause"] == "drift"
+    return "Different by drift" if is_drift else report.verdict.capitalize()
+
+
+def basis(report: DiffReport) -> str:
+    """What was compared, and how strictly."""
+
+    def both(values: Mapping[str, Any]) -> str:
+        old, new = (number(values[side]) or "unknown" for side in ("baseline", "candidate"))
+        return new if old == new else f"{new} against {old}"
+
+    rtol, atol = report.tolerances["rtol"], report.tolerances["atol"]
+    if report.bands:
+        how = f"Within the spread of {counted(len(report.repeats), 'repeat')}"
+        how = how if report.passed else how.replace("Within", "Against")
+    elif report.compared_count:
+        how = f"{report.compared_count:,} tensors compared by their {report.compared_by}"
+        if layers := sum(row["status"] in ("same", "differs", "harmless") for row in report.layers):
+            how = f"{counted(layers, 'layer')} and {report.compared_count:,} tensors compared"
+        how += f", within rtol {number(rtol)} and atol {number(1e-6 if atol is None else atol)}"
+    else:
+        how = "No tensors compared"
+    steps = f"{both(report.step_counts)} step{'s' * (report.step_counts['baseline'] != 1)}"
+    return f"{how} ({steps}; {both(report.modes)}; TensorFlow {both(report.tensorflow_versions)})."
+
+
+def layer_status(row: Row) -> str:
+    if row["status"] == "differs":
+        split = f" of {_SPLITS[row['split']]}" if row["split"] in _SPLITS else ""
+        return f"{row['first_signal']} differs from step {row['first_step']}{split}"
+    words = {"harmless": "differs to no effect", "unseen": "not compared"}
+    return words.get(row["status"], str(row["status"]))
+
+
+def steps_to_show(report: DiffReport) -> list[Row]:
+    """The course of the model's split, or else of the function, in which most differs."""
+    rows = report.model_steps or report.steps
+    key = "split" if report.model_steps else "function_name"
+    counts: Counter[str | None] = Counter()
+    for row in rows:
+        counts[row[key]] += row["differing_count"] + row.get("undecided_count", 0)
+    most = max(counts, key=counts.__getitem__, default=None)
+    shown = [row for row in rows if row[key] == most]
+    # Repeats differ everywhere, so the error says nothing there.
+    return [row | {"relative_error": None} for row in shown] if report.bands else shown

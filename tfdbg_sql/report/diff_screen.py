@@ -7,33 +7,56 @@ from collections.abc import Iterable, Iterator
 import typer
 
 from tfdbg_sql.query.runner import Row
-from tfdbg_sql.report.diff import DiffReport
+from tfdbg_sql.report.diff import (
+    DiffReport,
+    basis,
+    headline,
+    layer_status,
+    setting_change,
+    steps_to_show,
+    subject,
+)
 from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
-from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op
+from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op, number
 
 _STEPS = 7
 _OP_LINES = 6
+_LAYER_LINES = 8
+_SETTING_LINES = 6
+_ERRORS = ("output", "gradient", "update")
 _SOURCE_LINES = 8
 _COUNTS = NONFINITE | {"neg_count": "negative", "zero_count": "zero", "pos_count": "positive"}
 
 
 def print_diff(report: DiffReport) -> None:
+    show(diff_lines(report))
+
+
+def diff_lines(report: DiffReport) -> list[str]:
     runs = safe(f"{report.candidate} against {report.baseline}")
-    show([f"{coloured(report.verdict.capitalize())}: {runs}", *wrapped(_basis(report), "  ")])
+    lines = [f"{coloured(headline(report))}: {runs}"]
+    lines += wrapped(" ".join([basis(report), *report.unseen]), "  ")
     if origin := report.origin:
         turn = f", iteration {origin['iteration']}" if origin["iteration"] else ""
-        _print_section(f"First difference, at step {origin['step']}{turn}", _origin(origin))
-        _print_section("Later in that step", _downstream(report.downstream))
-        _print_section("Over the steps", _steps(report.steps, origin))
-    if report.compared_count:
-        _print_section("Ops", _ops(report))
-    _print_section("Source", _source(report.changed_source))
-    _print_section("Caveats", (line for text in report.caveats for line in _paragraph(text, "- ")))
+        lines += _section(f"First difference, at step {origin['step']}{turn}", _origin(origin))
+    lines += _section("Settings", _settings(report))
+    lines += _section("Layers", _layers(report))
+    if origin:
+        if not report.layers:
+            lines += _section("Later in that step", _downstream(report.downstream))
+        lines += _section("Over the steps", _steps(steps_to_show(report)))
+    if report.compared_count and report.is_built_alike:
+        lines += _section("Ops", _ops(report))
+    lines += _section("Source", _source(report.changed_source))
+    caveats = [text for text in report.caveats if text not in report.unseen]
+    for title, texts in ("Notes", report.notes), ("Caveats", caveats):
+        lines += _section(title, (line for text in texts for line in _paragraph(text, "- ")))
+    return lines
 
 
-def _print_section(title: str, lines: Iterable[str]) -> None:
-    if shown := list(lines):
-        show(["", typer.style(title, bold=True), *(f"  {safe(line)}" for line in shown)])
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    shown = [f"  {safe(line)}" for line in lines]
+    return ["", typer.style(title, bold=True), *shown] if shown else []
 
 
 def _paragraph(text: str, bullet: str = "") -> list[str]:
@@ -41,21 +64,10 @@ def _paragraph(text: str, bullet: str = "") -> list[str]:
     return [line[2:] for line in wrapped(text, f"  {bullet}")]
 
 
-def _basis(report: DiffReport) -> str:
-    def both(values: dict[str, str | None]) -> str:
-        old, new = (values[side] or "unknown" for side in ("baseline", "candidate"))
-        return new if old == new else f"{new} against {old}"
-
-    compared = f"{report.compared_count:,} tensors compared by their {report.compared_by}"
-    return (
-        f"{compared if report.compared_count else 'No tensors compared'} "
-        f"({both(report.modes)}; TensorFlow {both(report.tensorflow_versions)})"
-    )
-
-
 def _origin(origin: Row) -> Iterator[str]:
     function = f" in {origin['function_name']}" if origin["function_name"] else ""
-    yield f"{_op(origin)}{function}"
+    what = subject(origin)
+    yield what[:1].upper() + what[1:] + ("" if origin["signal"] or origin["layer"] else function)
     if origin["file_path"]:
         yield f"{origin['file_path']}:{origin['line']}"
         if origin["code"]:
@@ -63,6 +75,9 @@ def _origin(origin: Row) -> Iterator[str]:
     yield from _paragraph(origin["reason"])
     if origin["difference"] == "op":
         yield "The counts show the effect only in a later step."
+    # A layer's setting says more than the constant that Keras makes of it.
+    if origin["cause"] in ("band", "added_layer", "setting"):
+        return
     yield ""
     with_counts = origin["difference"] in ("counts", "nonfinite")
     rows = [[side, _health(origin[side], with_counts)] for side in ("baseline", "candidate")]
@@ -81,7 +96,9 @@ def _health(tensor: Row, with_counts: bool) -> str:
             parts += [f"{tensor[key]:,} {word}" for key, word in _COUNTS.items() if tensor[key]]
     if not parts and tensor["has_nonfinite"] is not None:
         parts.append("not finite" if tensor["has_nonfinite"] else "finite")
-    return f"{layout(tensor)}  {', '.join(parts)}".strip()
+    return (
+        f"{layout(tensor) if tensor['tensor_id'] is not None else ''}  {', '.join(parts)}".strip()
+    )
 
 
 def _error(row: Row, *, is_exact: bool = False) -> str:
@@ -100,23 +117,47 @@ def _downstream(rows: list[Row]) -> list[str]:
     return aligned((_place(r), _op(r), _error(r) or f"differs: {r['difference']}") for r in rows)
 
 
-def _steps(steps: list[Row], origin: Row) -> Iterator[str]:
-    own = [row for row in steps if row["function_name"] == origin["function_name"]]
-    since = [row for row in own if row["step"] >= origin["step"]]
-    if len(since) < 2:
-        return
-    picks = sorted({round(n * (len(since) - 1) / (_STEPS - 1)) for n in range(_STEPS)})
-    shown = [since[index] for index in picks]
+def _settings(report: DiffReport) -> Iterator[str]:
+    rows = [[row["layer"] or "", setting_change(row)] for row in report.changed_settings]
+    yield from aligned(rows[:_SETTING_LINES])
+    if len(rows) > _SETTING_LINES:
+        yield f"and {len(rows) - _SETTING_LINES:,} more, which the query setting_changes lists"
+
+
+def _layers(report: DiffReport) -> Iterator[str]:
+    """From shortly before the origin on. A model's row would only repeat its last layer's."""
+    outer = {row["layer_path"].rpartition("/")[0] for row in report.layers}
+    rows = [r for r in report.layers if r["layer_path"] not in outer or "/" in r["layer_path"]]
+    if not report.origin:
+        rows = [row for row in rows if row["status"] in ("added", "removed", "harmless")] or rows
+    paths = [row["layer_path"] for row in rows]
+    at = report.origin and report.origin["layer_path"]
+    first = max(min(paths.index(at) - 2, len(rows) - _LAYER_LINES), 0) if at in paths else 0
     table = [
-        ["step", *(str(row["step"]) for row in shown)],
-        [
-            "tensors that differ",
-            *("{differing_count}/{compared_count}".format_map(r) for r in shown),
-        ],
+        [row["layer"], row["layer_class"], layer_status(row)]
+        + [number(row[f"{kind}_error"], 2) for kind in _ERRORS]
+        for row in rows[first : first + _LAYER_LINES]
     ]
-    errors = [row["relative_error"] for row in shown]
-    if any(errors):
-        table.append(["typical relative error", *("" if e is None else f"{e:.2g}" for e in errors)])
+    heads = [f"{k} error" * any(row[3 + n] for row in table) for n, k in enumerate(_ERRORS)]
+    yield from aligned([["", "", "", *heads], *table] if any(heads) else table)
+    if len(rows) > len(table):
+        yield f"and {len(rows) - len(table):,} more, which the saved query layer_differences lists"
+
+
+def _steps(steps: list[Row]) -> Iterator[str]:
+    if len(steps) < 2:
+        return
+    picks = sorted({round(n * (len(steps) - 1) / (_STEPS - 1)) for n in range(_STEPS)})
+    shown = [steps[index] for index in picks]
+    table = [["step", *(str(row["step"]) for row in shown)]]
+    if any(row.get("loss") is not None for row in shown):
+        table.append(["baseline's loss", *(number(row["baseline_loss"], 5) for row in shown)])
+        table.append(["candidate's loss", *(number(row["loss"], 5) for row in shown)])
+    else:
+        counts = ("{differing_count}/{compared_count}".format_map(row) for row in shown)
+        table.append(["tensors that differ", *counts])
+    if any(errors := [row["relative_error"] for row in shown]):
+        table.append(["relative error", *(number(error, 2) for error in errors)])
     yield from aligned(table)
 
 

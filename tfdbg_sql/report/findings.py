@@ -1,7 +1,8 @@
 """The findings of `check` and `doctor`: in words, and as paragraphs for a person."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from tfdbg_sql.analysis.check.causes import Finding
@@ -9,6 +10,7 @@ from tfdbg_sql.analysis.check.gate import NOT_JUDGED, Findings
 from tfdbg_sql.analysis.check.rules import SEVERITIES
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.caveats import how_to_record
+from tfdbg_sql.report import diff
 from tfdbg_sql.report.terminal import aligned, safe, show, wrapped
 from tfdbg_sql.report.words import counted
 
@@ -24,10 +26,8 @@ def word_findings(findings: Findings) -> list[str]:
     """Put a sentence in place of each fact, and return a remark on each ignore."""
     for finding in findings:
         if isinstance(fact := finding["message"], Fact):
-            finding["message"] = (
-                _no_cause(**fact.details)
-                if fact.kind == "no_cause"
-                else _sentence(fact.kind, **fact.details)
+            finding["message"] = _WORDS.get(fact.kind, partial(_sentence, fact.kind))(
+                **fact.details
             )
     remarks = []
     for ignore, count in findings.ignored:
@@ -44,6 +44,14 @@ def _no_cause(text: str, silent: Sequence[str], suspects: Sequence[str]) -> str:
         "None can tell whether the labels belong to their inputs, or follow from them.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _departs(origin: Mapping[str, Any], baseline: str) -> str:
+    what, reason = diff.subject(dict(origin)), diff.sentence(origin["reason"])
+    return f"The run leaves the spread of {baseline} and its repeats, in {what}. {reason}"
+
+
+_WORDS: dict[str, Callable[..., str]] = {"no_cause": _no_cause, "departs": _departs}
 
 
 def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str = "") -> str:

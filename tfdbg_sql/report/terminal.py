@@ -11,7 +11,7 @@ import typer
 
 _WIDEST = 100
 _COLOURS = {"found": "red", "raised": "red", "different": "red"}
-_COLOURS |= {"clean": "green", "identical": "green"}
+_COLOURS |= {"clean": "green", "identical": "green", "equivalent": "green"}
 # Control characters, line separators, marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

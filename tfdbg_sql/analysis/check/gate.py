@@ -40,7 +40,11 @@ def worth_telling(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def check(
-    runner: Runner, runs: Sequence[str], baseline: str | None, config_path: Path | None
+    runner: Runner,
+    runs: Sequence[str],
+    baseline: str | None,
+    config_path: Path | None,
+    repeat_ids: Sequence[int] = (),
 ) -> Findings:
     """Judge runs by the rules. Where a rule's query has no words, the `message` is a `Fact`."""
     known = find_rules(runner.library)
@@ -53,7 +57,7 @@ def check(
     findings = Findings(runs, [rule.name for rule in rules])
     found = {}
     for run in runs:
-        judge = _Judge(runner, run, baseline, config)
+        judge = _Judge(runner, run, baseline, config, repeat_ids)
         found[run] = [finding for rule in rules for finding in judge.findings(rule)]
         add_layers(runner, run, found[run])
 
@@ -79,7 +83,10 @@ def _say_what_was_ruled_out(findings: list[Finding], rules: list[str]) -> None:
 
 
 class _Judge:
-    def __init__(self, runner: Runner, run: str, baseline: str | None, config: Config) -> None:
+    def __init__(
+        self, runner: Runner, run: str, baseline: str | None, config: Config, repeats: Sequence[int]
+    ) -> None:
+        self._repeat_ids = list(repeats)
         self._runner, self._run, self._baseline, self._config = runner, run, baseline, config
         self._info = runner.run_info(run)
         self._is_recorded = cache(partial(is_recorded, runner, self._info["run_id"]))
@@ -101,6 +108,9 @@ class _Judge:
                     f"{rule.query.path}: ${name} has no default; "
                     f"set it under [rules.{rule.name}] in the --config file"
                 )
+        if rule.name == "divergence" and self._repeat_ids:
+            yield from self._among_repeats(rule, arguments)
+            return
         is_stored = rule.query.builtin and len(arguments) == 1 and rule.name in self._stored
         rows = (
             self._stored[rule.name]
@@ -110,6 +120,27 @@ class _Judge:
         for row in rows:
             text = str(row.get("message") or rule.query.title)
             yield self._finding(rule, row, text or Fact("no_message", query=rule.query.name))
+
+    def _among_repeats(self, rule: Rule, arguments: dict[str, object]) -> Iterator[Finding]:
+        """The query knows no repeats. Where their spread decides, only its infos stand."""
+        from tfdbg_sql.analysis.compare.comparison import judge
+        from tfdbg_sql.analysis.compare.origin import describe_departure
+
+        ids = {
+            "baseline_id": self._runner.run(self._baseline)[0],
+            "candidate_id": self._info["run_id"],
+        }
+        values = self._runner.resolve(rule.query, arguments)
+        tolerances = {name: values[name] for name in ("rtol", "atol")}
+        spread = judge(self._runner, ids, self._repeat_ids, tolerances).spread
+        if spread and spread.departure:
+            origin = describe_departure(spread.departure)
+            fact = Fact("departs", origin=origin, baseline=self._baseline)
+            place = origin | {"op_type": None, "op_name": None, "severity": "error"}
+            yield self._finding(rule, place, fact)
+        for row in self._runner.query(rule.query.name, **arguments):
+            if not spread or row["severity"] == "info":
+                yield self._finding(rule, row, row["message"])
 
     def _finding(self, rule: Rule, row: Row, message: str | Fact) -> Finding:
         severity = row.get("severity") or "warning"

@@ -2,22 +2,54 @@
 
 import math
 from contextlib import nullcontext
+from typing import NamedTuple
 
-from tfdbg_sql.analysis.compare.caveats import caveats
-from tfdbg_sql.analysis.compare.origin import describe_origin, describe_result
+from tfdbg_sql.analysis.compare import remarks
+from tfdbg_sql.analysis.compare.origin import describe_departure, describe_origin
+from tfdbg_sql.analysis.compare.repeats import Spread, layers_against, spread
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
-from tfdbg_sql.analysis.places import add_layers
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.memory import scanning_values
 
-_DOWNSTREAM_SAMPLES = 5
 _CACHE_BYTES = 400_000_000
 
 
-def compare(runner: Runner, baseline: str, candidate: str, rtol: float, atol: float | None) -> Row:
-    """The fields of a `DiffReport`, with a `Fact` for each caveat and for the origin's reason."""
+class Verdict(NamedTuple):
+    """`found` is the row of `divergences`. If there is a `spread`, that has overruled it."""
+
+    word: str
+    found: Row
+    spread: Spread | None
+
+
+def judge(runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances: Row) -> Verdict:
+    [stored] = runner.sql(
+        "SELECT EXISTS (FROM internal.blobs WHERE run_id = $baseline_id) "
+        "AND EXISTS (FROM internal.blobs WHERE run_id = $candidate_id) AS has_values",
+        **ids,
+    )
+    known = differing_tensors(runner, **ids, **tolerances) if stored["has_values"] else []
+    [found] = runner.sql(
+        "FROM internal.divergences("
+        "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
+        **ids | tolerances | {"known": known},
+    )
+    if (among := spread(runner, ids, repeat_ids, found)) and among.bands:
+        return Verdict("different" if among.departure else "equivalent", found, among)
+    return Verdict(found["verdict"], found | {"has_no_bands": among is not None}, None)
+
+
+def compare(
+    runner: Runner,
+    baseline: str,
+    candidate: str,
+    rtol: float,
+    atol: float | None,
+    repeats: dict[str, int],
+) -> Row:
+    """The fields of a `DiffReport`, with a `Fact` for each sentence."""
     for name, tolerance in ("rtol", rtol), ("atol", atol):
         if tolerance is not None and not (math.isfinite(tolerance) and tolerance >= 0):
             raise TfdbgSqlError(f"{name} must be a finite number of 0 or more, not {tolerance}")
@@ -25,40 +57,29 @@ def compare(runner: Runner, baseline: str, candidate: str, rtol: float, atol: fl
     has_values = all(run["has_values"] for run in runs.values())
     limited = scanning_values(runner.connection, _CACHE_BYTES, copies=16)
     with limited if has_values else nullcontext():
-        return _gather(runner, runs, {"rtol": rtol, "atol": atol}, has_values)
+        return _gather(runner, runs, repeats, {"rtol": rtol, "atol": atol})
 
 
-def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: bool) -> Row:
+def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], tolerances: Row) -> Row:
     names = {side: run["name"] for side, run in runs.items()}
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
-    known = differing_tensors(runner, **ids, **tolerances) if has_values else []
-    [found] = runner.sql(
-        "FROM internal.divergences("
-        "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
-        **ids | tolerances | {"known": known},
-    )
+    verdict, found, among = judge(runner, ids, list(repeats.values()), tolerances)
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
-    origin, downstream = None, []
-    if found["difference"] == "result":
-        [result] = runner.sql(
-            "FROM internal.first_results("
-            "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)",
-            **ids | tolerances,
-        )
-        origin = describe_result(found, result)
-    elif found["verdict"] == "different":
-        sample = {
-            "step": found["step"],
-            "top": _DOWNSTREAM_SAMPLES,
-            "origin_id": found["tensor_id"],
-        }
-        differences = runner.query("_step_differences", **ids, **tolerances, **sample)
-        origin = describe_origin(runner, runs, found, differences, changes)
-        downstream = [_public(row) for row in differences if row["tensor_id"] != found["tensor_id"]]
-    add_layers(runner, names["candidate"], [origin] if origin else [])
+    has_notes = all(run["has_notes"] for run in runs.values())
+    settings = runner.query("setting_changes", **names) if has_notes else []
+    layers = runner.query("layer_differences", **names, **tolerances) if has_notes else []
+    origin, downstream = None, list[Row]()
+    if among:
+        layers = layers_against(among, layers)
+        origin = among.departure and describe_departure(among.departure)
+    elif verdict == "different":
+        origin, downstream = describe_origin(runner, runs, found, tolerances, changes, settings)
+    is_exact = origin and not among and found["is_built_alike"]
+    caveats, unseen = remarks.caveats(runner, runs, found, origin, changes, layers, among)
     return {
         **names,
-        **{key: found[key] for key in ("verdict", "compared_by", "compared_count")},
+        "verdict": verdict,
+        **{key: found[key] for key in ("compared_by", "compared_count")},
         "origin": origin,
         "added_ops": [_public(row) for row in changes if row["change"] == "added"],
         "removed_ops": [_public(row) for row in changes if row["change"] == "removed"],
@@ -66,17 +87,33 @@ def _gather(runner: Runner, runs: dict[str, Row], tolerances: Row, has_values: b
         "changed_source": changed_source(runner, **ids),
         "modes": {side: run["mode"] for side, run in runs.items()},
         "tensorflow_versions": {side: run["tensorflow_version"] for side, run in runs.items()},
-        "downstream": downstream,
-        "steps": runner.query("error_by_step", **names, **tolerances) if origin else [],
-        "caveats": list(caveats(runner, runs, found, origin, changes)),
+        "downstream": list(map(_public, downstream)),
+        "steps": runner.query("error_by_step", **names, **tolerances) if is_exact else [],
+        "caveats": caveats,
+        "layers": layers,
+        "changed_settings": settings,
+        "model_steps": (
+            runner.query("model_error_by_step", **names, **tolerances)
+            if origin and has_notes
+            else []
+        ),
+        "drift_step": None if among else found["drift_step"],
+        "repeats": list(repeats),
+        "bands": among.bands if among else [],
+        "tolerances": tolerances,
+        "step_counts": {side: run["step_count"] for side, run in runs.items()},
+        "is_built_alike": found["is_built_alike"],
+        "unseen": unseen,
+        "notes": [] if among else list(remarks.notes(runner, runs, found, settings)),
     }
 
 
 def _facts(runner: Runner, name: str) -> Row:
     run = runner.run_info(name)
     [more] = runner.sql(
-        "SELECT internal.lost_steps($id) AS lost_steps, "
+        "SELECT internal.lost_steps($id) AS lost_steps, internal.step_count($id) AS step_count, "
         "EXISTS (FROM internal.blobs WHERE run_id = $id) AS has_values, "
+        "EXISTS (FROM internal.settings_of_runs WHERE run_id = $id) AS has_notes, "
         "$id IN (FROM internal.noted_runs('sampled')) AS is_sampled, "
         "$id IN (FROM internal.noted_runs('replay_differs')) AS replay_differs",
         id=run["run_id"],

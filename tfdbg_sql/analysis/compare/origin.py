@@ -1,7 +1,7 @@
 """The first divergence with both sides' records, and why it is the first."""
 
 from tfdbg_sql.analysis.facts import Fact
-from tfdbg_sql.analysis.places import PLACE
+from tfdbg_sql.analysis.places import IN_TRAINING, PLACE, add_layers
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.query.runner import Row, Runner
 
@@ -11,12 +11,110 @@ _HEALTH = (
     *("min_value", "max_value", "mean", "variance", "value"),
 )
 _ERRORS = ("differing_elements", "max_abs_error", "max_rel_error", "cosine")
+_DOWNSTREAM_SAMPLES = 5
+_FOUND = (
+    *PLACE,
+    "layer",
+    "layer_path",
+    "function_name",
+    "difference",
+    "signal",
+    "signal_name",
+    "split",
+)
+_CAUSES = {"output": "layer", "weight": "variable", "target": "input", "rate": "update"}
 
 
 def describe_origin(
+    runner: Runner,
+    runs: dict[str, Row],
+    found: Row,
+    tolerances: Row,
+    changes: list[Row],
+    settings: list[Row],
+) -> tuple[Row, list[Row]]:
+    """From the row of `divergences`. Also returns some tensors that differ after it."""
+    ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
+    origin = {key: found[key] for key in _FOUND} | {"confidence": found["confidence"] or 1.0}
+    downstream = []
+    if found["difference"] == "result":
+        [result] = runner.sql(
+            "FROM internal.first_results("
+            "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)",
+            **ids | tolerances,
+        )
+        origin |= _of_figures(origin, "result", result["baseline_value"], result["value"])
+        origin |= {"cause": "result", "reason": Fact("untraced_result")}
+    elif found["signal"]:
+        origin |= _of_signal(runner, runs, found, origin)
+    else:
+        sample = {
+            "step": found["step"],
+            "top": _DOWNSTREAM_SAMPLES,
+            "origin_id": found["tensor_id"],
+        }
+        differences = runner.query("_step_differences", **ids, **tolerances, **sample)
+        origin |= _of_op(runner, runs, found, differences, changes)
+        downstream = [row for row in differences if row["tensor_id"] != found["tensor_id"]]
+    add_layers(runner, runs["candidate"]["name"], [origin])
+    own = [row for row in settings if row["layer"] and row["layer_path"] == origin["layer_path"]]
+    if found["is_drift"]:
+        origin |= {"cause": "drift", "reason": Fact("drift", step=found["drift_step"])}
+    elif own and origin["cause"] not in ("input", "added_layer"):
+        origin |= {"cause": "setting", "reason": Fact("changed_setting", settings=own)}
+    elif (origin["layer_class"], origin["cause"]) == ("BatchNormalization", "layer"):
+        origin["reason"] = _of_normalisation(origin, settings)
+    return origin, downstream
+
+
+def describe_departure(band: Row) -> Row:
+    """The origin of a run that leaves the band of its repeats."""
+    origin = {key: band.get(key) for key in (*_FOUND, *IN_TRAINING)}
+    origin |= {"step": band["first_step"], "difference": "band", "confidence": 1.0}
+    origin |= _of_figures(origin, band["signal"], band["usual"], band["value"])
+    return origin | {"cause": "band", "reason": Fact("leaves_band", band=band, **band)}
+
+
+def _of_normalisation(origin: Row, settings: list[Row]) -> Fact:
+    if origin["split"] not in ("evaluate", "predict"):
+        return Fact("of_output")
+    [keras] = [row for row in settings if row["name"] == "version.keras"] or [{}]
+    is_migration = {str(keras.get(side))[0] for side in ("before", "after")} == {"2", "3"}
+    is_fused = is_migration and origin["candidate"]["rank"] == 4
+    return Fact("fused_variance" if is_fused else "moving_statistics")
+
+
+def _of_figures(origin: Row, kind: str, old: float, new: float) -> Row:
+    """For a scalar or a norm, which no op and no tensor stands for."""
+    op = dict.fromkeys(("op_type", "op_name"), kind)
+    scalar = {key: origin[key] for key in PLACE} | op | dict.fromkeys(_HEALTH)
+    scalar["element_count"] = 1
+    sides = {"baseline": scalar | {"value": old}, "candidate": scalar | {"value": new}}
+    return op | dict.fromkeys(_ERRORS) | sides
+
+
+def _of_signal(runner: Runner, runs: dict[str, Row], found: Row, origin: Row) -> Row:
+    signal = found["signal"]
+    if found["tensor_id"] is None:
+        sides = _of_figures(origin, signal, found["baseline_value"], found["value"])
+    else:
+        new = _tensor(runner, runs["candidate"], found["tensor_id"])
+        old_id = found["baseline_tensor_id"]
+        old = dict.fromkeys(new) if old_id is None else _tensor(runner, runs["baseline"], old_id)
+        sides = dict.fromkeys(_ERRORS) | {"baseline": old, "candidate": new}
+    if found["difference"] == "layer":
+        return sides | {"cause": "added_layer", "reason": Fact("new_layer")}
+    is_sampled = any(run["is_sampled"] for run in runs.values())
+    if is_sampled and found["step"]:
+        reason = "untraced_write" if signal == "weight" else "untraced_result"
+    else:
+        reason = "first_weight" if signal == "weight" and not found["step"] else f"of_{signal}"
+    return sides | {"cause": _CAUSES.get(signal, signal), "reason": Fact(reason)}
+
+
+def _of_op(
     runner: Runner, runs: dict[str, Row], found: Row, differences: list[Row], changes: list[Row]
 ) -> Row:
-    """The origin of a diff, from the row of `first_divergence` and its pair in `differences`."""
     ids = found["tensor_id"], found["baseline_tensor_id"]
     pair = next(row for row in differences if (row["tensor_id"], row["baseline_tensor_id"]) == ids)
     old = _tensor(runner, runs["baseline"], found["baseline_tensor_id"])
@@ -28,31 +126,11 @@ def describe_origin(
     cause, reason = _cause(pair, new, old, inputs, old_inputs, changes)
     if cause == "variable" and found["step"] and any(run["is_sampled"] for run in runs.values()):
         reason = Fact("untraced_write")
-    return {
-        **{key: found[key] for key in (*PLACE, "function_name", "difference", "confidence")},
-        "cause": cause,
-        "reason": reason,
-        **{key: pair[key] for key in _ERRORS},
-        "baseline": old,
-        "candidate": new,
-    }
-
-
-def describe_result(found: Row, result: Row) -> Row:
-    """The origin of a diff that lies in a step of which only the scalar results are known."""
-    place = {key: found[key] for key in PLACE} | dict.fromkeys(("op_type", "op_name"), "result")
-    scalar = place | dict.fromkeys(_HEALTH) | {"element_count": 1}
-    old, new = result["baseline_value"], result["value"]
-    return {
-        **place,
-        **{key: found[key] for key in ("function_name", "difference")},
-        "confidence": 1.0,
-        "cause": "result",
-        "reason": Fact("untraced_result"),
-        **dict.fromkeys(_ERRORS),
-        "baseline": scalar | {"value": old},
-        "candidate": scalar | {"value": new},
-    }
+    is_seed = cause in ("constant", "variable") and "int" in (new["dtype"] or "")
+    if is_seed and found["has_other_draws"]:
+        cause, reason = "random", Fact("other_draws")
+    errors = {key: pair[key] for key in _ERRORS}
+    return {"cause": cause, "reason": reason, **errors, "baseline": old, "candidate": new}
 
 
 def _tensor(runner: Runner, run: Row, tensor_id: int) -> Row:

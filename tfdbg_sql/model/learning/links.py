@@ -14,6 +14,7 @@ from tfdbg_sql.model.learning.flow import Flow, Forms
 from tfdbg_sql.model.learning.network import Network
 from tfdbg_sql.model.learning.parts import Parts, traced
 from tfdbg_sql.model.learning.products import products
+from tfdbg_sql.model.matching.signals import Lesson
 from tfdbg_sql.model.notes import Note, Notes
 from tfdbg_sql.model.training import Training
 from tfdbg_sql.store.rows import Row, RunTables
@@ -25,7 +26,7 @@ _ROLE = dict.fromkeys(("role", "part_id", "other_part_id", "variable_id", "name"
 
 def link_learning(
     run: RunTables, dataflow: Dataflow, lanes: Numbers, code: Code, notes: Notes, training: Training
-) -> None:
+) -> Lesson:
     parts = Parts(code)
     role_rows = [row for role in _NOTED_ROLES for row in _noted(role, notes, parts)]
     every_op = (dataflow.graphs.ops, dataflow.eager.executions.ops)
@@ -33,7 +34,7 @@ def link_learning(
         _fill(run, "series_links", f"output_series({run.run_id})")
     if not (has_gradients and (forms := _forms(run))):
         _write_parts(run, parts, role_rows)
-        return
+        return Lesson()
     flow = Flow(dataflow, lanes, forms)
     writes = (e for e in dataflow.accesses if e.access == "write" and e.op.type not in traits.GAP)
     network = Network(flow, notes, {each.variable_id for each in writes if not each.is_initial})
@@ -64,6 +65,10 @@ def link_learning(
     _write_parts(run, parts, role_rows)
     _fill(run, "figure_links", f"part_figures({run.run_id})")
     _fill(run, "progress_links", f"progress({run.run_id}, {network.is_adversarial})")
+    labels = (each.target_part for each in compared if each.has_labels and each.is_in_training)
+    targets = dict.fromkeys(map(traced, filter(None, map(network.entry_of, labels))))
+    trained = frozenset(each.op for each in network.in_training)
+    return Lesson(trained, tuple((each.op, each.slot) for each in targets))
 
 
 def _fill(run: RunTables, table: str, query: str) -> None:

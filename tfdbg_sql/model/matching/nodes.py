@@ -11,16 +11,18 @@ from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
+from tfdbg_sql.model.edges import Output
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
+from tfdbg_sql.model.matching.results import is_automatic, is_library, is_machinery
 from tfdbg_sql.store.rows import Row
 
 # An eager op that runs more often than this in a step is one node from there on.
 _LAST_ITERATION = 500
 _ASSIGNMENT = traits.OVERWRITE | traits.INCREMENT
-_NUMBERING = re.compile(r"_\d+(?=/|$)")
+_NUMBERING = re.compile(r"(_\d+)+(?=/|$)")
 
 
 @dataclass(eq=False)
@@ -35,10 +37,14 @@ class _Node:
     call_ids: list[int] = field(default_factory=list)
     result_slot: int | None = None
     crossings: dict[tuple[int, int, int], None] = field(default_factory=dict)  # As `inputs`.
+    variable_ids: set[int] = field(default_factory=set)  # That it reads or writes.
+    is_initial: bool = False  # Whether it sets a variable that nothing has used yet.
 
 
-def node_rows(dataflow: Dataflow, steps: ExecutionSteps) -> list[Row]:
-    """The rows of `node_links`."""
+def node_rows(
+    dataflow: Dataflow, steps: ExecutionSteps, traced: set[Output], has_layers: bool
+) -> list[Row]:
+    """The rows of `node_links`. `has_layers` says that the recorder noted them."""
     graphs, eager, nodes = dataflow.graphs, dataflow.eager, _Nodes(dataflow)
     calls: dict[Graph, list[EagerOp]] = defaultdict(list)
     names: dict[Graph, str | None] = {}
@@ -55,11 +61,12 @@ def node_rows(dataflow: Dataflow, steps: ExecutionSteps) -> list[Row]:
     if steps.executions.ops:
         nodes.add_eager(steps.executions.ops, _first_executions(eager, steps.iterations))
     nodes.add_crossings()
-    return nodes.rows()
+    nodes.add_variables()
+    return nodes.rows({op for op, _ in traced}, has_layers)
 
 
-# Op, iteration, number of inputs, and [position, op, iteration, slot] of those that an op made.
-_Execution = tuple[int, int, int, list[list[int]]]
+# Op, iteration, ids of its inputs, and [position, op, iteration, slot] of those that an op made.
+_Execution = tuple[int, int, list[int], list[list[int]]]
 
 
 class _Nodes:
@@ -92,7 +99,8 @@ class _Nodes:
     def add_eager(self, ops: list[EagerOp], executions: Iterable[_Execution]) -> None:
         by_id = {op.op_id: op for op in ops}
         vertices: dict[tuple[int, int], Vertex] = {}
-        for op_id, iteration, input_count, inputs in executions:
+        settings = _Settings()
+        for op_id, iteration, tf_ids, inputs in executions:
             op = by_id[op_id]
             vertex = Vertex("call" if op.called else op.type, op.is_gradient)
             for position, producer_id, producer_iteration, slot in inputs:
@@ -102,7 +110,8 @@ class _Nodes:
             # Each trace of a function is called under a name of its own.
             key = (op.called, op.stack_id) if op.called else op_id
             node = self._add((key, iteration), op, vertex)
-            node.iteration, node.input_count = iteration, input_count
+            node.iteration, node.input_count = iteration, len(tf_ids)
+            settings.see(node, tf_ids)
         sign(list(vertices.values()))
 
     def add_crossings(self) -> None:
@@ -114,8 +123,31 @@ class _Nodes:
                 port = port if edge.position is None else edge.position
                 taker.crossings[source.node_id, edge.source_slot, port] = None
 
-    def rows(self) -> list[Row]:
-        return [self._row(node) for node in self._by_key.values()]
+    def add_variables(self) -> None:
+        """Those of the graphs. One eager op may serve many, so each execution has said its own."""
+        for access in self._dataflow.accesses:
+            if isinstance(access.op, Op) and (node := self._by_op.get(access.op)):
+                node.variable_ids.add(access.variable_id)
+                node.is_initial |= access.is_initial
+
+    def rows(self, traced: set[Op], has_layers: bool) -> list[Row]:
+        nodes = list(self._by_key.values())
+        writers: dict[int, list[int]] = defaultdict(list)
+        for node in nodes:
+            for id_ in node.variable_ids if node.op.type in traits.WRITE else ():
+                writers[id_].append(node.node_id)
+        rows = list(map(self._row, nodes))
+        taken = {given[0] for row in rows for given in row["inputs"]}
+        with_traces = {node for op, node in self._by_op.items() if op in traced}
+        for node, row in zip(nodes, rows, strict=True):
+            op = node.op
+            has_run = isinstance(op, EagerOp) or node in with_traces or row["is_sink"]
+            is_last = bool(node.call_ids) or (has_run and node.node_id not in taken)
+            is_aside = node.is_initial or (has_layers and is_machinery(op))
+            row["is_result"] = is_last and not is_aside
+            read = node.variable_ids if op.type in traits.READ else ()
+            row["writer_ids"] = sorted({writer for id_ in read for writer in writers[id_]})
+        return rows
 
     def _add(self, key: Hashable, op: Op | EagerOp, vertex: Vertex) -> _Node:
         if key not in self._by_key:
@@ -137,7 +169,8 @@ class _Nodes:
             "result_slot": node.result_slot,
             "function_name": node.function_name,
             "node_type": vertex.type,
-            "is_automatic": _is_automatic(op),
+            "is_automatic": is_automatic(op),
+            "is_library": is_library(op),
             "is_sink": not has_outputs or op.type == "Identity" or op.type in _ASSIGNMENT,
             "input_count": node.input_count,
             "inputs": [*inputs, *node.crossings],
@@ -149,6 +182,24 @@ class _Nodes:
         }
 
 
+class _Settings:
+    """Follows eager ops in their order. A value that is overwritten unused reaches no read."""
+
+    def __init__(self) -> None:
+        self._used: set[int] = set()
+        self._last: dict[int, _Node] = {}
+
+    def see(self, node: _Node, tf_ids: list[int]) -> None:
+        op_type = node.op.type
+        node.variable_ids.update(tf_ids[: traits.variables_used(op_type)])
+        if op_type == "AssignVariableOp" and tf_ids and tf_ids[0] not in self._used:
+            if earlier := self._last.get(tf_ids[0]):
+                earlier.variable_ids.clear()
+            self._last[tf_ids[0]], node.is_initial = node, True
+        elif op_type not in traits.READ or not is_library(node.op) or node.op.phase:
+            self._used.update(tf_ids)  # Keras reads weights just to hand them to Python.
+
+
 def _vertices(ops: list[Op]) -> dict[Op, Vertex]:
     """The ops of a function, but for the constants of automatic differentiation.
 
@@ -158,7 +209,7 @@ def _vertices(ops: list[Op]) -> dict[Op, Vertex]:
     constants: set[Op | None] = set()
     for op in ops:
         sources = {source and source[0] for source in op.inputs}
-        if (op.type == "Const" or (sources and sources <= constants)) and _is_automatic(op):
+        if (op.type == "Const" or (sources and sources <= constants)) and is_automatic(op):
             constants.add(op)
         elif op.type != "NoOp":
             vertex = vertices[op] = Vertex(op.type, op.is_gradient)
@@ -167,10 +218,6 @@ def _vertices(ops: list[Op]) -> dict[Op, Vertex]:
                     vertex.take(vertices[source[0]], source[1], position)
     sign(list(vertices.values()))
     return vertices
-
-
-def _is_automatic(op: Op | EagerOp) -> bool:
-    return op.is_gradient and not op.stack.is_users_gradient
 
 
 def _first_executions(eager: EagerFlow, iterations: Numbers) -> Iterator[_Execution]:
@@ -188,4 +235,4 @@ def _first_executions(eager: EagerFlow, iterations: Numbers) -> Iterator[_Execut
             for position, source in enumerate(sources)
             if source >= 0
         ]
-        yield *node_of(row), len(sources), inputs
+        yield *node_of(row), eager.in_tf_ids[eager.inputs_of(row)].tolist(), inputs

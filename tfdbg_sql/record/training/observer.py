@@ -96,6 +96,9 @@ class Observer:
         if is_new or graph_id:
             writer.annotate("layer_output", name, json.dumps(named(tensors, graph_id)))
         if len(chain) == 1:
+            if is_new or graph_id:
+                given = named(tf.nest.flatten(inputs), graph_id)
+                writer.annotate("layer_input", name, json.dumps(given))
             self._batch = _rows_of(inputs)
             self._thread.batch.layer_called(inputs)
 

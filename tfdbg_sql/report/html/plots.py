@@ -131,7 +131,7 @@ def histogram(edges: Sequence[float], counts: Sequence[int]) -> Plot:
 
 
 def errors(steps: Sequence[Row]) -> list[Plot]:
-    """Plot one function's rows of `error_by_step`. A column of several steps shows the worst."""
+    """Plot a course of `error_by_step`, or a model's. A column of several shows the worst."""
     size = math.ceil(len(steps) / _MOST_COLUMNS)
     spans = [steps[at : at + size] for at in range(0, len(steps), size)]
     shares = Plot("Tensors that differ", [], _SHARE_TICKS)
@@ -147,7 +147,8 @@ def errors(steps: Sequence[Row]) -> list[Plot]:
     if not ranges:
         return [shares]
     y, ticks, remark = _axis([(0.0, error) for _, error in ranges])
-    sizes = Plot(f"A lower bound on their median relative error{remark}", [], ticks)
+    which = "largest" if "split" in steps[0] else "median"
+    sizes = Plot(f"A lower bound on their {which} relative error{remark}", [], ticks)
     for column, error in zip(shares.columns, worst, strict=True):
         dot = y(error) if 0 < error < math.inf else None
         sizes.columns.append(Column(column.label, f"step {column.label}: {number(error)}", dot=dot))

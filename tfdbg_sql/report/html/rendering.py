@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from tfdbg_sql.report import words
+from tfdbg_sql.report import diff, words
 from tfdbg_sql.report.html import heat, highlight, lineage, plots
 
 _FOLDER = Path(__file__).parent
@@ -55,7 +55,7 @@ def _environment(*, linked: bool) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(linked=linked, href=href, url=url)
-    environment.globals.update(heat=heat, plots=plots, lay_out_lineage=lineage.lay_out)
+    environment.globals.update(heat=heat, diff=diff, plots=plots, lay_out_lineage=lineage.lay_out)
     for module in words, highlight:  # Each of their functions serves as a filter too.
         functions = dict(inspect.getmembers(module, inspect.isfunction))
         environment.globals.update(functions)

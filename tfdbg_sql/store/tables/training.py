@@ -2,6 +2,7 @@
 
 from tfdbg_sql.store.tables.columns import EPOCH, LAYER, table
 
+NOTED_AT = ("wall_time", "DOUBLE", "When it was noted, which is after its step.")
 STEP = ("step", "BIGINT", "The step, from 0.")
 
 table(
@@ -16,14 +17,18 @@ table(
         "The user's file that made it; NULL if that was before the recording.",
     ),
     ("line", "INTEGER", "The line in it."),
+    ("code", "VARCHAR", "Its text."),
     ("basis", "VARCHAR", "recorded, or inferred and by what."),
+    ("is_named", "BOOLEAN", "Whether its name is the user's, and not one that Keras numbered."),
 )
 
 table(
-    "layer_output_links",
-    "An op whose output a layer returns while it trains.",
+    "signal_links",
+    "An op whose output goes into a model or its loss, or is what a layer returns.",
+    ("kind", "VARCHAR", "input, target or output."),
+    ("split", "VARCHAR", "train; evaluate or predict, of Keras's; or call, for any other."),
     *LAYER,
-    ("position", "INTEGER", "Which of the layer's outputs it is, from 0."),
+    ("position", "INTEGER", "Which of the layer's inputs or outputs, or of the targets, from 0."),
     ("op_id", "BIGINT", "The op."),
     ("output_slot", "INTEGER", "Which of the op's outputs it is."),
 )
@@ -36,6 +41,7 @@ table(
     ("split", "VARCHAR", "train, or validation."),
     ("name", "VARCHAR", "Such as loss, learning_rate or accuracy."),
     ("value", "DOUBLE", "Its value."),
+    NOTED_AT,
 )
 
 table(
@@ -56,4 +62,5 @@ table(
     ("weight_norm", "DOUBLE", "Its Euclidean norm before the update."),
     ("gradient_norm", "DOUBLE", "That of its gradient, before clipping and without a loss scale."),
     ("update_norm", "DOUBLE", "That of its change, with weight decay and constraints."),
+    NOTED_AT,
 )

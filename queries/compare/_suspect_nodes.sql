@@ -1,0 +1,41 @@
+-- title: The nodes from which a difference can have reached a result, or the signal where the runs part
+-- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
+-- param: outcomes VARCHAR | That of its rows of `node_outcomes`.
+-- param: partings VARCHAR | That of its rows of `partings`.
+-- column: is_first | Whether it has no suspect among its inputs.
+
+-- A node that agrees clears all that lies behind it. One that was not compared clears nothing.
+WITH RECURSIVE agreeing AS (
+    SELECT candidate_id, node_id FROM query_table($outcomes) AS o LEFT JOIN query_table($partings) AS p USING (candidate_id)
+    WHERE o.compared_by IN ('values', 'statistics')
+    GROUP BY candidate_id, node_id
+    HAVING NOT bool_or(o.difference IS NOT NULL AND o.episode_at <= coalesce(p.ended_at, o.episode_at))
+), outputs AS MATERIALIZED (
+    SELECT s.candidate_id, s.op_id, bool_or(s.op_id = p.op_id) AS is_parting,
+           NOT bool_or((s.is_new OR s.difference IS NOT NULL) AND s.begun_at <= coalesce(p.begun_at, s.begun_at)) AS agrees
+    FROM query_table($signals) AS s LEFT JOIN query_table($partings) AS p USING (candidate_id)
+    WHERE s.op_id IS NOT NULL AND s.mean IS NOT NULL GROUP BY s.candidate_id, s.op_id
+), marks AS MATERIALIZED (
+    SELECT candidate_id, node_id, bool_and(agrees) AS agrees, bool_or(is_parting) AS is_parting
+    FROM (SELECT run_id AS candidate_id, node_id, unnest(op_ids) AS op_id FROM internal.node_rows($candidate_ids))
+    JOIN outputs USING (candidate_id, op_id) GROUP BY ALL
+), open AS MATERIALIZED (
+    SELECT n.run_id AS candidate_id, n.node_id, n.op_ids,
+           list_concat([given[1] FOR given IN n.inputs], n.writer_ids) AS sources,
+           n.is_result OR m.is_parting OR p.op_id IS NULL AND n.phase = CASE p.kind
+               WHEN 'loss' THEN 'loss' WHEN 'metric' THEN 'metric' ELSE if(p.kind IS NULL, NULL, 'update') END AS is_start
+    FROM internal.nodes($candidate_ids) AS n
+    ANTI JOIN agreeing AS a ON (a.candidate_id, a.node_id) = (n.run_id, n.node_id)
+    LEFT JOIN marks AS m ON (m.candidate_id, m.node_id) = (n.run_id, n.node_id)
+    LEFT JOIN query_table($partings) AS p ON p.candidate_id = n.run_id
+    WHERE m.agrees IS NOT true OR n.is_result
+), edges AS MATERIALIZED (
+    FROM (SELECT candidate_id, node_id, unnest(sources) AS source_id FROM open) AS e
+    SEMI JOIN open AS o ON (o.candidate_id, o.node_id) = (e.candidate_id, e.source_id)
+), reached(candidate_id, node_id) AS (
+    SELECT candidate_id, node_id FROM open WHERE is_start
+    UNION
+    SELECT candidate_id, e.source_id FROM reached JOIN edges AS e USING (candidate_id, node_id)
+)
+SELECT candidate_id, node_id, op_ids, (candidate_id, node_id) NOT IN (SELECT (candidate_id, node_id) FROM edges) AS is_first
+FROM open SEMI JOIN reached USING (candidate_id, node_id);

@@ -1,0 +1,27 @@
+-- title: For each signal and stretch of steps, the band of the baseline and its repeats, and the candidate's place
+-- param: levels VARCHAR | The name of the caller's rows of `stretch_sizes`.
+-- column: distance | From the band's middle, in halves of its width.
+
+WITH spreads AS (
+    SELECT kind, split, layer_path, name, rank, scale, first_step, last_step, count(*) - 1 AS run_count,
+           any_value(level) FILTER (run_id = $candidate_id) AS own,
+           avg(level) FILTER (run_id <> $candidate_id) AS middle,
+           var_samp(if(isfinite(level), level, NULL)) FILTER (run_id <> $candidate_id) AS variance
+    FROM query_table($levels) GROUP BY kind, split, layer_path, name, rank, scale, first_step, last_step
+    HAVING isfinite(middle)
+), bands AS (
+    -- A few runs often agree by chance. So a stretch varies no less than its signal does on average,
+    -- or than its kind does then, which about doubles the degrees of freedom; and no less than a
+    -- hundredth, which is more than drift gives runs that were seeded alike.
+    SELECT *, sqrt((1 + 1 / run_count) * greatest(
+                  variance, avg(variance) OVER (PARTITION BY kind, split, layer_path, name),
+                  median(variance) OVER (PARTITION BY kind, split, first_step), 0.01 ** 2))
+              * internal.student_bound($false_alarms / count(*) OVER (), 2 * (run_count - 1)) AS reach
+    FROM spreads
+)
+SELECT kind, split, layer_path, name, rank, first_step, last_step,
+       if(scale IS NULL, exp(middle - reach), scale * (middle - reach)) AS low,
+       if(scale IS NULL, exp(middle + reach), scale * (middle + reach)) AS high,
+       if(scale IS NULL, exp(middle), scale * middle) AS usual, if(scale IS NULL, exp(own), scale * own) AS value,
+       if(isfinite(own), abs(own - middle) / reach, 'inf'::DOUBLE) AS distance
+FROM bands;

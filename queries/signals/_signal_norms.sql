@@ -1,0 +1,22 @@
+-- title: The norms of each weight of some runs, of its gradient and of its update
+-- column: name | The variable's own name, and which of that name it is in its layer.
+-- column: slack | What float32 may lose of it.
+
+WITH steps AS (
+    SELECT run_id, layer_path, variable_id, step, max(wall_time) AS wall_time, any_value(variable) AS variable,
+           max(weight_norm) AS weight, sum(gradient_norm) AS gradient, sum(update_norm) AS change,
+           max(gradient) OVER (PARTITION BY run_id, layer_path, step) AS largest
+    FROM internal.weight_links JOIN internal.listed($run_ids) USING (run_id)
+    GROUP BY run_id, layer_path, variable_id, step
+), named AS (
+    SELECT *, lower(regexp_replace(coalesce(variable, ''), '^.*/|(_\d+)?(:\d+)?$', '', 'g')) AS stem,
+           dense_rank() OVER (PARTITION BY run_id, layer_path, stem ORDER BY variable_id) AS number,
+           -- Terms that cancel, as for a bias before a normalisation, leave a gradient of rounding
+           -- errors. Adam scales even that up to a full step, in a direction of no consequence.
+           bool_and(gradient < 1e-4 * largest OR largest = 0) OVER own AND max(gradient) OVER own > 0 AS is_noise
+    FROM steps WINDOW own AS (PARTITION BY run_id, variable_id)
+)
+SELECT run_id, 'train' AS split, layer_path, stem || if(number > 1, ' ' || number, '') AS name, variable, variable_id,
+       step, wall_time, is_noise, unnest(['weight', 'gradient', 'update']) AS kind, unnest([weight, gradient, change]) AS mean,
+       unnest([weight, largest, change]) AS magnitude, unnest([0, 0, 2.4e-7 * weight]) AS slack
+FROM named;

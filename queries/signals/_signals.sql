@@ -1,0 +1,14 @@
+-- title: What the models of some runs mean, step by step: data, outputs, losses, gradients and updates
+-- column: begun_at | A time that orders the steps of all splits.
+-- column: ended_at | One by which the step is over.
+-- column: rank | The order of its kind within a step.
+
+SELECT * REPLACE (coalesce(turn, 1) AS turn, coalesce(layer_path, '') AS layer_path),
+       -- A watched run notes its batches late, but they came before their validation.
+       if(split = 'validation', wall_time,
+          min(wall_time) OVER (PARTITION BY run_id, replace(split, 'validation', 'train') ORDER BY step DESC)) AS begun_at,
+       max(wall_time) OVER (PARTITION BY run_id, split, step) AS ended_at,
+       list_position(['input', 'weight', 'output', 'target', 'loss', 'gradient', 'rate', 'update', 'metric'], kind) AS rank
+FROM (FROM internal.signal_tensors($run_ids)
+      UNION ALL BY NAME FROM internal.signal_norms($run_ids)
+      UNION ALL BY NAME FROM internal.signal_scalars($run_ids));

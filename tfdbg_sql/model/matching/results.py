@@ -1,0 +1,24 @@
+"""Which ops give what a program computes, as against the way in which it does."""
+
+from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.graphs import Op
+
+
+def is_automatic(op: Op | EagerOp) -> bool:
+    return op.is_gradient and not op.stack.is_users_gradient
+
+
+def is_library(op: Op | EagerOp) -> bool:
+    return is_automatic(op) or op.stack.keras_entry is not None
+
+
+def is_machinery(op: Op | EagerOp) -> bool:
+    """Whether it only serves a model, whose layers, losses and weights then speak for it."""
+    if not is_library(op):
+        return False
+    if op.layers and op.phase == "forward" and op.type in traits.WRITE:
+        return False  # A moving average shows in no output while the model trains.
+    entry = op.stack.keras_entry
+    is_function = op.phase in ("loss", "metric") or bool(entry and entry.is_in("ops"))
+    return not is_function or bool(op.layers or op.stack.keras_loop)
