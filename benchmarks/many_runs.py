@@ -1,6 +1,7 @@
 """A thousand runs of about 10,000 traces in one warehouse: ingest, ingest again, and queries."""
 
 import argparse
+import io
 import struct
 import time
 from itertools import pairwise
@@ -9,26 +10,13 @@ from pathlib import Path
 from harness import TFDBG_SQL, WORK, dump, measure, megabytes, new_warehouse
 
 from tfdbg_sql import Warehouse
-from tfdbg_sql.dump.checksums import masked_crc
+from tfdbg_sql.dump.framing import framed, payloads
 from tfdbg_sql.dump.messages import DebugEvent
 
 
-def payloads(data: bytes) -> list[bytes]:
-    found, at = [], 0
-    while at < len(data):
-        (length,) = struct.unpack_from("<Q", data, at)
-        found.append(data[at + 12 : at + 12 + length])
-        at += 16 + length
-    return found
-
-
-def record(payload: bytes) -> bytes:
-    length = struct.pack("<Q", len(payload))
-    return b"".join(part + struct.pack("<I", masked_crc(part)) for part in (length, payload))
-
-
 def recordings(name: str) -> dict[str, list[bytes]]:
-    return {file.name: payloads(file.read_bytes()) for file in dump(name).iterdir()}
+    files = {file.name: file.read_bytes() for file in dump(name).iterdir()}
+    return {name: list(payloads(io.BytesIO(data), len(data))) for name, data in files.items()}
 
 
 def write_run(files: dict[str, list[bytes]], folder: Path, number: int) -> None:
@@ -41,7 +29,7 @@ def write_run(files: dict[str, list[bytes]], folder: Path, number: int) -> None:
             events = [event.SerializeToString()]
         times = (struct.unpack_from("<d", event, 1)[0] + 60 * number for event in events)
         moved = (struct.pack("<Bd", 9, t) + e[9:] for t, e in zip(times, events, strict=True))
-        (folder / name).write_bytes(b"".join(map(record, moved)))
+        (folder / name).write_bytes(b"".join(map(framed, moved)))
 
 
 def tree(count: int) -> Path:
@@ -69,6 +57,8 @@ def ingest_in_tenths(root: Path, warehouse: Warehouse) -> None:
 
 def time_queries(warehouse: Warehouse, skip: list[str]) -> None:
     names = [name for (name,) in warehouse.sql("SELECT name FROM runs ORDER BY name").tuples()]
+    for name in names[1:5]:
+        warehouse.tag(name, {"repeat": "yes"})
     [log] = warehouse.sql(
         "FROM tensors WHERE run = $run AND op_type = 'Log' AND kind = 'eager'", {"run": names[-1]}
     ).dicts()
@@ -84,6 +74,7 @@ def time_queries(warehouse: Warehouse, skip: list[str]) -> None:
         "line": log["line"],
         "op": "Mean",
         "step": 15,
+        "tag": "repeat",
     }
     for query in warehouse.queries():
         if query.name in skip:

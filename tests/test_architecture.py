@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parent.parent / "tfdbg_sql"
 # Single modules that any layer may use, and that use no layer.
 HELPERS = {"errors", "arrow", "bundled", "startup", "text_files"}
 LAYERS = ["dump", "record", "store", "model", "ingest", "query", "analysis", "report", "api"]
-FRONTS = ["web", "cli"]  # `serve` starts the server.
+FRONTS = ["web", "cli", "pytest_plugin"]  # `serve` starts the server.
 # The types in which answers come, besides those that the package exports.
 RESULT_TYPES = {"Row", "Progress", *tfdbg_sql.__all__}
 LIBRARIES = {

@@ -21,7 +21,6 @@ from harness import WORK
 
 HOME = WORK / "comparing"
 MIGRATED = ("dense", "convolution", "recurrent", "attention")
-# The bands were shaped on the first four.
 UNSEEDED = (
     "dense",
     "convolution,adam",
@@ -88,9 +87,7 @@ def repeats(trials):
                         baseline, f"{model},unseeded,{fault},{trial % 2}", others
                     )
             found = ", ".join(f"{fault} {alarms[fault]}" for fault in FAULTS)
-            print(
-                f"{model:20} {alarms['honest']} false alarms in {trials}; of {trials // 10}: {found}"
-            )
+            print(f"{model:20} false: {alarms['honest']} of {trials}; of {trials // 10}: {found}")
 
 
 if __name__ == "__main__":

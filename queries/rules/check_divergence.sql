@@ -9,7 +9,7 @@ sides AS (
     SELECT coalesce(format('{:.7g}', f.baseline_value), internal.tensor_words($baseline, f.baseline_tensor_id)) AS before,
            coalesce(format('{:.7g}', f.value), internal.tensor_words($run, f.tensor_id)) AS after,
            (SELECT string_agg(format('{} {} to {}', s.name, coalesce(s.before, 'unset'), coalesce(s.after, 'unset')), ', ' ORDER BY s.name)
-            FROM main.setting_changes($baseline, $run) AS s
+            FROM internal.changed_settings((SELECT b FROM ids), (SELECT c FROM ids)) AS s
             WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal = 'update')) AS settings
     FROM found AS f
 )

@@ -83,7 +83,8 @@ def test_the_screen(warehouse_of):
     lines = done.stdout.splitlines()
     assert done.exit_code == 1
     assert lines[0] == "Different: sweep_4 against sweep_1"
-    assert lines[3:6] == [
+    assert "within rtol 1e-5 and atol 1e-6" in lines[1]
+    assert lines[lines.index("") + 1 :][:3] == [
         "First difference, at step 0",
         "  Const `mul/x` in train_step",
         "  /project/sweep.py:18",

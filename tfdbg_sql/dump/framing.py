@@ -101,6 +101,20 @@ def verify(chunk: Chunk) -> tuple[Records, list[Problem]]:
     return records, [*chunk.problems, *lost]
 
 
+def framed(payload: bytes) -> bytes:
+    """The record that holds a payload."""
+    length = struct.pack("<Q", len(payload))
+    return b"".join(part + struct.pack("<I", masked_crc(part)) for part in (length, payload))
+
+
+def payloads(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """Those of a file that are whole, one by one."""
+    for chunk in read_chunks(file, 0, size):
+        records = verify(chunk)[0]
+        for start, end in zip(records.starts, records.ends, strict=True):
+            yield records.data[start:end].tobytes()
+
+
 def begins_with_record(file: BinaryIO) -> bool:
     return _length_at(file.read(HEADER_BYTES), 0) is not None
 

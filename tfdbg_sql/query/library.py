@@ -19,6 +19,7 @@ LATER_NAMES |= {"layers", "layer_steps", "weight_steps", "scalars", "hyperparame
 LATER_NAMES |= {"check_raised", "sweep", "failures_by_setting"}
 LATER_NAMES |= {path.stem for path in bundled("queries").glob("causes/check_*.sql")}
 LATER_NAMES |= {"layer_across_runs", "scalar_across_runs"}
+LATER_NAMES |= {"layer_differences", "model_error_by_step", "setting_changes", "repeat_bands"}
 
 
 @cache

@@ -29,10 +29,17 @@ _COUNTS = NONFINITE | {"neg_count": "negative", "zero_count": "zero", "pos_count
 
 
 def print_diff(report: DiffReport) -> None:
-    show(diff_lines(report))
+    show(_lines(report))
 
 
-def diff_lines(report: DiffReport) -> list[str]:
+def diff_text(report: DiffReport) -> str:
+    """The same, without colours."""
+    from rich.text import Text
+
+    return Text.from_ansi("\n".join(map(str.rstrip, _lines(report)))).plain
+
+
+def _lines(report: DiffReport) -> list[str]:
     runs = safe(f"{report.candidate} against {report.baseline}")
     lines = [f"{coloured(headline(report))}: {runs}"]
     lines += wrapped(" ".join([basis(report), *report.unseen]), "  ")

@@ -66,8 +66,8 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
     verdict, found, among = judge(runner, ids, list(repeats.values()), tolerances)
     changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
     has_notes = all(run["has_notes"] for run in runs.values())
-    settings = runner.query("setting_changes", **names) if has_notes else []
-    layers = runner.query("layer_differences", **names, **tolerances) if has_notes else []
+    settings = runner.query("_changed_settings", **ids) if has_notes else []
+    layers = runner.query("_layer_errors", **ids, **tolerances) if has_notes else []
     origin, downstream = None, list[Row]()
     if among:
         layers = layers_against(among, layers)
@@ -93,9 +93,7 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         "layers": layers,
         "changed_settings": settings,
         "model_steps": (
-            runner.query("model_error_by_step", **names, **tolerances)
-            if origin and has_notes
-            else []
+            runner.query("_step_errors", **ids, **tolerances) if origin and has_notes else []
         ),
         "drift_step": None if among else found["drift_step"],
         "repeats": list(repeats),
