@@ -54,9 +54,10 @@ class Baseline:
         try:
             if path.exists():
                 report = trial.against(path, rtol, atol)
-                is_whole = len(set(report.step_counts.values())) == 1
                 complaint = (
-                    None if report.passed and is_whole else _told(report, trial.warehouse.path)
+                    None
+                    if report.passed and report.is_whole
+                    else _told(report, trial.warehouse.path)
                 )
         except TfdbgSqlError as error:
             complaint = f"Cannot compare with {shown}: {error}"
@@ -80,7 +81,7 @@ class Baseline:
 def _told(report: "DiffReport", warehouse: Path) -> str:
     from tfdbg_sql.report.diff_screen import diff_text
 
-    length = "The block has another number of steps than its baseline.\n\n" * report.passed
+    length = "The block is not as long as its baseline.\n\n" * report.passed
     return (
         f"{length}{diff_text(report)}\n\n"
         f"If that is meant, run pytest {_UPDATE}. If not, see that the block is seeded.\n"

@@ -267,6 +267,7 @@ CREATE TABLE internal.weight_links (
     "weight_norm" DOUBLE,
     "gradient_norm" DOUBLE,
     "update_norm" DOUBLE,
+    "new_norm" DOUBLE,
     "wall_time" DOUBLE
 );
 COMMENT ON TABLE internal.weight_links IS 'What an optimizer did to a variable in one step.';
@@ -281,6 +282,7 @@ COMMENT ON COLUMN internal.weight_links.variable IS 'Its path, such as model/den
 COMMENT ON COLUMN internal.weight_links.weight_norm IS 'Its Euclidean norm before the update.';
 COMMENT ON COLUMN internal.weight_links.gradient_norm IS 'That of its gradient, before clipping and without a loss scale.';
 COMMENT ON COLUMN internal.weight_links.update_norm IS 'That of its change, with weight decay and constraints.';
+COMMENT ON COLUMN internal.weight_links.new_norm IS 'Its own after the update, which shows the direction of that.';
 COMMENT ON COLUMN internal.weight_links.wall_time IS 'When it was noted, which is after its step.';
 
 CREATE TABLE internal.death_links (

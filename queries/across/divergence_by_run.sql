@@ -8,8 +8,8 @@ WITH others AS MATERIALIZED (
 ), ids AS MATERIALIZED (
     SELECT list(other_id) AS other_ids FROM others
 )
-SELECT d.* EXCLUDE (is_built_alike, has_model, has_fit, harmless_op_id, has_other_draws)
-FROM internal.divergences(
+SELECT d.*
+FROM internal.first_divergences(
     internal.run_named($baseline), (SELECT other_ids FROM ids), p_rtol := $rtol, p_atol := $atol) AS d
 JOIN others AS r ON r.other_name = d.candidate
 ORDER BY r.number;

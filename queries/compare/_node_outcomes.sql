@@ -7,7 +7,7 @@
 WITH tallies AS MATERIALIZED (
     -- One pass keeps all that matters: each node's first difference, and each open question.
     SELECT candidate_id, baseline_node, node_id, compared_by, is_result, is_library, is_constant, is_random,
-           count(*) AS compared_count, max(gap / nullif(greatest(magnitude, gap), 0)) AS error,
+           count(*) AS compared_count, max(gap / nullif(greatest(magnitude, gap), 0)) AS error, max(gap) <= 1e-6 AS is_slight,
            min(wall_time) AS compared_at, min(step) AS compared_step, any_value(dtype) AS compared_dtype,
            min(step) FILTER (gap > 0) AS inexact_step,
            min_by({'tensor_id': tensor_id, 'baseline_tensor_id': baseline_tensor_id, 'step': step,

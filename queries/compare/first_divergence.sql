@@ -15,7 +15,8 @@
 --   for a layer that is new.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
 -- column: signal | Where no op can be named, what differs: input, weight, output, target, loss, gradient,
---   rate, update or metric. Only an input, an output and a target have a tensor.
+--   rate, update, new_weight (after the update) or metric.
+--   Only an input, an output and a target have a tensor.
 -- column: signal_name | For the others, the variable or the scalar.
 -- column: split | Where the signal belongs: train, validation, evaluate, predict, or call for any other call.
 -- column: baseline_value | The scalar, or the norm, in the baseline.
@@ -23,6 +24,5 @@
 -- column: is_drift | Whether the error starts at the size of rounding and never leaps.
 -- column: drift_step | The step in which such an error passes the tolerance, also if a change follows.
 
-SELECT * EXCLUDE (is_built_alike, has_model, has_fit, harmless_op_id, has_other_draws)
-FROM internal.divergences(
+FROM internal.first_divergences(
     internal.run_named($baseline), [internal.run_named($candidate)], p_rtol := $rtol, p_atol := $atol);

@@ -1,22 +1,22 @@
 -- title: For each signal and stretch of steps, the band of the baseline and its repeats, and the candidate's place
 -- param: levels VARCHAR | The name of the caller's rows of `stretch_sizes`.
--- column: distance | From the band's middle, in halves of its width.
+-- column: distance | From the band's middle, in halves of its width. NULL with under two repeats there.
 
 WITH spreads AS (
-    SELECT kind, split, layer_path, name, rank, scale, first_step, last_step, count(*) - 1 AS run_count,
-           any_value(level) FILTER (run_id = $candidate_id) AS own,
-           avg(level) FILTER (run_id <> $candidate_id) AS middle,
-           var_samp(if(isfinite(level), level, NULL)) FILTER (run_id <> $candidate_id) AS variance
-    FROM query_table($levels) GROUP BY kind, split, layer_path, name, rank, scale, first_step, last_step
-    HAVING isfinite(middle)
+    SELECT kind, split, layer_path, name, rank, scale, first_step, last_step, any_value(own) AS own, count(other) AS run_count,
+           avg(other) AS middle, if(run_count > 2, var_samp(other), NULL) AS variance
+    FROM (SELECT *, if(run_id = $candidate_id, level, NULL) AS own,
+                 if(run_id <> $candidate_id AND isfinite(level), level, NULL) AS other FROM query_table($levels))
+    GROUP BY kind, split, layer_path, name, rank, scale, first_step, last_step
+    HAVING bool_or(run_id = $baseline_id AND isfinite(level))
 ), bands AS (
     -- A few runs often agree by chance. So a stretch varies no less than its signal does on average,
     -- or than its kind does then, which about doubles the degrees of freedom; and no less than a
     -- hundredth, which is more than drift gives runs that were seeded alike.
-    SELECT *, sqrt((1 + 1 / run_count) * greatest(
+    SELECT *, sqrt(if(variance IS NULL, NULL, 1 + 1 / run_count) * greatest(
                   variance, avg(variance) OVER (PARTITION BY kind, split, layer_path, name),
                   median(variance) OVER (PARTITION BY kind, split, first_step), 0.01 ** 2))
-              * internal.student_bound($false_alarms / count(*) OVER (), 2 * (run_count - 1)) AS reach
+              * internal.student_bound($false_alarms / count(*) OVER (), 2 * greatest(run_count - 1, 1)) AS reach
     FROM spreads
 )
 SELECT kind, split, layer_path, name, rank, first_step, last_step,

@@ -11,7 +11,8 @@
 -- column: usual | What the baseline and its repeats have on average.
 -- column: high | The band's upper end.
 -- column: value | What the candidate has.
--- column: distance | From `usual`. Above 1 it is outside the band.
+-- column: distance | From `usual`. Above 1 it is outside the band. There is none where fewer than two
+--   repeats ran and were finite.
 
 FROM internal.placed_bands(
     internal.run_named($baseline), internal.run_named($candidate), (SELECT list(run_id) FROM internal.tagged_runs($tag)),

@@ -10,7 +10,7 @@ sides AS (
            coalesce(format('{:.7g}', f.value), internal.tensor_words($run, f.tensor_id)) AS after,
            (SELECT string_agg(format('{} {} to {}', s.name, coalesce(s.before, 'unset'), coalesce(s.after, 'unset')), ', ' ORDER BY s.name)
             FROM internal.changed_settings((SELECT b FROM ids), (SELECT c FROM ids)) AS s
-            WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal = 'update')) AS settings
+            WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal IN ('update', 'new_weight'))) AS settings
     FROM found AS f
 )
 SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, tensor_id, layer, layer_path,
@@ -21,10 +21,10 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
             WHEN verdict = 'different' THEN concat(
                 'The run first differs from ', baseline, ' here',
                 CASE WHEN difference = 'layer' THEN ', in a new layer'
-                     WHEN signal_name IS NOT NULL THEN format(', in {}{}', if(signal IN ('weight', 'gradient', 'update'),
-                         'the norm of the ' || signal || ' ', ''), signal_name)
+                     WHEN signal_name IS NOT NULL THEN format(', in {}{}', if(signal IN ('weight', 'gradient', 'update', 'new_weight'),
+                         'the norm of the ' || replace(signal, '_', ' ') || ' ', ''), signal_name)
                      WHEN difference <> 'op' THEN ', in its ' || replace(difference, 'nonfinite', 'non-finite elements') END,
-                if(before = after, ', whose order has changed', ': ' || after || ', where that has ' || before), '.',
+                if(before = after, ', though not in its range or mean', ': ' || after || ', where that has ' || before), '.',
                 ' Changed: ' || settings || '.', ' `tfdbg-sql diff` shows more. ',
                 if(has_other_draws OR step = 0 AND signal IN ('weight', 'input'),
                    'If the runs are not seeded alike, give repeats of the baseline with --repeat.',

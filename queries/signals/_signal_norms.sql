@@ -1,10 +1,10 @@
--- title: The norms of each weight of some runs, of its gradient and of its update
+-- title: The norms of each weight of some runs, of its gradient, of its update, and of itself after that
 -- column: name | The variable's own name, and which of that name it is in its layer.
 -- column: slack | What float32 may lose of it.
 
 WITH steps AS (
     SELECT run_id, layer_path, variable_id, step, max(wall_time) AS wall_time, any_value(variable) AS variable,
-           max(weight_norm) AS weight, sum(gradient_norm) AS gradient, sum(update_norm) AS change,
+           max(weight_norm) AS weight, sum(gradient_norm) AS gradient, sum(update_norm) AS change, max(new_norm) AS after,
            max(gradient) OVER (PARTITION BY run_id, layer_path, step) AS largest
     FROM internal.weight_links JOIN internal.listed($run_ids) USING (run_id)
     GROUP BY run_id, layer_path, variable_id, step
@@ -17,6 +17,7 @@ WITH steps AS (
     FROM steps WINDOW own AS (PARTITION BY run_id, variable_id)
 )
 SELECT run_id, 'train' AS split, layer_path, stem || if(number > 1, ' ' || number, '') AS name, variable, variable_id,
-       step, wall_time, is_noise, unnest(['weight', 'gradient', 'update']) AS kind, unnest([weight, gradient, change]) AS mean,
-       unnest([weight, largest, change]) AS magnitude, unnest([0, 0, 2.4e-7 * weight]) AS slack
+       step, wall_time, is_noise, unnest(['weight', 'gradient', 'update', 'new_weight']) AS kind,
+       unnest([weight, gradient, change, after]) AS mean, unnest([weight, largest, change, after]) AS magnitude,
+       unnest([0, 0, 2.4e-7 * weight, 0]) AS slack
 FROM named;

@@ -1,7 +1,12 @@
 -- title: The tensors that go into the models of some runs and their losses, and those that their layers return
+-- column: owner_path | The layer by which it is paired. Empty for an input, or for what Keras predicts or
+--   evaluates: those are compared whatever the model.
 -- column: turn | Which of the signal's in its step, as a shared layer has several.
 
-WITH links AS MATERIALIZED (FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id)),
+WITH links AS MATERIALIZED (
+    SELECT *, if(kind = 'input' OR split IN ('evaluate', 'predict') AND NOT contains(layer_path, '/'), '', layer_path) AS owner_path
+    FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id)
+),
 tensors AS (
     SELECT k.*, t.* EXCLUDE (run_id)
     FROM links AS k JOIN internal.site_links AS s USING (run_id, op_id, output_slot)
@@ -12,8 +17,8 @@ tensors AS (
     JOIN internal.executions AS e USING (run_id, execution_id)
     JOIN internal.outputs AS t ON (t.run_id, t.execution_id, t.position) = (x.run_id, x.execution_id, k.output_slot)
 )
-SELECT run_id, kind, split, layer_path, position::VARCHAR AS name, step,
-       row_number() OVER (PARTITION BY run_id, kind, split, layer_path, position, step ORDER BY tensor_id) AS turn,
+SELECT run_id, kind, split, layer_path, owner_path, position::VARCHAR AS name, step,
+       row_number() OVER (PARTITION BY run_id, kind, split, owner_path, position, step ORDER BY tensor_id) AS turn,
        wall_time, op_id, tensor_id, counter_id, iteration,
        dtype, shape, element_count, nan_count + pos_inf_count + neg_inf_count AS nonfinite_count,
        min_value, max_value, mean, sqrt(abs(variance)) AS spread, projection,

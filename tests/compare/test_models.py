@@ -198,6 +198,12 @@ def test_runs_that_are_not_seeded_alike_are_held_against_repeats(recorded, wareh
     origin = warehouse.diff("base", "slow", repeats=list("abcd")).origin
     assert (origin["cause"], origin["signal_name"], origin["step"]) == ("band", "learning_rate", 0)
 
+    with recorded("short"):
+        fit(seed=9, rows=16)
+    assert warehouse.diff("base", "honest", repeats=["a", "short"]).verdict == "incomparable"
+    assert not warehouse.check("honest", baseline="base", repeats=["a"]).passed
+    assert warehouse.diff("base", "honest", repeats=["kind", "short"]).verdict == "equivalent"
+
     bands = warehouse.query("repeat_bands", baseline="base", candidate="honest", tag="kind").dicts()
     first = next(band for band in bands if band["signal_name"] == "loss")
     losses = dict(
@@ -213,8 +219,50 @@ def test_runs_that_are_not_seeded_alike_are_held_against_repeats(recorded, wareh
 def test_repeats_that_are_seeded_alike_forgive_no_change(recorded, warehouse):
     for name, rate in ("base", 0.05), ("again", 0.05), ("faster", 0.0501):
         with recorded(name):
-            fit(rate=rate)
+            fit(rate=rate, epochs=4)
     assert warehouse.diff("base", "faster", repeats=["again"]).verdict == "different"
+    wide = warehouse.diff("base", "faster", rtol=0.003)  # The leap of 0.2% is within it.
+    assert (wide.verdict, wide.drift_step) == ("different", None)
     assert "nowhere" in commands.refusal(warehouse, "diff", "base", "faster", "--repeat", "nowhere")
     assert "another" in commands.refusal(warehouse, "diff", "base", "faster", "--repeat", "base")
     assert "--baseline" in commands.refusal(warehouse, "check", "faster", "--repeat", "again")
+
+
+def test_the_direction_of_a_last_update_counts(diff, line_of):
+    def stepping(sign):
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([keras.Input((6,)), layers.Dense(1)])
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((model(X) - Y) ** 2)
+        gradients = [sign * each for each in tape.gradient(loss, model.weights)]  # sign
+        keras.optimizers.SGD(0.1).apply(gradients, model.weights)
+
+    origin = diff(lambda: stepping(1.0), lambda: stepping(-1.0)).origin
+    assert (origin["step"], origin["line"]) == (0, line_of("sign"))
+
+
+def test_a_prediction_counts_whatever_model_makes_it(diff):
+    def squashed():
+        keras.Sequential([fit(), layers.Activation("sigmoid")]).predict(X[:32], verbose=0)
+
+    report = diff(lambda: fit().predict(X, verbose=0), squashed)
+    assert (report.verdict, report.origin["split"], report.is_whole) == (
+        "different",
+        "predict",
+        False,
+    )
+    assert "predict takes 2 batches, and in the candidate 1." in report.caveats[-1]
+
+
+def test_an_eager_value_counts_although_its_mean_is_taken(diff):
+    report = diff(*(lambda a=axis: tf.reduce_mean(tf.reverse(X, [a])) for axis in (0, 1)))
+    assert report.verdict == "different"
+
+
+def test_rounding_near_zero_hides_no_leap(diff):
+    def program(dust, late):
+        step = tf.function(lambda tiny, large: (tiny * 1.0, large * 1.0))
+        return lambda: [step(tf.constant(dust), tf.constant(x)) for x in (5.0, 5.0, late)]
+
+    origin = diff(program(1e-8, 5.0), program(2e-8, 25.0)).origin
+    assert (origin["step"], origin["cause"] != "drift") == (2, True)

@@ -119,7 +119,8 @@ class Training:
         for step, epoch, said in self._readings:
             figures = said["figures"]
             for at, id_ in enumerate(said.get("variables", ())):
-                weight, gradient, update = figures[3 * at : 3 * at + 3]
+                width = len(figures) // len(said["variables"])
+                weight, gradient, update, *after = figures[width * at : width * (at + 1)]
                 norms = {"weight_norm": weight, "gradient_norm": gradient / said["scale"]}
                 yield {
                     "step": step,
@@ -127,6 +128,7 @@ class Training:
                     **described[id_],
                     **norms,
                     "update_norm": update,
+                    "new_norm": after[0] if after else None,
                     "wall_time": said["wall_time"],
                 }
 
@@ -137,7 +139,10 @@ class Training:
     def _reading(self, note: Note) -> Reading:
         said, (way, number) = note.said | {"wall_time": note.wall_time}, note.key.split()
         said["figures"] = [float(each) for each in said["figures"]]
-        expected = 3 * len(said["variables"]) if said["kind"] == "update" else 1
+        expected = 1
+        if said["kind"] == "update":  # The fourth norm, of the new weight, may be missing.
+            count = len(said["variables"])
+            expected = count * (3 if len(said["figures"]) == 3 * count else 4)
         if said["kind"] == "columns":
             expected = len(said["figures"]) // 2 * 2
             kind = str if "graph" in said else int

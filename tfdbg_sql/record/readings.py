@@ -45,27 +45,27 @@ def _value(scalar: Any) -> Any:
 
 def _squares(before: Any, gradient: Any, after: Any) -> Any:
     """In float64, where the squares of an exploding or a vanishing gradient stay in range."""
-    tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before))
+    tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before, after))
     return 2 * tf.stack([tf.raw_ops.L2Loss(t=each) for each in tensors])
 
 
 def _squares_in_one_pass(before: Any, gradient: Any, after: Any) -> Any:
     """XLA makes several kernels of each plain sum, and takes a megabyte to compile each."""
-    tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before))
+    tensors = (tf.cast(each, tf.float64) for each in (before, gradient, after - before, after))
     rows = [tf.reshape(each * each, [1, -1]) for each in tensors]
-    return tf.concat(internals.xla_reduce_rows(rows, [np.float64(0)] * 3, _adder()), 0)
+    return tf.concat(internals.xla_reduce_rows(rows, [np.float64(0)] * 4, _adder()), 0)
 
 
 @functools.cache
 def _adder() -> Any:
     def tfdbg_probe(*both: Any) -> Any:
-        return [both[at] + both[at + 3] for at in range(3)]
+        return [both[at] + both[at + 4] for at in range(4)]
 
-    return probe(tfdbg_probe, *[tf.float64] * 6, is_inlined=True)
+    return probe(tfdbg_probe, *[tf.float64] * 8, is_inlined=True)
 
 
 VALUE = Meter(_value, _value, np.asarray, 1)
-NORMS = Meter(_squares, _squares_in_one_pass, np.sqrt, 3)
+NORMS = Meter(_squares, _squares_in_one_pass, np.sqrt, 4)
 
 
 @functools.cache

@@ -42,8 +42,10 @@ _SENTENCES = {
     "of_gradient": "The gradient differs, though the loss does not.",
     "of_rate": "The learning rate differs.",
     "of_update": "The update differs, though the gradient does not: look at the optimizer.",
+    "of_new_weight": "The update is as large as the baseline's, and has another direction.",
+    "leaves_numbers": "In {band} it is not finite, and the baseline's is.",
     "of_metric": "This figure differs, though the loss does not.",
-    "drift": "This is drift, and no change: the error starts at the size of rounding, grows "
+    "drift": "This looks like drift: the error starts at the size of rounding, grows "
     "smoothly, and passes the tolerance in step {step}. To gate such runs, raise --rtol, or give "
     "repeats with --repeat.",
     "leaves_band": "In {band} it is {value:.4g}. The repeats have {usual:.4g}, and their spread "
@@ -85,6 +87,9 @@ _SENTENCES = {
     "times more, and name those runs with --repeat.",
     "layer_before": "The output of layer {layer}, just before, is not in both runs. The difference "
     "may begin there.",
+    "few_repeats": "A spread takes two repeats that are finite and as long as both runs. From step "
+    "{first_step} on there are fewer.",
+    "other_length": "In the baseline, {split} takes {old:,} batches, and in the candidate {new:,}.",
     "no_bands": "The repeats were not used: not all the runs have a loss or a layer's output from "
     "`tfdbg-sql record` in the same steps.",
     "common_steps": "One run is longer. The {count:,} steps that both have were compared.",
@@ -106,6 +111,7 @@ _SIGNALS = {
     "weight": "the norm of {}",
     "gradient": "the norm of the gradient of {}",
     "update": "the norm of the update of {}",
+    "new_weight": "the norm of {} after its update",
 }
 _SPLITS = {"validation": "validation", "evaluate": "evaluation", "predict": "prediction"}
 
@@ -154,10 +160,10 @@ class DiffReport:
 
     `origin` is a place in the candidate. The lists hold rows of saved queries: those of ops of
     `op_changes`, `layers` of `layer_differences`, `changed_settings` of `setting_changes` and
-    `bands` of `repeat_bands`. So do `downstream` of `tensor_differences`, `steps` of
-    `error_by_step` and `model_steps` of `model_error_by_step`, if they show a difference.
-    `unseen` says
-    what the comparison cannot see, and `is_built_alike` whether Keras's own ops were compared.
+    `bands` of `repeat_bands`. If the runs differ, so do `steps` of `error_by_step` and
+    `model_steps` of `model_error_by_step`; and if in an op, `downstream` of `tensor_differences`.
+    `unseen` says what the comparison cannot see, `is_whole` whether the runs are equally long, and
+    `is_built_alike` whether Keras's own ops were compared.
     """
 
     baseline: str
@@ -183,6 +189,7 @@ class DiffReport:
     bands: list[Row] = field(default_factory=list)
     tolerances: dict[str, float | None] = field(default_factory=dict)
     step_counts: dict[str, int | None] = field(default_factory=dict)
+    is_whole: bool = True
     is_built_alike: bool = True
     unseen: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -236,7 +243,9 @@ def basis(report: DiffReport) -> str:
 def layer_status(row: Row) -> str:
     if row["status"] == "differs":
         split = f" of {_SPLITS[row['split']]}" if row["split"] in _SPLITS else ""
-        return f"{row['first_signal']} differs from step {row['first_step']}{split}"
+        return (
+            f"{row['first_signal'].replace('_', ' ')} differs from step {row['first_step']}{split}"
+        )
     words = {"harmless": "differs to no effect", "unseen": "not compared"}
     return words.get(row["status"], str(row["status"]))
 

@@ -52,6 +52,7 @@ def _departs(origin: Mapping[str, Any], baseline: str) -> str:
 
 
 _WORDS: dict[str, Callable[..., str]] = {"no_cause": _no_cause, "departs": _departs}
+_WORDS["few_repeats"] = lambda **band: diff.sentence(Fact("few_repeats", **band))
 
 
 def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str = "") -> str:

@@ -138,6 +138,8 @@ class _Judge:
             fact = Fact("departs", origin=origin, baseline=self._baseline)
             place = origin | {"op_type": None, "op_name": None, "severity": "error"}
             yield self._finding(rule, place, fact)
+        elif spread and spread.first_gap:
+            yield self._finding(rule, {}, Fact("few_repeats", **spread.first_gap))
         for row in self._runner.query(rule.query.name, **arguments):
             if not spread or row["severity"] == "info":
                 yield self._finding(rule, row, row["message"])

@@ -9,6 +9,7 @@ from tfdbg_sql.analysis.compare.origin import describe_departure, describe_origi
 from tfdbg_sql.analysis.compare.repeats import Spread, layers_against, spread
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
+from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.memory import scanning_values
@@ -36,8 +37,8 @@ def judge(runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances
         "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
         **ids | tolerances | {"known": known},
     )
-    if (among := spread(runner, ids, repeat_ids, found)) and among.bands:
-        return Verdict("different" if among.departure else "equivalent", found, among)
+    if (among := spread(runner, ids, repeat_ids, tolerances, found)) and among.bands:
+        return Verdict(among.verdict, found, among)
     return Verdict(found["verdict"], found | {"has_no_bands": among is not None}, None)
 
 
@@ -74,8 +75,11 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         origin = among.departure and describe_departure(among.departure)
     elif verdict == "different":
         origin, downstream = describe_origin(runner, runs, found, tolerances, changes, settings)
-    is_exact = origin and not among and found["is_built_alike"]
+    is_exact = origin and not among
     caveats, unseen = remarks.caveats(runner, runs, found, origin, changes, layers, among)
+    is_counted = found["has_model"] and not any(run["is_sampled"] for run in runs.values())
+    lengths = runner.query("_other_lengths", **ids) if is_counted else []
+    caveats += (Fact("other_length", **row) for row in lengths)
     return {
         **names,
         "verdict": verdict,
@@ -100,6 +104,7 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         "bands": among.bands if among else [],
         "tolerances": tolerances,
         "step_counts": {side: run["step_count"] for side, run in runs.items()},
+        "is_whole": not lengths and len({run["step_count"] for run in runs.values()}) == 1,
         "is_built_alike": found["is_built_alike"],
         "unseen": unseen,
         "notes": [] if among else list(remarks.notes(runner, runs, found, settings)),

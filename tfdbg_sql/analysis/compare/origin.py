@@ -1,5 +1,7 @@
 """The first divergence with both sides' records, and why it is the first."""
 
+import math
+
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.analysis.places import IN_TRAINING, PLACE, add_layers
 from tfdbg_sql.model import op_traits as traits
@@ -23,6 +25,7 @@ _FOUND = (
     "split",
 )
 _CAUSES = {"output": "layer", "weight": "variable", "target": "input", "rate": "update"}
+_CAUSES["new_weight"] = "update"
 
 
 def describe_origin(
@@ -72,7 +75,8 @@ def describe_departure(band: Row) -> Row:
     origin = {key: band.get(key) for key in (*_FOUND, *IN_TRAINING)}
     origin |= {"step": band["first_step"], "difference": "band", "confidence": 1.0}
     origin |= _of_figures(origin, band["signal"], band["usual"], band["value"])
-    return origin | {"cause": "band", "reason": Fact("leaves_band", band=band, **band)}
+    kind = "leaves_band" if math.isfinite(band["value"]) else "leaves_numbers"
+    return origin | {"cause": "band", "reason": Fact(kind, band=band, **band)}
 
 
 def _of_normalisation(origin: Row, settings: list[Row]) -> Fact:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tfdbg_sql.analysis.check.doctor import limits
-from tfdbg_sql.analysis.compare.repeats import FALSE_ALARMS, Spread
+from tfdbg_sql.analysis.compare.repeats import Spread
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.runner import Row, Runner
+from tfdbg_sql.query.saved import glossary
 
 _GOOD_COVERAGE = 0.8
 _SURE = 0.3
@@ -25,7 +26,9 @@ def caveats(
     said, unseen = [], list[Fact]()
     if runs["baseline"]["run_id"] == runs["candidate"]["run_id"]:
         said.append(Fact("same_run"))
-    if spread:
+    if spread and spread.verdict == "incomparable":
+        said.append(Fact("few_repeats", **spread.first_gap or {}))
+    elif spread:
         unseen += _of_spread(spread)
     elif found["verdict"] == "incomparable":
         said.append(_why_incomparable(runs, found))
@@ -62,7 +65,10 @@ def notes(runner: Runner, runs: dict[str, Row], found: Row, settings: list[Row])
 
 def _of_spread(spread: Spread) -> Iterator[Fact]:
     losses = [b for b in spread.bands if b["signal_name"] == "loss" and b["split"] == "train"]
-    yield Fact("by_spread", count=len(spread.bands), rate=FALSE_ALARMS)
+    losses = [band for band in losses if band["low"] is not None]
+    count = sum(band["low"] is not None for band in spread.bands)
+    [rate] = (param.default for param in glossary()[0] if param.name == "false_alarms")
+    yield Fact("by_spread", count=count, rate=rate)
     if losses:
         yield Fact("band_of_loss", **losses[-1])
 

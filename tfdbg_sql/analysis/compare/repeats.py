@@ -6,14 +6,24 @@ from typing import NamedTuple
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 
-FALSE_ALARMS = 0.01
-
 
 class Spread(NamedTuple):
     """The rows of `repeat_bands`, and the first that the candidate is outside of."""
 
     bands: list[Row]
     departure: Row | None
+
+    @property
+    def verdict(self) -> str:
+        if self.departure:
+            return "different"
+        return "incomparable" if self.first_gap else "equivalent"
+
+    @property
+    def first_gap(self) -> Row | None:
+        """The first stretch of the loss, or else of any signal, for which repeats are lacking."""
+        losses = [band for band in self.bands if band["signal"] == "loss"]
+        return next((band for band in losses or self.bands if band["distance"] is None), None)
 
 
 def find_repeats(runner: Runner, asked: Iterable[str], others: list[str | None]) -> dict[str, int]:
@@ -33,35 +43,40 @@ def find_repeats(runner: Runner, asked: Iterable[str], others: list[str | None])
     return found
 
 
-def spread(runner: Runner, ids: dict[str, int], repeat_ids: list[int], found: Row) -> Spread | None:
+def spread(
+    runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances: Row, found: Row
+) -> Spread | None:
     """None if the exact comparison, whose row is `found`, has the last word."""
     if not repeat_ids or found["verdict"] == "identical":
         return None
     if found["verdict"] == "different" and not found["is_drift"]:
         # Repeats that are seeded alike agree at first, and then so must the candidate.
-        [first] = runner.sql(
-            "SELECT bool_or(verdict = 'incomparable' OR verdict = 'different' AND step <= $step) "
-            "AS varies FROM internal.divergences($baseline_id, $repeat_ids, p_known := [])",
+        partings = runner.sql(
+            "SELECT step FROM internal.divergences($baseline_id, $repeat_ids, "
+            "p_known := [], p_rtol := $rtol, p_atol := $atol) WHERE verdict = 'different'",
             baseline_id=ids["baseline_id"],
             repeat_ids=repeat_ids,
-            step=found["step"],
+            **tolerances,
         )
-        if not first["varies"]:
+        follows_training = found["split"] in ("evaluate", "predict", "call")
+        if not any(follows_training or row["step"] <= found["step"] for row in partings):
             return None
     bands = runner.sql(
-        "FROM internal.placed_bands($baseline_id, $candidate_id, $repeat_ids, "
-        "p_false_alarms := $rate)",
+        "FROM internal.placed_bands($baseline_id, $candidate_id, $repeat_ids)",
         **ids,
         repeat_ids=repeat_ids,
-        rate=FALSE_ALARMS,
     )
-    return Spread(bands, next((band for band in bands if band["distance"] > 1), None))
+    return Spread(bands, next(filter(_is_outside, bands), None))
+
+
+def _is_outside(band: Row) -> bool:
+    return bool((band["distance"] or 0) > 1)
 
 
 def layers_against(spread: Spread, layers: list[Row]) -> list[Row]:
     """The rows of `layer_differences`, each with its layer's place in the bands."""
-    firsts = {band["layer_path"]: band for band in spread.bands[::-1] if band["distance"] > 1}
-    judged = {band["layer_path"] for band in spread.bands}
+    firsts = {band["layer_path"]: band for band in spread.bands[::-1] if _is_outside(band)}
+    judged = {band["layer_path"] for band in spread.bands if band["distance"] is not None}
     blank = dict.fromkeys(("first_step", "first_signal", "split"))
     blank |= dict.fromkeys(("output_error", "gradient_error", "update_error"))
     rows = []

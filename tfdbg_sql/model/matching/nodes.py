@@ -16,7 +16,7 @@ from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
-from tfdbg_sql.model.matching.results import is_automatic, is_library, is_machinery
+from tfdbg_sql.model.matching.results import is_automatic, is_library, is_machinery, only_looks_at
 from tfdbg_sql.store.rows import Row
 
 # An eager op that runs more often than this in a step is one node from there on.
@@ -137,7 +137,12 @@ class _Nodes:
             for id_ in node.variable_ids if node.op.type in traits.WRITE else ():
                 writers[id_].append(node.node_id)
         rows = list(map(self._row, nodes))
-        taken = {given[0] for row in rows for given in row["inputs"]}
+        taken = {
+            source
+            for node, row in zip(nodes, rows, strict=True)
+            for source, *_ in row["inputs"]
+            if not only_looks_at(node.op, nodes[source].op)
+        }
         with_traces = {node for op, node in self._by_op.items() if op in traced}
         for node, row in zip(nodes, rows, strict=True):
             op = node.op

@@ -4,6 +4,8 @@ from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
 
+_SUMMARIES = traits.ALONG_AXES | traits.SHAPE_READER | traits.PICKING
+
 
 def is_automatic(op: Op | EagerOp) -> bool:
     return op.is_gradient and not op.stack.is_users_gradient
@@ -22,3 +24,10 @@ def is_machinery(op: Op | EagerOp) -> bool:
     entry = op.stack.keras_entry
     is_function = op.phase in ("loss", "metric") or bool(entry and entry.is_in("ops"))
     return not is_function or bool(op.layers or op.stack.keras_loop)
+
+
+def only_looks_at(taker: Op | EagerOp, source: Op | EagerOp) -> bool:
+    """Whether an op takes a mean, a slice or the like of a value that Python may well use whole."""
+    is_at_hand = isinstance(source, EagerOp) and not source.phase
+    is_summary = taker.type in _SUMMARIES and source.type not in traits.CONSTANT
+    return is_at_hand and is_summary

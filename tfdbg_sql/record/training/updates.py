@@ -1,4 +1,4 @@
-"""What an optimizer does to each weight: the norms of itself, its gradient and its change."""
+"""What an optimizer does to each weight: its norms, its gradient's and its change's."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -62,5 +62,6 @@ table(
     ("weight_norm", "DOUBLE", "Its Euclidean norm before the update."),
     ("gradient_norm", "DOUBLE", "That of its gradient, before clipping and without a loss scale."),
     ("update_norm", "DOUBLE", "That of its change, with weight decay and constraints."),
+    ("new_norm", "DOUBLE", "Its own after the update, which shows the direction of that."),
     NOTED_AT,
 )

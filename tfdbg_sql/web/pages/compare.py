@@ -11,7 +11,8 @@ def compare(context: RequestContext, address: Address) -> Page:
     names = context.run_names()
     pair = {side: address.text(side) for side in ("baseline", "candidate")}
     baseline, candidate = (name and context.run(name)["name"] for name in pair.values())
-    repeats = (address.text("repeats") or "").split()
+    asked = address.text("repeats") or ""
+    repeats = [asked] if asked in names else asked.split()
     tolerances: dict[str, Any] = {
         name: value for name in ("rtol", "atol") if (value := address.tolerance(name)) is not None
     }
