@@ -60,7 +60,7 @@ class Baseline:
                     else _told(report, trial.warehouse.path)
                 )
         except TfdbgSqlError as error:
-            complaint = f"Cannot compare with {shown}: {error}"
+            complaint = f"Cannot compare with {shown}: {error}\nTo write it anew, add {_UPDATE}."
         if complaint and config.getoption(_UPDATE):
             trial.keep_as(path)
             self._request.node.user_properties.append((_WRITTEN, str(shown)))

@@ -219,7 +219,7 @@ CREATE TABLE internal.signal_links (
 COMMENT ON TABLE internal.signal_links IS 'An op whose output goes into a model or its loss, or is what a layer returns.';
 COMMENT ON COLUMN internal.signal_links.run_id IS 'The run.';
 COMMENT ON COLUMN internal.signal_links.kind IS 'input, target or output.';
-COMMENT ON COLUMN internal.signal_links.split IS 'train; evaluate or predict, of Keras''s; or call, for any other.';
+COMMENT ON COLUMN internal.signal_links.split IS 'train, evaluate, predict, build (before weights are loaded) or call.';
 COMMENT ON COLUMN internal.signal_links.layer IS 'The innermost layer or tf.Module that the user''s code or model made.';
 COMMENT ON COLUMN internal.signal_links.layer_path IS 'All such layers around it, outermost first, with slashes between.';
 COMMENT ON COLUMN internal.signal_links.layer_class IS 'The class of the innermost.';

@@ -3,7 +3,7 @@
 -- column: harmless_op_id | The first op of the user's that differs to no effect.
 
 WITH series AS MATERIALIZED (FROM internal.signals(list_append($candidate_ids, $baseline_id))),
-layers AS (FROM internal.layer_pairs($baseline_id, $candidate_ids, 'series')),
+layers AS MATERIALIZED (FROM internal.layer_pairs($baseline_id, $candidate_ids, 'series')),
 signals AS MATERIALIZED (
     FROM internal.signal_pairs($baseline_id, $candidate_ids, 'series', 'layers', p_rtol := $rtol, p_atol := $atol)),
 runs AS MATERIALIZED (FROM internal.pairings($baseline_id, $candidate_ids, 'signals')),
@@ -14,7 +14,8 @@ outcomes AS MATERIALIZED (
     -- The ops of two builds of Keras may look alike and be meant for other things.
     QUALIFY r.is_built_alike OR NOT o.is_library OR count(o.difference) OVER (PARTITION BY candidate_id, node_id) = 0
 ),
-partings AS MATERIALIZED (FROM internal.partings('signals', 'outcomes')),
+edited AS (SELECT candidate_id FROM internal.setting_pairs($baseline_id, $candidate_ids, 'layers') WHERE is_material),
+partings AS MATERIALIZED (FROM internal.partings('signals', 'outcomes', 'edited')),
 suspects AS MATERIALIZED (FROM internal.suspect_nodes($candidate_ids, 'signals', 'outcomes', 'partings')),
 earliest AS MATERIALIZED (
     SELECT o.*, s.is_first FROM outcomes AS o JOIN runs AS r USING (candidate_id)
@@ -24,7 +25,7 @@ earliest AS MATERIALIZED (
 ),
 first_ops AS MATERIALIZED (FROM internal.first_causes('earliest')),
 first_signals AS MATERIALIZED (FROM internal.first_signals('signals', 'partings', 'suspects')),
-origins AS MATERIALIZED (FROM internal.diff_origins('runs', 'outcomes', 'partings', 'first_ops', 'first_signals')),
+origins AS MATERIALIZED (FROM internal.diff_origins($candidate_ids, 'runs', 'outcomes', 'partings', 'first_ops', 'first_signals')),
 results AS (
     -- Those of steps that were not traced count where they come first.
     SELECT w.* FROM internal.first_results($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol) AS w

@@ -32,7 +32,7 @@ WITH nodes AS MATERIALIZED (
     WHERE run_id = $baseline_id AND node_id NOT IN (SELECT baseline_node FROM pairs)
 )
 SELECT c.change, n.op_id, n.op_type, n.op_name, n.function_name, n.file_path, n.line, n.code,
-       n.is_gradient, c.before, c.after, node_id
+       n.is_gradient, c.before, c.after, node_id, n.is_library
 FROM changes AS c JOIN nodes AS n USING (run_id, node_id)
 -- Only `tfdbg-sql record` writes an _EagerConst, and a function's own ops speak for its call.
 WHERE c.before IS NOT NULL

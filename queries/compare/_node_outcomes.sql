@@ -9,7 +9,7 @@ WITH tallies AS MATERIALIZED (
     SELECT candidate_id, baseline_node, node_id, compared_by, is_result, is_library, is_constant, is_random,
            count(*) AS compared_count, max(gap / nullif(greatest(magnitude, gap), 0)) AS error, max(gap) <= 1e-6 AS is_slight,
            min(wall_time) AS compared_at, min(step) AS compared_step, any_value(dtype) AS compared_dtype,
-           min(step) FILTER (gap > 0) AS inexact_step,
+           min(step) FILTER (gap > 0) AS inexact_step, bool_and(sees_order) AS sees_order,
            min_by({'tensor_id': tensor_id, 'baseline_tensor_id': baseline_tensor_id, 'step': step,
                    'iteration': iteration}, tensor_id)
                FILTER (is_other_op AND compared_by NOT IN ('values', 'statistics')) AS unseen_since,
@@ -18,7 +18,8 @@ WITH tallies AS MATERIALIZED (
                'graph_id': graph_id, 'counter_id': counter_id, 'step': step, 'iteration': iteration,
                'device_name': device_name, 'wall_time': wall_time, 'apparent': difference, 'confidence': confidence,
                'blob_id': blob_id, 'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol,
-               'baseline_time': baseline_time, 'first_error': gap / nullif(greatest(magnitude, gap), 0)
+               'baseline_time': baseline_time, 'is_reordered': is_reordered,
+               'first_error': gap / nullif(greatest(magnitude, gap), 0)
            }, tensor_id) FILTER (difference IS NOT NULL OR is_undecided) AS first
     FROM internal.tensor_pairs($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol)
     GROUP BY candidate_id, baseline_node, node_id, compared_by, is_result, is_library, is_constant, is_random,

@@ -31,16 +31,29 @@ WITH pairs AS MATERIALIZED (
            min(slot) FILTER (NOT is_baseline) AS slot
     FROM rewired GROUP BY candidate_id, node_id, port
     HAVING count(*) = 2 AND sum(is_baseline::INTEGER) = 1
+), appended AS (
+    -- In one run an eager op ends the dataflow, and in the other a new one takes its value on.
+    SELECT p.candidate_id, p.confidence, if(e.run_id = $baseline_id, e.consumer_id, p.baseline_node) AS baseline_node,
+           if(e.run_id = $baseline_id, p.node_id, e.consumer_id) AS node_id
+    FROM (SELECT *, unnest([$baseline_id, candidate_id]) AS run_id, unnest([baseline_node, node_id]) AS own_id,
+                 unnest([candidate_id, $baseline_id]) AS other_run_id, unnest([node_id, baseline_node]) AS other_id FROM pairs) AS p
+    JOIN (FROM edges SEMI JOIN (SELECT run_id, node_id AS consumer_id FROM nodes WHERE is_result AND iteration IS NOT NULL AND NOT is_sink)
+                     USING (run_id, consumer_id)) AS e ON (e.run_id, e.producer_id) = (p.run_id, p.own_id)
+    SEMI JOIN nodes AS o ON (o.run_id, o.node_id) = (p.other_run_id, p.other_id) AND o.is_result AND o.node_type <> 'call'
+    ANTI JOIN edges AS t ON (t.run_id, t.producer_id) = (p.other_run_id, p.other_id)
+    ANTI JOIN nodes AS n ON (n.run_id, n.node_id) = (p.run_id, p.own_id) AND n.is_result
 ), outputs AS (
     -- A slot of NULL stands for each output and its namesake.
     SELECT candidate_id, baseline_node, NULL::INTEGER AS baseline_slot, node_id,
-           NULL::INTEGER AS slot, confidence, false AS floats_only
+           NULL::INTEGER AS slot, confidence, false AS floats_only, false AS is_appended
     FROM pairs
+    UNION ALL
+    SELECT candidate_id, baseline_node, NULL, node_id, NULL, confidence, false, true FROM appended
     UNION ALL
     -- Where a matched op has no trace to show that its input changed, the two inputs must show it.
     -- Integers that replace each other are mostly shapes and axes, which may differ to no effect.
     SELECT s.candidate_id, s.baseline_node, s.baseline_slot, s.producer, s.slot, max(p.confidence),
-           NOT bool_or(c.is_sink)
+           NOT bool_or(c.is_sink), false
     FROM swaps AS s
     JOIN pairs AS p ON p.candidate_id = s.candidate_id AND p.node_id = s.consumer_id
     JOIN nodes AS c ON c.run_id = s.candidate_id AND c.node_id = s.consumer_id

@@ -1,6 +1,7 @@
 -- title: For each candidate, the first of its model's ends and its results that differs, and whether by drift
 -- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
 -- param: outcomes VARCHAR | That of its rows of `node_outcomes`.
+-- param: edited VARCHAR | That of the candidates with a changed setting, whose effect may be as small as drift.
 -- column: is_change | Whether the error leaps there. If it never does, this is where it passes the tolerance.
 -- column: least_leap | The error from which on it counts as a leap, at that time.
 -- column: drift_step | Where drift passes the tolerance, if it does so before any leap.
@@ -32,7 +33,7 @@ WITH ends AS (
                OR coalesce(error, if(difference IS NULL, 0, 1)) > least_leap AND (difference IS NOT NULL OR NOT is_slight)
                   -- Once numbers have drifted, a class may flip.
                   AND NOT (has_parted AND (is_discrete OR kind = 'metric') IS true), false)
-           ) OVER (PARTITION BY candidate_id ORDER BY number) AS is_change
+           ) OVER (PARTITION BY candidate_id ORDER BY number) OR candidate_id IN (FROM query_table($edited)) AS is_change
     FROM course
 )
 SELECT * EXCLUDE (rounding, is_end, is_discrete, is_slight, has_parted, error, number),

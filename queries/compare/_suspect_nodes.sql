@@ -4,12 +4,15 @@
 -- param: partings VARCHAR | That of its rows of `partings`.
 -- column: is_first | Whether it has no suspect among its inputs.
 
--- A node that agrees clears all that lies behind it. One that was not compared clears nothing.
-WITH RECURSIVE agreeing AS (
-    SELECT candidate_id, node_id FROM query_table($outcomes) AS o LEFT JOIN query_table($partings) AS p USING (candidate_id)
+-- A node that agrees clears all that lies behind it. One that was not compared clears nothing, and
+-- one whose order is not known clears all but a change of order.
+WITH RECURSIVE compared AS MATERIALIZED (
+    SELECT candidate_id, node_id, bool_and(o.sees_order) AS sees_order,
+           bool_or(o.difference IS NOT NULL AND o.episode_at <= coalesce(p.ended_at, o.episode_at)) AS differs,
+           differs AND bool_or(o.difference IS NOT NULL AND o.is_reordered) IS true AS is_reordered
+    FROM query_table($outcomes) AS o LEFT JOIN query_table($partings) AS p USING (candidate_id)
     WHERE o.compared_by IN ('values', 'statistics')
     GROUP BY candidate_id, node_id
-    HAVING NOT bool_or(o.difference IS NOT NULL AND o.episode_at <= coalesce(p.ended_at, o.episode_at))
 ), outputs AS MATERIALIZED (
     SELECT s.candidate_id, s.op_id, bool_or(s.op_id = p.op_id) AS is_parting,
            NOT bool_or((s.is_new OR s.difference IS NOT NULL) AND s.begun_at <= coalesce(p.begun_at, s.begun_at)) AS agrees
@@ -21,21 +24,25 @@ WITH RECURSIVE agreeing AS (
     JOIN outputs USING (candidate_id, op_id) GROUP BY ALL
 ), open AS MATERIALIZED (
     SELECT n.run_id AS candidate_id, n.node_id, n.op_ids,
-           list_concat([given[1] FOR given IN n.inputs], n.writer_ids) AS sources,
+           list_concat([given[1] FOR given IN n.inputs], n.writer_ids) AS sources, a.differs, a.is_reordered,
            n.is_result OR m.is_parting OR p.op_id IS NULL AND n.phase = CASE p.kind
                WHEN 'loss' THEN 'loss' WHEN 'metric' THEN 'metric' ELSE if(p.kind IS NULL, NULL, 'update') END AS is_start
     FROM internal.nodes($candidate_ids) AS n
-    ANTI JOIN agreeing AS a ON (a.candidate_id, a.node_id) = (n.run_id, n.node_id)
+    LEFT JOIN compared AS a ON (a.candidate_id, a.node_id) = (n.run_id, n.node_id)
     LEFT JOIN marks AS m ON (m.candidate_id, m.node_id) = (n.run_id, n.node_id)
     LEFT JOIN query_table($partings) AS p ON p.candidate_id = n.run_id
-    WHERE m.agrees IS NOT true OR n.is_result
+    WHERE (m.agrees IS NOT true OR n.is_result) AND (a.differs OR NOT a.sees_order) IS NOT false
 ), edges AS MATERIALIZED (
+    SELECT e.*, o.differs, o.is_reordered
     FROM (SELECT candidate_id, node_id, unnest(sources) AS source_id FROM open) AS e
-    SEMI JOIN open AS o ON (o.candidate_id, o.node_id) = (e.candidate_id, e.source_id)
-), reached(candidate_id, node_id) AS (
-    SELECT candidate_id, node_id FROM open WHERE is_start
+    JOIN open AS o ON (o.candidate_id, o.node_id) = (e.candidate_id, e.source_id)
+), reached(candidate_id, node_id, is_cleared) AS (
+    SELECT candidate_id, node_id, false FROM open WHERE is_start AND differs IS NOT false
     UNION
-    SELECT candidate_id, e.source_id FROM reached JOIN edges AS e USING (candidate_id, node_id)
+    SELECT candidate_id, e.source_id, coalesce(NOT e.differs, is_cleared)
+    FROM reached JOIN edges AS e USING (candidate_id, node_id)
+    WHERE (is_cleared AND e.differs AND NOT e.is_reordered) IS NOT true
 )
-SELECT candidate_id, node_id, op_ids, (candidate_id, node_id) NOT IN (SELECT (candidate_id, node_id) FROM edges) AS is_first
-FROM open SEMI JOIN reached USING (candidate_id, node_id);
+SELECT candidate_id, node_id, op_ids,
+       (candidate_id, node_id) NOT IN (SELECT (candidate_id, node_id) FROM edges WHERE differs IS NOT false) AS is_first
+FROM open SEMI JOIN (FROM reached WHERE NOT is_cleared) AS r USING (candidate_id, node_id);

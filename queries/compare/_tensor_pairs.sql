@@ -25,12 +25,11 @@ WITH paired AS (
            END AS plain_difference,
            b.neg_count <> c.neg_count OR b.pos_count <> c.pos_count AS signs_differ,
            -- No statistic moves further than the element that moves most.
-           greatest(abs(b.min_value - c.min_value), abs(b.max_value - c.max_value),
-                    abs(b.mean - c.mean),
-                    if(isfinite(b.variance + c.variance),
-                       abs(sqrt(abs(b.variance)) - sqrt(abs(c.variance))), NULL),
-                    -- This one moves as a typical element does, give or take a chance factor.
-                    if(b.shape = c.shape, abs(b.projection - c.projection) / 4, NULL)) AS gap,
+           greatest(abs(b.min_value - c.min_value), abs(b.max_value - c.max_value), abs(b.mean - c.mean),
+                    if(isfinite(b.variance + c.variance), abs(sqrt(abs(b.variance)) - sqrt(abs(c.variance))), NULL)) AS size_gap,
+           -- This one moves as a typical element does, give or take a chance factor.
+           greatest(size_gap, if(b.shape = c.shape, abs(b.projection - c.projection) / 4, NULL)) AS gap,
+           compared_by = 'values' OR b.projection + c.projection IS NOT NULL AS sees_order,
            greatest(abs(b.min_value), abs(b.max_value)) AS magnitude,
            -- A constant has no rounding error, and is often tiny on purpose.
            coalesce($atol, if(p.is_constant, 0, 1e-6))::DOUBLE AS atol,
@@ -45,6 +44,7 @@ WITH paired AS (
     JOIN internal.node_tensors([$baseline_id], $step) AS b
         ON hash(b.node_id, b.slot, b.step, b.turn) = hash(p.baseline_node, coalesce(p.baseline_slot, c.slot), c.step, c.turn)
     WHERE c.slot = coalesce(p.slot, c.slot)
+        AND (NOT p.is_appended OR b.dtype = c.dtype AND b.element_count = c.element_count)
         AND (NOT p.floats_only OR coalesce(internal.is_float(c.dtype), true))
 ), judged AS (
     -- What the summaries alone prove. Floats whose bytes differ and summaries agree stay undecided.
@@ -65,6 +65,7 @@ WITH paired AS (
     FROM judged
 )
 SELECT * EXCLUDE (apparent, is_elsewhere, digest, baseline_digest),
+       size_gap <= atol + $rtol * magnitude AS is_reordered,
        if(is_elsewhere, NULL, apparent) AS difference,
        apparent IS NULL AND NOT is_elsewhere AND coalesce(blob_id <> baseline_blob_id, false)
            -- A model's own signals judge Keras's ops, of which most differ by rounding.

@@ -14,11 +14,11 @@
 --   result, for a scalar of a watched step that was not traced, which has no op or tensor; or layer,
 --   for a layer that is new.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
--- column: signal | Where no op can be named, what differs: input, weight, output, target, loss, gradient,
---   rate, update, new_weight (after the update) or metric.
+-- column: signal | Where no op can be named, what differs: input, weight, output, target, loss, trained (whether
+--   a layer is), gradient, rate, update, new_weight (after the update) or metric.
 --   Only an input, an output and a target have a tensor.
 -- column: signal_name | For the others, the variable or the scalar.
--- column: split | Where the signal belongs: train, validation, evaluate, predict, or call for any other call.
+-- column: split | Where a model shows it: train, validation, evaluate, predict, or call for any other call.
 -- column: baseline_value | The scalar, or the norm, in the baseline.
 -- column: value | That in the candidate.
 -- column: is_drift | Whether the error starts at the size of rounding and never leaps.

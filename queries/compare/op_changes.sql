@@ -6,6 +6,6 @@
 -- column: before | The dtype, shape or device of its first tensor in the baseline.
 -- column: after | That in the candidate.
 
-SELECT * EXCLUDE (node_id)
+SELECT * EXCLUDE (node_id, is_library)
 FROM internal.node_changes(internal.run_named($baseline), internal.run_named($candidate))
 ORDER BY list_position(['added', 'removed', 'dtype', 'shape', 'device'], change), node_id;

@@ -4,7 +4,8 @@
 
 WITH spreads AS (
     SELECT kind, split, layer_path, name, rank, scale, first_step, last_step, any_value(own) AS own, count(other) AS run_count,
-           avg(other) AS middle, if(run_count > 2, var_samp(other), NULL) AS variance
+           avg(other) AS middle, if(run_count > 2, var_samp(other), NULL) AS variance,
+           any_value(chance_variance) FILTER (run_id = $baseline_id) AS chance_variance
     FROM (SELECT *, if(run_id = $candidate_id, level, NULL) AS own,
                  if(run_id <> $candidate_id AND isfinite(level), level, NULL) AS other FROM query_table($levels))
     GROUP BY kind, split, layer_path, name, rank, scale, first_step, last_step
@@ -14,7 +15,7 @@ WITH spreads AS (
     -- or than its kind does then, which about doubles the degrees of freedom; and no less than a
     -- hundredth, which is more than drift gives runs that were seeded alike.
     SELECT *, sqrt(if(variance IS NULL, NULL, 1 + 1 / run_count) * greatest(
-                  variance, avg(variance) OVER (PARTITION BY kind, split, layer_path, name),
+                  variance, chance_variance, avg(variance) OVER (PARTITION BY kind, split, layer_path, name),
                   median(variance) OVER (PARTITION BY kind, split, first_step), 0.01 ** 2))
               * internal.student_bound($false_alarms / count(*) OVER (), 2 * greatest(run_count - 1, 1)) AS reach
     FROM spreads

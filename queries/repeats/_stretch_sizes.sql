@@ -13,7 +13,7 @@ WITH sizes AS (
     FROM query_table($series) AS s
     LEFT JOIN query_table($layers) AS l ON (l.candidate_id, l.layer_path) = (s.run_id, s.layer_path)
     -- A rate that a callback lowers at a plateau does so when it will.
-    WHERE s.is_noise IS NOT true AND s.kind <> 'new_weight' AND (s.kind <> 'rate' OR s.step = 0)
+    WHERE s.is_noise IS NOT true AND s.kind NOT IN ('new_weight', 'trained') AND (s.kind <> 'rate' OR s.step = 0)
     GROUP BY s.run_id, s.kind, s.split, 4, 5, s.step
 ), shared AS (
     FROM sizes WHERE layer_path IS NOT NULL AND size IS NOT NULL
@@ -23,11 +23,14 @@ WITH sizes AS (
     SELECT *, greatest(ceil((max(step) OVER (PARTITION BY split) + 1) / 8), 4) AS width,
            if(step < width, floor(log2(step + 1)) - 64, floor(step / width)) AS stretch,
            if(kind = 'metric' OR kind = 'loss' AND bool_or(size <= 0) OVER signal,
-              coalesce(nullif(max(abs(size)) FILTER (isfinite(size)) OVER signal, 0), 1), NULL) AS scale
+              coalesce(nullif(max(abs(size)) FILTER (isfinite(size)) OVER signal, 0), 1), NULL) AS scale,
+           var_samp(if(isfinite(size), ln(abs(size) + 1e-12), NULL)) OVER (PARTITION BY run_id, kind, split, layer_path, name) AS scatter
     FROM shared WINDOW signal AS (PARTITION BY kind, split, layer_path, name)
 )
 SELECT run_id, kind, split, layer_path, name, rank, scale, min(step) AS first_step, max(step) AS last_step,
-       if(scale IS NULL, ln(avg(abs(size)) + 1e-12), avg(size) / scale) AS level
+       if(scale IS NULL, ln(avg(abs(size)) + 1e-12), avg(size) / scale) AS level,
+       -- Repeats may all shuffle alike. Another order is no change, so a batch's own chance counts too.
+       if(kind IN ('input', 'target'), any_value(scatter) / count(*), 0) AS chance_variance
 FROM stretched GROUP BY run_id, kind, split, layer_path, name, rank, scale, stretch
 -- A repeat that stops within a stretch says nothing of it.
 QUALIFY count(*) = max(count(*)) OVER (PARTITION BY kind, split, layer_path, name, stretch);

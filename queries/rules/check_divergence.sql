@@ -17,7 +17,7 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
        CASE WHEN verdict = 'identical' THEN 'info' WHEN verdict = 'different' AND NOT is_drift THEN 'error' ELSE 'warning' END AS severity,
        CASE WHEN is_drift THEN format(
                 'The run drifts from {}: the error starts at the size of rounding, grows smoothly, and passes the '
-                || 'tolerance in step {}. Raise rtol, or give repeats with --repeat.', baseline, drift_step)
+                || 'tolerance in step {}. Raise rtol under [rules.divergence], or give repeats with --repeat.', baseline, drift_step)
             WHEN verdict = 'different' THEN concat(
                 'The run first differs from ', baseline, ' here',
                 CASE WHEN difference = 'layer' THEN ', in a new layer'

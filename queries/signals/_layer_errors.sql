@@ -16,7 +16,7 @@ signals AS (
            max(error) FILTER (is_shown AND kind = 'update') AS update_error
     FROM (SELECT *, coalesce((split, step) = arg_min((split, step), (begun_at, step)) FILTER (has_parted) OVER (), true) AS is_shown
           FROM signals)
-    WHERE kind <> 'input' GROUP BY layer_path
+    WHERE kind <> 'input' AND (kind <> 'trained' OR difference IS NOT NULL) GROUP BY layer_path
 )
 SELECT coalesce(c.layer, b.layer) AS layer, coalesce(c.layer_path, b.layer_path) AS layer_path,
        coalesce(c.layer_class, b.layer_class) AS layer_class, b.layer AS baseline_layer,

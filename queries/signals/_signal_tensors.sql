@@ -5,7 +5,7 @@
 
 WITH links AS MATERIALIZED (
     SELECT *, if(kind = 'input' OR split IN ('evaluate', 'predict') AND NOT contains(layer_path, '/'), '', layer_path) AS owner_path
-    FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id)
+    FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id) WHERE split <> 'build'
 ),
 tensors AS (
     SELECT k.*, t.* EXCLUDE (run_id)

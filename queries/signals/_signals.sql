@@ -9,9 +9,10 @@ SELECT * REPLACE (coalesce(turn, 1) AS turn, coalesce(layer_path, '') AS layer_p
        if(split = 'validation', wall_time,
           min(wall_time) OVER (PARTITION BY run_id, replace(split, 'validation', 'train') ORDER BY step DESC)) AS begun_at,
        max(wall_time) OVER (PARTITION BY run_id, split, step) AS ended_at,
-       list_position(['input', 'weight', 'output', 'target', 'loss', 'gradient', 'rate', 'update', 'new_weight', 'metric'],
+       list_position(['input', 'weight', 'output', 'target', 'loss', 'trained', 'gradient', 'rate', 'update', 'new_weight', 'metric'],
                      kind) AS rank
 FROM (FROM internal.signal_tensors($run_ids)
       UNION ALL BY NAME FROM internal.signal_norms($run_ids)
+      UNION ALL BY NAME FROM internal.signal_training($run_ids)
       UNION ALL BY NAME FROM internal.signal_scalars($run_ids))
 WHERE mean IS NOT NULL OR nonfinite_count IS NOT NULL;

@@ -18,14 +18,15 @@ X = np.random.default_rng(0).normal(size=(64, 6)).astype("float32")
 Y = np.tanh(X[:, :1] - X[:, 1:2])
 
 
-def fit(*hidden, rate=0.05, rows=64, epochs=1, seed=0, at_once=1, callbacks=()):
+def fit(*hidden, rate=0.05, rows=64, epochs=1, seed=0, at_once=1, callbacks=(), **tuning):
     """`seed` gives the weights. Each of `hidden` makes a layer."""
     keras.utils.set_random_seed(0)
     made = [make() for make in hidden or [lambda: layers.Dense(12, "relu")]]
     model = keras.Sequential([keras.Input((6,)), *made, layers.Dense(1, name="last")])
     rng = np.random.default_rng(seed)
     model.set_weights([rng.normal(0, 0.4, weight.shape) for weight in model.get_weights()])
-    model.compile(keras.optimizers.SGD(rate), "mse", steps_per_execution=at_once)  # optimizer
+    optimizer = keras.optimizers.SGD(rate, **tuning)  # optimizer
+    model.compile(optimizer, "mse", steps_per_execution=at_once)
     model.fit(X[:rows], Y[:rows], 16, epochs, 0, list(callbacks), shuffle=False)
     return model
 
@@ -202,6 +203,10 @@ def test_runs_that_are_not_seeded_alike_are_held_against_repeats(recorded, wareh
         fit(seed=9, rows=16)
     assert warehouse.diff("base", "honest", repeats=["a", "short"]).verdict == "incomparable"
     assert not warehouse.check("honest", baseline="base", repeats=["a"]).passed
+    refusal = commands.refusal(warehouse, "diff", "base", "honest", "--repeat", "slow")
+    assert refusal.endswith(
+        "slow is no repeat of the baseline: its optimizer.learning_rate differs"
+    )
     assert warehouse.diff("base", "honest", repeats=["kind", "short"]).verdict == "equivalent"
 
     bands = warehouse.query("repeat_bands", baseline="base", candidate="honest", tag="kind").dicts()
@@ -266,3 +271,44 @@ def test_rounding_near_zero_hides_no_leap(diff):
 
     origin = diff(program(1e-8, 5.0), program(2e-8, 25.0)).origin
     assert (origin["step"], origin["cause"] != "drift") == (2, True)
+
+
+def test_a_frozen_layer_shows_in_the_first_step(diff):
+    def training(is_trained):
+        return lambda: fit(lambda: layers.Dense(12, trainable=is_trained, name="base"), rows=16)
+
+    origin = diff(training(True), training(False)).origin
+    assert (origin["layer"], origin["signal"], origin["step"]) == ("base", "trained", 0)
+
+
+def test_a_setting_with_a_small_effect_is_no_drift(diff):
+    origin = diff(lambda: fit(epochs=3), lambda: fit(epochs=3, weight_decay=1e-4)).origin
+    assert origin["cause"] != "drift"
+
+
+def test_the_call_that_makes_the_weights_does_not_count(diff):
+    def loading(seed):
+        keras.utils.set_random_seed(seed)
+        model = keras.Sequential([layers.Dense(3)])
+        model(tf.constant(X[:1]))
+        model.set_weights([np.ones((6, 3)), np.zeros(3)])
+        model(tf.constant(X))
+
+    report = diff(lambda: loading(1), lambda: loading(2))
+    assert (report.verdict, report.layers[-1]["status"]) == ("identical", "same")
+
+
+def test_an_op_on_the_last_eager_value_counts(diff):
+    assert diff(lambda: tf.sin(X), lambda: -tf.sin(X)).origin["op_type"] == "Neg"
+
+
+def test_a_change_of_order_is_followed_past_ops_that_do_not_show_it(diff, line_of):
+    def program(axis):
+        @tf.function
+        def scored(x):
+            flipped = tf.reverse(x, [axis])  # flip
+            return tf.matmul(tf.abs(flipped), np.float32([range(6)]).T)
+
+        return lambda: scored(tf.constant(X))
+
+    assert diff(program(0), program(1)).origin["line"] == line_of("flip")

@@ -137,7 +137,7 @@ class RunLinker:
         run.insert("weight_links", self._training.weight_rows())
         lanes = self._steps.iterations
         lesson = link_learning(run, flow, lanes, self._code, self._notes, self._training)
-        run.insert("signal_links", signal_rows(self._training, flow.graph_flow, lesson))
+        run.insert("signal_links", signal_rows(self._training, flow, lesson))
         calls = flow.graph_flow.calls
         run.insert(
             "death_links", death_rows(self._notes, self._code, self._graphs, calls, self._steps)

@@ -12,10 +12,10 @@ from tfdbg_sql.report.diff import (
     basis,
     headline,
     layer_status,
-    setting_change,
     steps_to_show,
     subject,
 )
+from tfdbg_sql.report.diff_sentences import setting_change
 from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
 from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op, number
 
@@ -125,7 +125,10 @@ def _downstream(rows: list[Row]) -> list[str]:
 
 
 def _settings(report: DiffReport) -> Iterator[str]:
-    rows = [[row["layer"] or "", setting_change(row)] for row in report.changed_settings]
+    rows = [
+        [f"layer {row['layer']}" if row["layer"] else "run", setting_change(row)]
+        for row in report.changed_settings
+    ]
     yield from aligned(rows[:_SETTING_LINES])
     if len(rows) > _SETTING_LINES:
         yield f"and {len(rows) - _SETTING_LINES:,} more, which the query setting_changes lists"

@@ -10,7 +10,7 @@ from tfdbg_sql.analysis.check.gate import NOT_JUDGED, Findings
 from tfdbg_sql.analysis.check.rules import SEVERITIES
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.caveats import how_to_record
-from tfdbg_sql.report import diff
+from tfdbg_sql.report import diff, diff_sentences
 from tfdbg_sql.report.terminal import aligned, safe, show, wrapped
 from tfdbg_sql.report.words import counted
 
@@ -47,12 +47,18 @@ def _no_cause(text: str, silent: Sequence[str], suspects: Sequence[str]) -> str:
 
 
 def _departs(origin: Mapping[str, Any], baseline: str) -> str:
-    what, reason = diff.subject(dict(origin)), diff.sentence(origin["reason"])
+    what, reason = diff.subject(dict(origin)), diff_sentences.sentence(origin["reason"])
     return f"The run leaves the spread of {baseline} and its repeats, in {what}. {reason}"
 
 
-_WORDS: dict[str, Callable[..., str]] = {"no_cause": _no_cause, "departs": _departs}
-_WORDS["few_repeats"] = lambda **band: diff.sentence(Fact("few_repeats", **band))
+_WORDS: dict[str, Callable[..., str]] = {
+    "no_cause": _no_cause,
+    "departs": _departs,
+    "few_repeats": lambda **band: diff_sentences.sentence(Fact("few_repeats", **band)),
+    "within_spread": lambda facts: " ".join(
+        ["It is equivalent.", *map(diff_sentences.sentence, facts)]
+    ),
+}
 
 
 def _sentence(kind: str, query: str = "", columns: Sequence[str] = (), mode: str = "") -> str:

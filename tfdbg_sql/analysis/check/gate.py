@@ -125,6 +125,7 @@ class _Judge:
         """The query knows no repeats. Where their spread decides, only its infos stand."""
         from tfdbg_sql.analysis.compare.comparison import judge
         from tfdbg_sql.analysis.compare.origin import describe_departure
+        from tfdbg_sql.analysis.compare.remarks import of_spread
 
         ids = {
             "baseline_id": self._runner.run(self._baseline)[0],
@@ -140,6 +141,9 @@ class _Judge:
             yield self._finding(rule, place, fact)
         elif spread and spread.first_gap:
             yield self._finding(rule, {}, Fact("few_repeats", **spread.first_gap))
+        elif spread:
+            said = Fact("within_spread", facts=list(of_spread(spread)))
+            yield self._finding(rule, {"severity": "info"}, said)
         for row in self._runner.query(rule.query.name, **arguments):
             if not spread or row["severity"] == "info":
                 yield self._finding(rule, row, row["message"])

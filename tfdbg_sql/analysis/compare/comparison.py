@@ -107,7 +107,7 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         "is_whole": not lengths and len({run["step_count"] for run in runs.values()}) == 1,
         "is_built_alike": found["is_built_alike"],
         "unseen": unseen,
-        "notes": [] if among else list(remarks.notes(runner, runs, found, settings)),
+        "notes": [] if among else list(remarks.notes(runner, runs, found, changes)),
     }
 
 
@@ -125,4 +125,8 @@ def _facts(runner: Runner, name: str) -> Row:
 
 
 def _public(row: Row) -> Row:
-    return {k: v for k, v in row.items() if k not in ("node_id", "baseline_node", "compared_by")}
+    return {
+        k: v
+        for k, v in row.items()
+        if k not in ("node_id", "baseline_node", "compared_by", "is_library")
+    }

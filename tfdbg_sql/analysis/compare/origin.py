@@ -25,7 +25,7 @@ _FOUND = (
     "split",
 )
 _CAUSES = {"output": "layer", "weight": "variable", "target": "input", "rate": "update"}
-_CAUSES["new_weight"] = "update"
+_CAUSES |= {"new_weight": "update", "trained": "update"}
 
 
 def describe_origin(
@@ -61,8 +61,11 @@ def describe_origin(
         downstream = [row for row in differences if row["tensor_id"] != found["tensor_id"]]
     add_layers(runner, runs["candidate"]["name"], [origin])
     own = [row for row in settings if row["layer"] and row["layer_path"] == origin["layer_path"]]
+    tuned = [row for row in settings if not row["layer"] and row["name"].startswith("optimizer")]
     if found["is_drift"]:
         origin |= {"cause": "drift", "reason": Fact("drift", step=found["drift_step"])}
+    elif tuned and origin["signal"] in ("rate", "update", "new_weight"):
+        origin["reason"] = Fact("changed_optimizer", settings=tuned)
     elif own and origin["cause"] not in ("input", "added_layer"):
         origin |= {"cause": "setting", "reason": Fact("changed_setting", settings=own)}
     elif (origin["layer_class"], origin["cause"]) == ("BatchNormalization", "layer"):
@@ -75,8 +78,9 @@ def describe_departure(band: Row) -> Row:
     origin = {key: band.get(key) for key in (*_FOUND, *IN_TRAINING)}
     origin |= {"step": band["first_step"], "difference": "band", "confidence": 1.0}
     origin |= _of_figures(origin, band["signal"], band["usual"], band["value"])
+    quantity = "root mean square" if band["signal"] in ("input", "target", "output") else "mean"
     kind = "leaves_band" if math.isfinite(band["value"]) else "leaves_numbers"
-    return origin | {"cause": "band", "reason": Fact(kind, band=band, **band)}
+    return origin | {"cause": "band", "reason": Fact(kind, band=band, quantity=quantity, **band)}
 
 
 def _of_normalisation(origin: Row, settings: list[Row]) -> Fact:

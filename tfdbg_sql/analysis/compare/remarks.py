@@ -29,7 +29,7 @@ def caveats(
     if spread and spread.verdict == "incomparable":
         said.append(Fact("few_repeats", **spread.first_gap or {}))
     elif spread:
-        unseen += _of_spread(spread)
+        unseen += of_spread(spread)
     elif found["verdict"] == "incomparable":
         said.append(_why_incomparable(runs, found))
     else:
@@ -47,7 +47,7 @@ def caveats(
     return said, unseen
 
 
-def notes(runner: Runner, runs: dict[str, Row], found: Row, settings: list[Row]) -> Iterator[Fact]:
+def notes(runner: Runner, runs: dict[str, Row], found: Row, changes: list[Row]) -> Iterator[Fact]:
     if not found["is_built_alike"]:
         yield Fact("other_build")
     if found["verdict"] == "identical" and found["harmless_op_id"] is not None:
@@ -59,11 +59,12 @@ def notes(runner: Runner, runs: dict[str, Row], found: Row, settings: list[Row])
         yield Fact("other_way", op=op)
     if found["drift_step"] is not None and not found["is_drift"]:
         yield Fact("drift_before", step=found["drift_step"])
-    if found["is_drift"] and any(row["layer"] or "optimizer" in row["name"] for row in settings):
-        yield Fact("small_change")
+    own = (row for row in changes if row["change"] == "added" and not row["is_library"])
+    if found["signal"] and (new := [row for row in own if row["op_type"] != "Const"]):
+        yield Fact("new_op", op=new[0])
 
 
-def _of_spread(spread: Spread) -> Iterator[Fact]:
+def of_spread(spread: Spread) -> Iterator[Fact]:
     losses = [b for b in spread.bands if b["signal_name"] == "loss" and b["split"] == "train"]
     losses = [band for band in losses if band["low"] is not None]
     count = sum(band["low"] is not None for band in spread.bands)

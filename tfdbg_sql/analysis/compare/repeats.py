@@ -49,14 +49,17 @@ def spread(
     """None if the exact comparison, whose row is `found`, has the last word."""
     if not repeat_ids or found["verdict"] == "identical":
         return None
+    among = {"baseline_id": ids["baseline_id"], "repeat_ids": repeat_ids}
+    for false in runner.sql("FROM internal.false_repeats($baseline_id, $repeat_ids)", **among):
+        raise TfdbgSqlError(
+            f"run {false['run']} is no repeat of the baseline: its {false['what']} differs"
+        )
     if found["verdict"] == "different" and not found["is_drift"]:
         # Repeats that are seeded alike agree at first, and then so must the candidate.
         partings = runner.sql(
             "SELECT step FROM internal.divergences($baseline_id, $repeat_ids, "
             "p_known := [], p_rtol := $rtol, p_atol := $atol) WHERE verdict = 'different'",
-            baseline_id=ids["baseline_id"],
-            repeat_ids=repeat_ids,
-            **tolerances,
+            **among | tolerances,
         )
         follows_training = found["split"] in ("evaluate", "predict", "call")
         if not any(follows_training or row["step"] <= found["step"] for row in partings):

@@ -16,7 +16,14 @@ from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
-from tfdbg_sql.model.matching.results import is_automatic, is_library, is_machinery, only_looks_at
+from tfdbg_sql.model.matching.results import (
+    end_of_rehearsal,
+    is_automatic,
+    is_library,
+    is_machinery,
+    is_rehearsal,
+    only_looks_at,
+)
 from tfdbg_sql.store.rows import Row
 
 # An eager op that runs more often than this in a step is one node from there on.
@@ -143,13 +150,14 @@ class _Nodes:
             for source, *_ in row["inputs"]
             if not only_looks_at(node.op, nodes[source].op)
         }
+        end = end_of_rehearsal(self._dataflow)
         with_traces = {node for op, node in self._by_op.items() if op in traced}
         for node, row in zip(nodes, rows, strict=True):
             op = node.op
             has_run = isinstance(op, EagerOp) or node in with_traces or row["is_sink"]
             is_last = bool(node.call_ids) or (has_run and node.node_id not in taken)
             is_aside = node.is_initial or (has_layers and is_machinery(op))
-            row["is_result"] = is_last and not is_aside
+            row["is_result"] = is_last and not is_aside and not is_rehearsal(op, end)
             read = node.variable_ids if op.type in traits.READ else ()
             row["writer_ids"] = sorted({writer for id_ in read for writer in writers[id_]})
         return rows

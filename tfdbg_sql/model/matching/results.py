@@ -1,6 +1,9 @@
 """Which ops give what a program computes, as against the way in which it does."""
 
+import math
+
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
 
@@ -31,3 +34,25 @@ def only_looks_at(taker: Op | EagerOp, source: Op | EagerOp) -> bool:
     is_at_hand = isinstance(source, EagerOp) and not source.phase
     is_summary = taker.type in _SUMMARIES and source.type not in traits.CONSTANT
     return is_at_hand and is_summary
+
+
+def end_of_rehearsal(dataflow: Dataflow) -> int:
+    """The id of the eager op that last sets weights which a model has been called with, or 0.
+
+    A model is often called once only to make its weights, which are then loaded. That call is of
+    no account. One after training or prediction has begun is.
+    """
+    ops = dataflow.eager.executions.ops
+    work = min((op.op_id for op in ops if op.is_gradient or op.stack.keras_loop), default=math.inf)
+    used, end = set[int](), 0
+    for access in sorted(dataflow.accesses, key=lambda access: access.op.op_id):
+        if isinstance(op := access.op, EagerOp) and op.op_id < work:
+            if op.layers and op.phase == "forward":
+                used.add(access.variable_id)
+            elif op.type == "AssignVariableOp" and access.variable_id in used:
+                end = op.op_id
+    return end
+
+
+def is_rehearsal(op: Op | EagerOp, end: int) -> bool:
+    return isinstance(op, EagerOp) and op.op_id < end and op.phase in ("forward", "data")

@@ -26,7 +26,7 @@ table(
     "signal_links",
     "An op whose output goes into a model or its loss, or is what a layer returns.",
     ("kind", "VARCHAR", "input, target or output."),
-    ("split", "VARCHAR", "train; evaluate or predict, of Keras's; or call, for any other."),
+    ("split", "VARCHAR", "train, evaluate, predict, build (before weights are loaded) or call."),
     *LAYER,
     ("position", "INTEGER", "Which of the layer's inputs or outputs, or of the targets, from 0."),
     ("op_id", "BIGINT", "The op."),
