@@ -75,6 +75,8 @@ def time_queries(warehouse: Warehouse, skip: list[str]) -> None:
         "op": "Mean",
         "step": 15,
         "tag": "repeat",
+        "layer": "block",
+        "name": "loss",
     }
     for query in warehouse.queries():
         if query.name in skip:

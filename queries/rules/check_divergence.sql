@@ -5,11 +5,12 @@ WITH ids AS MATERIALIZED (SELECT internal.run_named($baseline) AS b, internal.ru
 found AS MATERIALIZED (
     FROM internal.divergences((SELECT b FROM ids), (SELECT [c] FROM ids), p_rtol := $rtol, p_atol := $atol)
 ),
+settings AS MATERIALIZED (FROM internal.changed_settings((SELECT b FROM ids), (SELECT c FROM ids))),
 sides AS (
-    SELECT coalesce(format('{:.7g}', f.baseline_value), internal.tensor_words($baseline, f.baseline_tensor_id)) AS before,
-           coalesce(format('{:.7g}', f.value), internal.tensor_words($run, f.tensor_id)) AS after,
+    SELECT coalesce(format('{:.7g}', f.baseline_value), internal.tensor_words($baseline, (SELECT baseline_tensor_id FROM found))) AS before,
+           coalesce(format('{:.7g}', f.value), internal.tensor_words($run, (SELECT tensor_id FROM found))) AS after,
            (SELECT string_agg(format('{} {} to {}', s.name, coalesce(s.before, 'unset'), coalesce(s.after, 'unset')), ', ' ORDER BY s.name)
-            FROM internal.changed_settings((SELECT b FROM ids), (SELECT c FROM ids)) AS s
+            FROM settings AS s
             WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal IN ('update', 'new_weight'))) AS settings
     FROM found AS f
 )

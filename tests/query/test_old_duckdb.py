@@ -29,7 +29,7 @@ print(json.dumps([duckdb.__version__, {sql: count(sql) for sql in json.load(sys.
 
 @pytest.mark.skipif(not OLD_DUCKDB.is_dir(), reason="`make test` installs DuckDB 1.4")
 def test_every_relation_and_query_gives_as_many_rows(warehouse, dumps):
-    warehouse.ingest(dumps / RUN, dumps / "log_of_zero_fixed")
+    warehouse.ingest(dumps / RUN, dumps / "log_of_zero_fixed", tags={"Log": "yes"})
     [log] = warehouse.sql(f"FROM tensors WHERE run = '{RUN}' AND op_name = 'Log' AND step = 5")
     examples = log | {"op": "Log", "file": log["file_path"], "baseline": "log_of_zero_fixed"}
     by_type = {"RUN": RUN, "VARCHAR": "Log", "BOOLEAN": True}
