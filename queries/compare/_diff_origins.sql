@@ -6,7 +6,7 @@
 -- param: signals VARCHAR | That of its rows of `first_signals`.
 
 WITH choices AS MATERIALIZED (
-    SELECT r.candidate_id, p.op_id AS result_op_id, p.tensor_id AS result_id, p.drift_step, s.split,
+    SELECT r.candidate_id, p.tensor_id AS result_id, p.drift_step, s.split,
            coalesce(NOT p.is_change AND o.is_sudden IS NOT true, false) AS is_drift,
            o.tensor_id IS NOT NULL AND NOT is_drift AND (p.kind IS NULL OR
                -- It must not be an error of rounding that came before the change.
