@@ -22,11 +22,15 @@ _SIGNALS = {
 _SPLITS = {"validation": "validation", "evaluate": "evaluation", "predict": "prediction"}
 
 
+def op_or_result(row: Row) -> str:
+    return "the call's result" if row["op_type"].startswith("__") else named_op(row)
+
+
 def subject(origin: Row) -> str:
     """What differs, in the user's terms."""
     layer = origin["layer"] and f"layer {origin['layer']}"
     if not (signal := origin["signal"]):
-        op = "the call's result" if origin["op_type"].startswith("__") else named_op(origin)
+        op = op_or_result(origin)
         what = f"{op} of {layer}" if layer else op
     elif signal in _SIGNALS:
         variable = (origin["signal_name"] or "").rpartition("/")[2].partition(":")[0]
@@ -105,8 +109,8 @@ def basis(report: DiffReport) -> str:
 
     rtol, atol = report.tolerances["rtol"], report.tolerances["atol"]
     if report.bands:
-        how = f"Within the spread of {counted(len(report.repeats), 'repeat')}"
-        how = how if report.passed else how.replace("Within", "Against")
+        word = "Within" if report.passed else "Against"
+        how = f"{word} the spread of {counted(len(report.repeats), 'repeat')}"
     elif report.compared_count:
         how = f"{report.compared_count:,} tensors compared by their {report.compared_by}"
         if layers := sum(row["status"] in ("same", "differs", "harmless") for row in report.layers):

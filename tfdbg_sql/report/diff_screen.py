@@ -12,12 +12,13 @@ from tfdbg_sql.report.diff import (
     basis,
     headline,
     layer_status,
+    op_or_result,
     steps_to_show,
     subject,
 )
 from tfdbg_sql.report.diff_sentences import setting_change
 from tfdbg_sql.report.terminal import aligned, coloured, safe, show, wrapped
-from tfdbg_sql.report.words import NONFINITE, file_name, layout, named_op, number
+from tfdbg_sql.report.words import NONFINITE, file_name, layout, number
 
 _STEPS = 7
 _OP_LINES = 6
@@ -121,7 +122,9 @@ def _error(row: Row, *, is_exact: bool = False) -> str:
 
 
 def _downstream(rows: list[Row]) -> list[str]:
-    return aligned((_place(r), _op(r), _error(r) or f"differs: {r['difference']}") for r in rows)
+    return aligned(
+        (_place(r), op_or_result(r), _error(r) or f"differs: {r['difference']}") for r in rows
+    )
 
 
 def _settings(report: DiffReport) -> Iterator[str]:
@@ -210,10 +213,6 @@ def _source(files: list[Row]) -> Iterator[str]:
     yield from aligned(rows[:_SOURCE_LINES])
     if len(rows) > _SOURCE_LINES:
         yield f"and {len(rows) - _SOURCE_LINES:,} more lines, which --format json has"
-
-
-def _op(row: Row) -> str:
-    return "the call's result" if row["op_type"].startswith("__") else named_op(row)
 
 
 def _place(row: Row) -> str:

@@ -8,10 +8,14 @@ from tfdbg_sql.query.runner import Row, Runner
 
 
 class Spread(NamedTuple):
-    """The rows of `repeat_bands`, and the first that the candidate is outside of."""
+    """The rows of `repeat_bands`."""
 
     bands: list[Row]
-    departure: Row | None
+
+    @property
+    def departure(self) -> Row | None:
+        """The first that the candidate is outside of."""
+        return next(filter(_is_outside, self.bands), None)
 
     @property
     def verdict(self) -> str:
@@ -69,7 +73,7 @@ def spread(
         **ids,
         repeat_ids=repeat_ids,
     )
-    return Spread(bands, next(filter(_is_outside, bands), None))
+    return Spread(bands)
 
 
 def _is_outside(band: Row) -> bool:
