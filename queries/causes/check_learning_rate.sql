@@ -3,7 +3,7 @@
 -- needs: max_value
 -- param: max_update DOUBLE = 0.5 | Of an early update's norm to the weights'. Adam's first has up to 0.3.
 -- param: early_steps INTEGER = 10 | The steps that are early. A rate that is too high shows in them.
--- param: max_usual_update DOUBLE = 0.25 | The same for the median step. Healthy ones have 0.001 to 0.1.
+-- param: max_usual_update DOUBLE = 0.25 | Of the median update's norm to the weights'. Healthy ones have 0.001 to 0.1.
 -- param: max_leap DOUBLE = 2 | Of the largest loss to the first. A batch's noise gives less.
 -- param: sure_update DOUBLE = 1 | From this early update on, it warns of a run that learns somewhat too.
 -- param: sure_leap DOUBLE = 5 | The leap that must go with that, to show that the update did harm.
