@@ -8,6 +8,7 @@
 -- param: baseline_id INTEGER | The run to compare with.
 -- param: candidate_id INTEGER | The run in question.
 -- param: candidate_ids INTEGER[] | The runs in question, each for itself.
+-- param: nodes VARCHAR | The name of the caller's rows of `nodes` or `node_rows`.
 -- param: series VARCHAR | The name of the caller's rows of `signals`.
 -- param: layers VARCHAR | The name of the caller's rows of `layer_pairs`.
 -- param: repeat_ids INTEGER[] | Repeats of the baseline.

@@ -15,7 +15,7 @@ WITH firsts AS (
            row_number() OVER (equal_twins ORDER BY n.node_id) AS equal_number,
            row_number() OVER (same_line ORDER BY n.node_id) AS number_in_line,
            count(*) OVER same_line AS count_in_line
-    FROM internal.nodes($run_ids) AS n LEFT JOIN firsts AS f USING (run_id, node_id)
+    FROM query_table($nodes) AS n LEFT JOIN firsts AS f USING (run_id, node_id)
     WINDOW twins AS (PARTITION BY n.run_id, n.context),
            equal_twins AS (PARTITION BY n.run_id, n.context, f.extremes),
            same_line AS (PARTITION BY n.run_id, n.node_type, n.is_gradient, n.code)

@@ -5,7 +5,7 @@ WITH pairs AS MATERIALIZED (
 ), nodes AS MATERIALIZED (
     FROM internal.node_rows(list_append($candidate_ids, $baseline_id))
 ), edges AS MATERIALIZED (
-    SELECT * FROM internal.node_edges(list_append($candidate_ids, $baseline_id))
+    SELECT * EXCLUDE (consumer_type) FROM internal.node_edges('nodes')
 ), inputs AS (
     -- The inputs of matched nodes, named by the baseline's node where they have one.
     SELECT p.candidate_id, p.node_id, e.port, true AS is_baseline, e.producer_id, e.slot,
@@ -66,7 +66,7 @@ FROM outputs AS o
 JOIN nodes AS c ON c.run_id = o.candidate_id AND c.node_id = o.node_id
 JOIN nodes AS b ON b.run_id = $baseline_id AND b.node_id = o.baseline_node
 -- A change in one row of the data acts only from the batch that holds that row.
-ANTI JOIN internal.whole_arrays($candidate_ids) AS a
+ANTI JOIN internal.whole_arrays('nodes') AS a
     ON a.run_id = o.candidate_id AND a.node_id = o.node_id
 -- The eager ops that fill variables are all alike. Where their match is a guess, the first read of
 -- the variable is the safer witness.

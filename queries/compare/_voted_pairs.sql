@@ -8,14 +8,16 @@ WITH RECURSIVE sides AS MATERIALIZED (
     FROM (SELECT unnest($candidate_ids) AS candidate_id), (VALUES (true), (false)) AS v(is_baseline)
 ), ids AS MATERIALIZED (
     SELECT list(DISTINCT run_id) AS run_ids FROM sides
+), nodes AS MATERIALIZED (
+    FROM internal.nodes((SELECT run_ids FROM ids))
 ), neighbours AS MATERIALIZED (
     SELECT s.candidate_id, s.is_baseline, n.* EXCLUDE (run_id)
-    FROM internal.node_neighbours((SELECT run_ids FROM ids)) AS n JOIN sides AS s USING (run_id)
+    FROM internal.node_neighbours('nodes') AS n JOIN sides AS s USING (run_id)
 ), rounds AS (
     -- A row is a clue of an open node, or a pair, which has a score.
     SELECT s.candidate_id, s.is_baseline, c.node_id, c.evidence, c.weight, true AS suffices, c.clue,
            NULL::INTEGER AS baseline_node, NULL::INTEGER AS score, NULL::VARCHAR[] AS kinds
-    FROM internal.node_clues((SELECT run_ids FROM ids)) AS c JOIN sides AS s USING (run_id)
+    FROM internal.node_clues((SELECT run_ids FROM ids), 'nodes') AS c JOIN sides AS s USING (run_id)
     UNION ALL (
         WITH clues AS MATERIALIZED (FROM rounds WHERE score IS NULL), votes AS (
             SELECT candidate_id, evidence, weight, bool_or(suffices) AS suffices,

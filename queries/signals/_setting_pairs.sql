@@ -2,9 +2,8 @@
 -- column: is_material | Whether it bears on what a step computes.
 
 WITH settings AS MATERIALIZED (
-    SELECT run_id, '' AS layer_path, key AS name, arg_min(value, event_id) AS value
-    FROM internal.annotations JOIN internal.listed(list_append($candidate_ids, $baseline_id)) USING (run_id)
-    WHERE kind = 'hyperparameter' GROUP BY ALL
+    SELECT run_id, '' AS layer_path, name, value
+    FROM internal.settings_of_runs JOIN internal.listed(list_append($candidate_ids, $baseline_id)) USING (run_id)
     UNION ALL FROM internal.layer_settings(list_append($candidate_ids, $baseline_id))
 ), owners AS MATERIALIZED (
     SELECT candidate_id, baseline_path, layer_path FROM query_table($layers)

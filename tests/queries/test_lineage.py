@@ -165,12 +165,11 @@ def test_diff_matches_on_every_edge_of_the_model(warehouse_of, run):
     [(run_id,)] = warehouse.sql("SELECT run_id FROM runs WHERE name = $run", {"run": run}).tuples()
     rows = warehouse.sql(
         """
-        WITH nodes AS (
-            SELECT unnest(op_ids) AS op_id, node_id FROM internal.node_links WHERE run_id = $id
-        )
+        WITH links AS (FROM internal.node_links WHERE run_id = $id),
+        nodes AS (SELECT unnest(op_ids) AS op_id, node_id FROM links)
         SELECT d.kind, bool_or(e.slot IS NOT NULL)
         FROM dataflow AS d JOIN nodes AS c USING (op_id) JOIN nodes AS p ON p.op_id = d.source_op_id
-        LEFT JOIN internal.node_edges([$id]) AS e
+        LEFT JOIN internal.node_edges('links') AS e
             ON (e.consumer_id, e.producer_id, e.slot) = (c.node_id, p.node_id, d.source_slot)
         WHERE d.run_id = $id GROUP BY d.kind, d.op_id, d.source_op_id
         """,
