@@ -12,6 +12,7 @@ import pytest
 from tfdbg_sql.errors import TfdbgSqlError
 
 if TYPE_CHECKING:
+    from tfdbg_sql.api.baselines import Trial
     from tfdbg_sql.report.diff import DiffReport
 
 _UPDATE = "--tfdbg-update"
@@ -50,17 +51,7 @@ class Baseline:
         with trial.recording():
             yield
         shown = path.relative_to(config.rootpath) if path.is_relative_to(config.rootpath) else path
-        complaint: str | None = f"There is no baseline {shown}. To write it, run pytest {_UPDATE}."
-        try:
-            if path.exists():
-                report = trial.against(path, rtol, atol)
-                complaint = (
-                    None
-                    if report.passed and report.is_whole
-                    else _told(report, trial.warehouse.path)
-                )
-        except TfdbgSqlError as error:
-            complaint = f"Cannot compare with {shown}: {error}\nTo write it anew, add {_UPDATE}."
+        complaint = _complaint(trial, path, shown, rtol, atol)
         if complaint and config.getoption(_UPDATE):
             trial.keep_as(path)
             self._request.node.user_properties.append((_WRITTEN, str(shown)))
@@ -76,6 +67,23 @@ class Baseline:
             name += f"-{hashlib.sha256(test.encode()).hexdigest()[:6]}"
         name += f".{self._count}" * (self._count > 1)
         return Path(node.path.parent / "baselines" / node.path.stem / f"{name}.tar.xz")
+
+
+def _complaint(
+    trial: "Trial", path: Path, shown: Path, rtol: float, atol: float | None
+) -> str | None:
+    """What a new baseline would mend. Any other error fails the test, and leaves the old one."""
+    if not path.exists():
+        return f"There is no baseline {shown}. To write it, run pytest {_UPDATE}."
+    try:
+        trial.read(path)
+    except TfdbgSqlError as error:
+        return f"Cannot compare with {shown}: {error}\nTo write it anew, add {_UPDATE}."
+    try:
+        report = trial.compare(rtol, atol)
+    except TfdbgSqlError as error:
+        raise pytest.fail.Exception(f"Cannot compare with {shown}: {error}", False) from None
+    return None if report.passed and report.is_whole else _told(report, trial.warehouse.path)
 
 
 def _told(report: "DiffReport", warehouse: Path) -> str:

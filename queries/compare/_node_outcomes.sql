@@ -7,7 +7,7 @@
 WITH tallies AS MATERIALIZED (
     -- One pass keeps all that matters: each node's first difference, and each open question.
     SELECT candidate_id, baseline_node, node_id, compared_by, is_result, is_library, is_constant, is_random,
-           count(*) AS compared_count, max(gap / nullif(greatest(magnitude, gap), 0)) AS error, max(gap) <= 1e-6 AS is_slight,
+           count(*) AS compared_count, max(error) AS error, max(gap) <= 1e-6 AS is_slight,
            min(wall_time) AS compared_at, min(step) AS compared_step, any_value(dtype) AS compared_dtype,
            min(step) FILTER (gap > 0) AS inexact_step, bool_and(sees_order) AS sees_order,
            min_by({'tensor_id': tensor_id, 'baseline_tensor_id': baseline_tensor_id, 'step': step,
@@ -19,7 +19,7 @@ WITH tallies AS MATERIALIZED (
                'device_name': device_name, 'wall_time': wall_time, 'apparent': difference, 'confidence': confidence,
                'blob_id': blob_id, 'baseline_blob_id': baseline_blob_id, 'dtype': dtype, 'atol': atol,
                'baseline_time': baseline_time, 'is_reordered': is_reordered,
-               'first_error': gap / nullif(greatest(magnitude, gap), 0)
+               'first_error': error
            }, tensor_id) FILTER (difference IS NOT NULL OR is_undecided) AS first
     FROM internal.tensor_pairs($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol)
     GROUP BY candidate_id, baseline_node, node_id, compared_by, is_result, is_library, is_constant, is_random,

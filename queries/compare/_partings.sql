@@ -8,7 +8,8 @@
 
 WITH ends AS (
     SELECT candidate_id, kind, split, layer_path, name, step, begun_at, ended_at, rank, op_id, tensor_id, difference, error,
-           is_slight, max(internal.rounding(dtype)) OVER (PARTITION BY candidate_id) AS rounding, is_end
+           is_slight, max(internal.rounding(dtype)) OVER (PARTITION BY candidate_id) AS rounding, is_end,
+           bool_or(is_no_rounding) OVER (PARTITION BY candidate_id, split, step) AS is_no_rounding
     FROM query_table($signals)
     QUALIFY is_end
     UNION ALL BY NAME
@@ -29,14 +30,14 @@ WITH ends AS (
 ), leaps AS (
     -- A leap may stay within a wide tolerance. What follows from it is no drift either.
     SELECT *, bool_or(coalesce(
-               difference IN ('dtype', 'shape', 'nonfinite')
+               difference IN ('dtype', 'shape', 'nonfinite') OR difference IS NOT NULL AND is_no_rounding
                OR coalesce(error, if(difference IS NULL, 0, 1)) > least_leap AND (difference IS NOT NULL OR NOT is_slight)
                   -- Once numbers have drifted, a class may flip.
                   AND NOT (has_parted AND (is_discrete OR kind = 'metric') IS true), false)
            ) OVER (PARTITION BY candidate_id ORDER BY number) OR candidate_id IN (FROM query_table($edited)) AS is_change
     FROM course
 )
-SELECT * EXCLUDE (rounding, is_end, is_discrete, is_slight, has_parted, error, number),
+SELECT * EXCLUDE (rounding, is_end, is_no_rounding, is_discrete, is_slight, has_parted, error, number),
        if(has_parted OR NOT is_change, arg_min(step, number) OVER (PARTITION BY candidate_id), NULL) AS drift_step
 FROM leaps WHERE difference IS NOT NULL
 QUALIFY row_number() OVER (PARTITION BY candidate_id ORDER BY NOT is_change, number) = 1;

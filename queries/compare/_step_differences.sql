@@ -29,7 +29,7 @@ SELECT c.op_type, c.op_name, c.step, c.iteration, c.device_name, c.file_path, c.
        coalesce(c.difference, if(c.is_undecided, 'values', NULL)) AS difference,
        e.differing_elements, coalesce(e.max_abs_error, c.gap) AS max_abs_error,
        coalesce(e.max_rel_error, c.gap / nullif(c.magnitude, 0)) AS max_rel_error, e.cosine,
-       c.node_id, c.baseline_node, c.compared_by
+       c.is_gradient, c.node_id, c.baseline_node, c.compared_by
 FROM chosen AS c
 LEFT JOIN internal.value_errors($baseline_id, 'valued', p_rtol := $rtol) AS e USING (candidate_id, blob_id, baseline_blob_id, dtype, atol)
 WHERE NOT c.is_undecided OR e.differing_elements > 0

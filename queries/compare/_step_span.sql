@@ -8,5 +8,7 @@ FROM (
 ) AS t
 LEFT JOIN internal.counter_links AS c ON c.run_id = $run_id AND c.counter_id = t.counter_id
 GROUP BY c.function_name, c.step_source = 'element'
-ORDER BY c.step_source = 'element', max(t.step) = 0, count(*) DESC, c.function_name
+-- Eager code may seem to have two steps only because a line makes two constants.
+ORDER BY c.step_source = 'element', CASE WHEN c.function_name IS NULL THEN 2 * (max(t.step) < 2)::INTEGER ELSE (max(t.step) = 0)::INTEGER END,
+         count(*) DESC, c.function_name
 LIMIT 1;

@@ -31,6 +31,9 @@ WITH paired AS (
            greatest(size_gap, if(b.shape = c.shape, abs(b.projection - c.projection) / 4, NULL)) AS gap,
            compared_by = 'values' OR b.projection + c.projection IS NOT NULL AS sees_order,
            greatest(abs(b.min_value), abs(b.max_value)) AS magnitude,
+           greatest(internal.extreme_error(c.dtype, b.min_value, c.min_value, p_atol := $atol),
+                    internal.extreme_error(c.dtype, b.max_value, c.max_value, p_atol := $atol)) AS extreme_error,
+           greatest(gap / nullif(greatest(magnitude, gap), 0), extreme_error) AS error,
            -- A constant has no rounding error, and is often tiny on purpose.
            coalesce($atol, if(p.is_constant, 0, 1e-6))::DOUBLE AS atol,
            internal.digest(compared_by, c.blob_id, c.max_value, c.pos_count, c.element_count, c.has_nonfinite)
@@ -52,7 +55,7 @@ WITH paired AS (
         WHEN plain_difference IS NOT NULL THEN plain_difference
         WHEN blob_id = baseline_blob_id THEN NULL
         WHEN compared_by = 'values' AND NOT internal.is_float(dtype) THEN 'values'
-        WHEN isfinite(gap) AND gap > atol + ($rtol + 1e-12) * magnitude THEN compared_by
+        WHEN isfinite(gap) AND gap > atol + ($rtol + 1e-12) * magnitude OR extreme_error > $rtol THEN compared_by
         WHEN compared_by = 'counts' AND signs_differ THEN 'counts'
     END AS apparent
     FROM paired WHERE compared_by IS NOT NULL
@@ -65,7 +68,7 @@ WITH paired AS (
     FROM judged
 )
 SELECT * EXCLUDE (apparent, is_elsewhere, digest, baseline_digest),
-       size_gap <= atol + $rtol * magnitude AS is_reordered,
+       size_gap <= atol + $rtol * magnitude AND (extreme_error > $rtol) IS NOT true AS is_reordered,
        if(is_elsewhere, NULL, apparent) AS difference,
        apparent IS NULL AND NOT is_elsewhere AND coalesce(blob_id <> baseline_blob_id, false)
            -- A model's own signals judge Keras's ops, of which most differ by rounding.

@@ -10,12 +10,12 @@
 -- column: file_path | The user's file; for a gradient op, that of its forward op.
 -- column: baseline_tensor_id | The baseline's tensor that it differs from.
 -- column: difference | What differs: dtype, shape, nonfinite, values, statistics or counts; or op,
---   where another op stands in its place and counts show the effect only in a later step; or
---   result, for a scalar of a watched step that was not traced, which has no op or tensor; or layer,
---   for a layer that is new.
+--   where another op stands in its place and counts show the effect only in a later step;
+--   result, for a scalar of a watched step that was not traced, which has no op or tensor; layer, for a
+--   layer that is new; or outputs, where a model has another number of them.
 -- column: confidence | How sure it is that the two ops are the same, from 0 to 1.
 -- column: signal | Where no op can be named, what differs: input, weight, output, target, loss, trained (whether
---   a layer is), gradient, rate, update, new_weight (after the update) or metric.
+--   a layer is), gradient, rate, update, new_weight (after the update), metric or final_weight.
 --   Only an input, an output and a target have a tensor.
 -- column: signal_name | For the others, the variable or the scalar.
 -- column: split | Where a model shows it: train, validation, evaluate, predict, or call for any other call.

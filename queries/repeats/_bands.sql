@@ -17,7 +17,7 @@ WITH spreads AS (
     SELECT *, sqrt(if(variance IS NULL, NULL, 1 + 1 / run_count) * greatest(
                   variance, chance_variance, avg(variance) OVER (PARTITION BY kind, split, layer_path, name),
                   median(variance) OVER (PARTITION BY kind, split, first_step), 0.01 ** 2))
-              * internal.student_bound($false_alarms / count(*) OVER (), 2 * greatest(run_count - 1, 1)) AS reach
+              * internal.student_bound($false_alarms / count(*) FILTER (kind <> 'trained') OVER (), 2 * greatest(run_count - 1, 1)) AS reach
     FROM spreads
 )
 SELECT kind, split, layer_path, name, rank, first_step, last_step,
@@ -25,4 +25,6 @@ SELECT kind, split, layer_path, name, rank, first_step, last_step,
        if(scale IS NULL, exp(middle + reach), scale * (middle + reach)) AS high,
        if(scale IS NULL, exp(middle), scale * middle) AS usual, if(scale IS NULL, exp(own), scale * own) AS value,
        if(isfinite(own), abs(own - middle) / reach, 'inf'::DOUBLE) AS distance
-FROM bands;
+FROM bands
+-- That a layer is trained is no matter of chance, and worth a row only where that changes.
+WHERE kind <> 'trained' OR distance > 1;

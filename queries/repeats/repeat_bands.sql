@@ -1,7 +1,7 @@
 -- title: Whether a run stays within the spread of a baseline's repeats, signal by signal
 -- use: To gate runs that are not seeded. It is what `diff --repeat` judges by.
 -- param: tag VARCHAR | The tag of the repeats, as KEY or KEY=VALUE.
--- column: signal | input, weight, output, target, loss, gradient, rate, update or metric.
+-- column: signal | input, weight, output, target, loss, trained (1 if a layer is), gradient, rate, update or metric.
 -- column: signal_name | The name of a scalar.
 -- column: split | train, validation, evaluate, predict, or call for any other call.
 -- column: file_path | The file that made the layer.

@@ -11,7 +11,8 @@ sides AS (
            coalesce(format('{:.7g}', f.value), internal.tensor_words($run, (SELECT tensor_id FROM found))) AS after,
            (SELECT string_agg(format('{} {} to {}', s.name, coalesce(s.before, 'unset'), coalesce(s.after, 'unset')), ', ' ORDER BY s.name)
             FROM settings AS s
-            WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal IN ('update', 'new_weight'))) AS settings
+            WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal IN ('update', 'new_weight', 'final_weight'))
+               OR starts_with(s.name, 'loss') AND f.layer IS NULL) AS settings
     FROM found AS f
 )
 SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, tensor_id, layer, layer_path,
@@ -22,7 +23,7 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
             WHEN verdict = 'different' THEN concat(
                 'The run first differs from ', baseline, ' here',
                 CASE WHEN difference = 'layer' THEN ', in a new layer'
-                     WHEN signal_name IS NOT NULL THEN format(', in {}{}', if(signal IN ('weight', 'gradient', 'update', 'new_weight'),
+                     WHEN signal_name IS NOT NULL THEN format(', in {}{}', if(signal IN ('weight', 'gradient', 'update', 'new_weight', 'final_weight'),
                          'the norm of the ' || replace(signal, '_', ' ') || ' ', ''), signal_name)
                      WHEN difference <> 'op' THEN ', in its ' || replace(difference, 'nonfinite', 'non-finite elements') END,
                 if(before = after, ', though not in its range or mean', ': ' || after || ', where that has ' || before), '.',

@@ -21,10 +21,10 @@ WITH settings AS MATERIALIZED (
     WINDOW run AS (PARTITION BY candidate_id)
 )
 SELECT candidate_id, layer_path, name, before, after,
-       (layer_path <> '' OR starts_with(name, 'optimizer')) AND NOT contains(name, 'seed') AS is_material
+       (layer_path <> '' OR starts_with(name, 'optimizer') OR starts_with(name, 'loss.')) AND NOT contains(name, 'seed') AS is_material
 FROM changes
 WHERE before IS DISTINCT FROM after AND are_both_noted AND name <> 'arguments'  -- Its parts are settings too.
   AND (try_cast(before AS DOUBLE)::VARCHAR = try_cast(after AS DOUBLE)::VARCHAR) IS NOT true
   -- Another version or class has keys of its own, and Keras 2 writes axes in another way.
   AND NOT ((is_migration OR is_replaced) AND (before IS NULL OR after IS NULL OR name = 'axis')
-           AND NOT regexp_matches(name, '^optimizer.*(clip|weight_decay)'));
+           AND NOT regexp_matches(name, '^optimizer.*(clip|weight_decay)|^loss\.'));

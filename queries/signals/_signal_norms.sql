@@ -5,12 +5,14 @@
 WITH steps AS (
     SELECT run_id, layer_path, variable_id, step, max(wall_time) AS wall_time, any_value(variable) AS variable,
            max(weight_norm) AS weight, sum(gradient_norm) AS gradient, sum(update_norm) AS change, max(new_norm) AS after,
-           max(gradient) OVER (PARTITION BY run_id, layer_path, step) AS largest
+           max(gradient) OVER (PARTITION BY run_id, layer_path, step) AS largest,
+           arg_min(weight, step) OVER (PARTITION BY run_id, variable_id) AS first_norm
     FROM internal.weight_links JOIN internal.listed($run_ids) USING (run_id)
     GROUP BY run_id, layer_path, variable_id, step
 ), named AS (
     SELECT *, lower(regexp_replace(coalesce(variable, ''), '^.*/|(_\d+)?(:\d+)?$', '', 'g')) AS stem,
-           dense_rank() OVER (PARTITION BY run_id, layer_path, stem ORDER BY variable_id) AS number,
+           -- A layer makes its variables in one order. Others may be made in any.
+           dense_rank() OVER (PARTITION BY run_id, layer_path, stem ORDER BY if(layer_path IS NULL, first_norm, 0), variable_id) AS number,
            -- Terms that cancel, as for a bias before a normalisation, leave a gradient of rounding
            -- errors. Adam scales even that up to a full step, in a direction of no consequence.
            bool_and(gradient < 1e-4 * largest OR largest = 0) OVER own AND max(gradient) OVER own > 0 AS is_noise

@@ -4,7 +4,8 @@
 -- column: turn | Which of the signal's in its step, as a shared layer has several.
 
 WITH links AS MATERIALIZED (
-    SELECT *, if(kind = 'input' OR split IN ('evaluate', 'predict') AND NOT contains(layer_path, '/'), '', layer_path) AS owner_path
+    SELECT *, if(kind = 'input' OR split IN ('evaluate', 'predict') AND NOT contains(layer_path, '/'), '', layer_path) AS owner_path,
+           max(position + 1) OVER (PARTITION BY run_id, kind, split, layer_path) AS output_count
     FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id) WHERE split <> 'build'
 ),
 tensors AS (
@@ -19,7 +20,7 @@ tensors AS (
 )
 SELECT run_id, kind, split, layer_path, owner_path, position::VARCHAR AS name, step,
        row_number() OVER (PARTITION BY run_id, kind, split, owner_path, position, step ORDER BY tensor_id) AS turn,
-       wall_time, op_id, tensor_id, counter_id, iteration,
+       wall_time, op_id, tensor_id, counter_id, iteration, output_count,
        dtype, shape, element_count, nan_count + pos_inf_count + neg_inf_count AS nonfinite_count,
        min_value, max_value, mean, sqrt(abs(variance)) AS spread, projection,
        greatest(abs(min_value), abs(max_value)) AS magnitude

@@ -199,6 +199,11 @@ def test_runs_that_are_not_seeded_alike_are_held_against_repeats(recorded, wareh
     origin = warehouse.diff("base", "slow", repeats=list("abcd")).origin
     assert (origin["cause"], origin["signal_name"], origin["step"]) == ("band", "learning_rate", 0)
 
+    with recorded("frozen"):
+        fit(lambda: layers.Dense(12, "relu", trainable=False), seed=8, epochs=2)
+    origin = warehouse.diff("base", "frozen", repeats=["kind"]).origin
+    assert (origin["layer"], origin["signal"]) == ("dense", "trained")
+
     with recorded("short"):
         fit(seed=9, rows=16)
     assert warehouse.diff("base", "honest", repeats=["a", "short"]).verdict == "incomparable"
@@ -312,3 +317,113 @@ def test_a_change_of_order_is_followed_past_ops_that_do_not_show_it(diff, line_o
         return lambda: scored(tf.constant(X))
 
     assert diff(program(0), program(1)).origin["line"] == line_of("flip")
+
+
+def predicting(head):
+    def program():
+        keras.utils.set_random_seed(0)
+        given = keras.Input((6,))
+        keras.Model(given, head(layers.Dense(12)(given))).predict(X[:16], verbose=0)
+
+    return program
+
+
+def test_the_form_of_a_prediction_counts(diff, recorded, warehouse):
+    report = diff(*(predicting(layers.Reshape(shape)) for shape in [(3, 4), (4, 3)]))
+    assert (report.origin["layer"], report.step_counts["baseline"]) == ("reshape", 1)
+    with recorded("two"):
+        predicting(lambda h: [layers.Reshape((3, 4))(h), layers.Dense(1)(h)])()
+    assert warehouse.diff("two", "old").origin["difference"] == "outputs"
+
+
+def test_a_layer_after_the_last_counts(diff, warehouse):
+    def calling(*more):
+        keras.utils.set_random_seed(0)
+        y = layers.Dense(4)(X)
+        return [make()(y) for make in more]
+
+    origin = diff(calling, lambda: calling(layers.LayerNormalization)).origin
+    assert (origin["layer"], origin["cause"]) == ("layer_normalization", "added_layer")
+    assert "a further layer follows" in warehouse.diff("new", "old").origin["reason"]
+
+
+@pytest.mark.parametrize("huge", [np.int32(500_000), np.float32(-1e9)])
+def test_a_huge_element_hides_no_change_in_the_others(diff, huge):
+    values = np.array([huge, *range(99)], huge.dtype)
+    shift = tf.function(lambda x, by: x + by)
+    report = diff(*(lambda by=by: shift(tf.constant(values), by) for by in (1, 3)))
+    assert (report.verdict, report.drift_step) == ("different", None)
+
+
+def test_scalars_are_paired_however_keras_numbers_them(diff, recorded, warehouse):
+    def training(threshold=0.5, smoothing=0.0):
+        keras.utils.set_random_seed(0)
+        given = keras.Input((6,))
+        model = keras.Model(given, [layers.Dense(1, "sigmoid")(given) for _ in range(2)])
+        loss = keras.losses.BinaryCrossentropy(label_smoothing=smoothing)
+        model.compile("sgd", [loss, loss], metrics=[[keras.metrics.Recall(threshold)], []])
+        model.fit(X, [Y > 0, Y > 0.5], 64, verbose=0, shuffle=False)
+
+    assert diff(training, training).verdict == "identical"
+    for name, change in ("strict", {"threshold": 0.9}), ("smooth", {"smoothing": 0.1}):
+        with recorded(name):
+            training(**change)
+    assert warehouse.diff("old", "strict").origin["signal"] == "metric"
+    assert "label_smoothing unset to 0.1" in warehouse.diff("old", "smooth").origin["reason"]
+
+
+def test_variables_may_be_made_in_another_order(diff):
+    def training(order):
+        made = {name: tf.Variable(np.full((6, 1), ord(name) / 99, "float32")) for name in order}
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((X @ made["w"] + X**2 @ made["b"] - Y) ** 2)
+        both = [made["w"], made["b"]]
+        keras.optimizers.SGD(0.1).apply(tape.gradient(loss, both), both)
+
+    assert diff(lambda: training("wb"), lambda: training("bw")).verdict == "identical"
+
+
+def test_other_targets_are_no_rounding_of_a_narrow_layer(diff):
+    def training(shift):
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([layers.Dense(16, dtype="mixed_bfloat16"), layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(X, 2 * X[:, :1] + shift, 16, verbose=0, shuffle=False)
+
+    origin = diff(lambda: training(0), lambda: training(0.05)).origin
+    assert (origin["signal"], origin["step"]) == ("target", 0)
+
+
+def test_weights_that_are_set_at_the_end_count(diff, recorded, warehouse):
+    origin = diff(fit, lambda: fit(use_ema=True)).origin
+    assert (origin["signal"], origin["step"]) == ("final_weight", 3)
+    averaged = fit(use_ema=True).get_weights()[0]
+    assert origin["candidate"]["value"] == pytest.approx(np.linalg.norm(averaged))
+    with recorded("restored"):
+        (model := fit()).set_weights(model.get_weights())
+    assert warehouse.diff("old", "restored").verdict == "identical"
+
+
+def test_a_call_whose_result_is_dropped_only_makes_the_weights(diff):
+    def training(rows):
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([layers.Dense(3), layers.Dense(1)])
+        model(X[:rows])
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((model(X) - Y) ** 2)
+        keras.optimizers.SGD(0.1).apply(tape.gradient(loss, model.weights), model.weights)
+
+    assert diff(lambda: training(1), lambda: training(4)).verdict == "identical"
+
+
+def test_an_evaluation_at_another_time_is_not_passed_in_silence(diff):
+    def training(is_early):
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([keras.Input((6,)), layers.Dense(1)])
+        model.compile("sgd", "mse")
+        work = [lambda: model.fit(X, Y, 32, verbose=0, validation_data=(X[:8], Y[:8]))]
+        work.insert(not is_early, lambda: model.evaluate(X[:8], Y[:8], verbose=0))
+        return [each() for each in work]
+
+    assert not (report := diff(lambda: training(False), lambda: training(True))).is_whole
+    assert "evaluate at other times" in report.caveats[-1]

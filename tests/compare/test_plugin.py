@@ -29,7 +29,7 @@ def test_training(tfdbg_baseline, name):
 
 
 def test_unchanged(tfdbg_baseline):
-    with tfdbg_baseline():
+    with tfdbg_baseline(rtol=float(os.environ["RATE"])):
         keras.ops.sin(np.arange(4.0))
 """
 
@@ -60,3 +60,6 @@ def test_a_baseline_is_written_kept_and_enforced(tmp_path):
     changed = run("0.5")
     assert "1 failed, 1 passed" in changed.stdout
     assert "of layer dropout" in changed.stdout and "rate 0.1 to 0.5" in changed.stdout
+
+    wrong = run("-1", "-k", "unchanged", "--tfdbg-update")
+    assert ("rtol must be" in wrong.stdout, "wrote the baseline" in wrong.stdout) == (True, False)

@@ -42,9 +42,12 @@ class Trial:
         pack(session.folder, self._archive, partial(_renamed, self._project))
         shutil.rmtree(self._dump)
 
-    def against(self, baseline: Path, rtol: float, atol: float | None) -> DiffReport:
-        for name, archive in ("baseline", baseline), ("candidate", self._archive):
-            self.warehouse.ingest(archive, name=name, strict=True)
+    def read(self, baseline: Path) -> None:
+        self.warehouse.ingest(baseline, name="baseline", strict=True)
+
+    def compare(self, rtol: float, atol: float | None) -> DiffReport:
+        """With the baseline that was read."""
+        self.warehouse.ingest(self._archive, name="candidate", strict=True)
         return self.warehouse.diff("baseline", "candidate", rtol=rtol, atol=atol)
 
     def keep_as(self, baseline: Path) -> None:

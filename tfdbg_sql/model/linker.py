@@ -25,6 +25,7 @@ from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
 from tfdbg_sql.model.layers import load_layers
 from tfdbg_sql.model.learning.links import link_learning
 from tfdbg_sql.model.matching.nodes import node_rows
+from tfdbg_sql.model.matching.results import rehearsal
 from tfdbg_sql.model.matching.signals import signal_rows
 from tfdbg_sql.model.missing_records import open_problems
 from tfdbg_sql.model.notes import Notes
@@ -130,14 +131,15 @@ class RunLinker:
         run.insert("call_links", as_table(flow.graph_flow.calls))
         run.insert("variable_links", as_table(flow.accesses))
         run.insert("feed_links", FeedRows(flow))
-        run.insert("node_links", node_rows(flow, self._steps, traced, self._has_layers))
+        rehearsed = rehearsal(flow)
+        run.insert("node_links", node_rows(flow, self._steps, traced, self._has_layers, rehearsed))
         run.insert("layer_links", self._training.layer_rows())
         run.insert("scalar_links", self._training.scalar_rows())
         run.insert("name_links", self._training.name_rows())
         run.insert("weight_links", self._training.weight_rows())
         lanes = self._steps.iterations
         lesson = link_learning(run, flow, lanes, self._code, self._notes, self._training)
-        run.insert("signal_links", signal_rows(self._training, flow, lesson))
+        run.insert("signal_links", signal_rows(self._training, flow, lesson, rehearsed))
         calls = flow.graph_flow.calls
         run.insert(
             "death_links", death_rows(self._notes, self._code, self._graphs, calls, self._steps)

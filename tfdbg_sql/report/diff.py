@@ -18,6 +18,7 @@ _SIGNALS = {
     "gradient": "the norm of the gradient of {}",
     "update": "the norm of the update of {}",
     "new_weight": "the norm of {} after its update",
+    "final_weight": "the norm of {} at the end",
 }
 _SPLITS = {"validation": "validation", "evaluate": "evaluation", "predict": "prediction"}
 
@@ -30,7 +31,7 @@ def subject(origin: Row) -> str:
     """What differs, in the user's terms."""
     layer = origin["layer"] and f"layer {origin['layer']}"
     if not (signal := origin["signal"]):
-        op = op_or_result(origin)
+        op = op_or_result(origin) + " of the gradient" * bool(origin.get("is_gradient"))
         what = f"{op} of {layer}" if layer else op
     elif signal in _SIGNALS:
         variable = (origin["signal_name"] or "").rpartition("/")[2].partition(":")[0]
@@ -103,9 +104,9 @@ def headline(report: DiffReport) -> str:
 def basis(report: DiffReport) -> str:
     """What was compared, and how strictly."""
 
-    def both(values: Mapping[str, Any]) -> str:
+    def both(values: Mapping[str, Any], unit: str = "") -> str:
         old, new = (number(values[side]) or "unknown" for side in ("baseline", "candidate"))
-        return new if old == new else f"{new} against {old}"
+        return new + unit if old == new else f"{old}{unit} in the baseline, {new} in the candidate"
 
     rtol, atol = report.tolerances["rtol"], report.tolerances["atol"]
     if report.bands:
@@ -118,7 +119,7 @@ def basis(report: DiffReport) -> str:
         how += f", within rtol {number(rtol)} and atol {number(1e-6 if atol is None else atol)}"
     else:
         how = "Only scalars compared" if report.origin else "No tensors compared"
-    steps = f"{both(report.step_counts)} step{'s' * (report.step_counts['baseline'] != 1)}"
+    steps = both(report.step_counts, " step" + "s" * (report.step_counts["baseline"] != 1))
     return f"{how} ({steps}; {both(report.modes)}; TensorFlow {both(report.tensorflow_versions)})."
 
 
@@ -128,6 +129,7 @@ def layer_status(row: Row) -> str:
         split = f" of {_SPLITS[row['split']]}" if row["split"] in _SPLITS else ""
         return f"{signal} differs from step {row['first_step']}{split}"
     words = {"harmless": "differs to no effect", "unseen": "not compared"}
+    words["removed"] = "removed, or idle"  # Such as a Dropout that is not told to train.
     return words.get(row["status"], str(row["status"]))
 
 

@@ -84,7 +84,7 @@ def _origin(origin: Row) -> Iterator[str]:
     if origin["difference"] == "op":
         yield "The counts show the effect only in a later step."
     # A layer's setting says more than the constant that Keras makes of it.
-    if origin["cause"] in ("band", "added_layer", "setting"):
+    if origin["cause"] in ("band", "added_layer", "setting") or origin["signal"] == "trained":
         return
     yield ""
     with_counts = origin["difference"] in ("counts", "nonfinite")
@@ -153,6 +153,8 @@ def _layers(report: DiffReport) -> Iterator[str]:
     ]
     heads = [f"{k} error" * any(row[3 + n] for row in table) for n, k in enumerate(_ERRORS)]
     yield from aligned([["", "", "", *heads], *table] if any(heads) else table)
+    if any(heads) and report.origin:
+        yield "The errors are those of the first step that differs."
     if len(rows) > len(table):
         yield f"and {len(rows) - len(table):,} more, which the saved query layer_differences lists"
 
@@ -170,7 +172,7 @@ def _steps(steps: list[Row]) -> Iterator[str]:
         counts = ("{differing_count}/{compared_count}".format_map(row) for row in shown)
         table.append(["tensors that differ", *counts])
     if any(errors := [row["relative_error"] for row in shown]):
-        table.append(["relative error", *(number(error, 2) for error in errors)])
+        table.append(["largest relative error", *(number(error, 2) for error in errors)])
     yield from aligned(table)
 
 

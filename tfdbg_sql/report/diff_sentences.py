@@ -28,6 +28,9 @@ _SENTENCES = {
     "similar_inputs": "Its inputs agree in their {compared_by}, though their values may not.",
     "changed_setting": "The layer was set up in another way: {settings}.",
     "changed_optimizer": "The optimizer was set up in another way: {settings}.",
+    "changed_loss": "The loss was set up in another way: {settings}.",
+    "other_outputs": "It returns another number of tensors than in the baseline.",
+    "lost_layer": "In the baseline a further layer follows, and gives another result.",
     "of_trained": "Its weights are updated in only one of the runs.",
     "new_layer": "The baseline has no such layer.",
     "first_weight": "The runs start from other weights.",
@@ -43,6 +46,9 @@ _SENTENCES = {
     "of_rate": "The learning rate differs.",
     "of_update": "The update differs, though the gradient does not: look at the optimizer.",
     "of_new_weight": "The update is as large as the baseline's, and has another direction.",
+    "of_final_weight": "It was set anew after its last update, as `restore_best_weights`, "
+    "`use_ema` and `set_weights` do, and so ends with another value.",
+    "other_order": "Its range, mean and variance agree, and its elements stand in another order.",
     "leaves_numbers": "In {band} it is not finite, and the baseline's is.",
     "of_metric": "This figure differs, though the loss does not.",
     "drift": "This looks like drift: the error starts at the size of rounding, grows "
@@ -90,8 +96,10 @@ _SENTENCES = {
     "few_repeats": "A spread takes two repeats that are finite and as long as both runs. From step "
     "{first_step} on there are fewer.",
     "other_length": "In the baseline, {split} takes {old:,} batches, and in the candidate {new:,}.",
+    "other_time": "The runs call {split} at other times, so not all of its results were compared.",
     "no_bands": "The repeats were not used: not all the runs have a loss or a layer's output from "
     "`tfdbg-sql record` in the same steps.",
+    "lone_scalars": "Only one of the runs has these scalars, so they were not compared: {names}.",
     "common_steps": "One run is longer. The {count:,} steps that both have were compared.",
     "by_statistics": "Layers and large tensors count by their statistics and order, in which a "
     "small change of a few elements is lost.",

@@ -79,7 +79,9 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
     caveats, unseen = remarks.caveats(runner, runs, found, origin, changes, layers, among)
     is_counted = found["has_model"] and not any(run["is_sampled"] for run in runs.values())
     lengths = runner.query("_other_lengths", **ids) if is_counted else []
-    caveats += (Fact("other_length", **row) for row in lengths)
+    caveats += (
+        Fact("other_time" if r["old"] == r["new"] else "other_length", **r) for r in lengths
+    )
     return {
         **names,
         "verdict": verdict,

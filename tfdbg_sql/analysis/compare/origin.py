@@ -25,7 +25,7 @@ _FOUND = (
     "split",
 )
 _CAUSES = {"output": "layer", "weight": "variable", "target": "input", "rate": "update"}
-_CAUSES |= {"new_weight": "update", "trained": "update"}
+_CAUSES |= {"new_weight": "update", "final_weight": "variable", "trained": "update"}
 
 
 def describe_origin(
@@ -39,6 +39,7 @@ def describe_origin(
     """From the row of `divergences`. Also returns some tensors that differ after it."""
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
     origin = {key: found[key] for key in _FOUND} | {"confidence": found["confidence"] or 1.0}
+    origin["is_gradient"] = False
     downstream = []
     if found["difference"] == "result":
         [result] = runner.sql(
@@ -62,10 +63,13 @@ def describe_origin(
     add_layers(runner, runs["candidate"]["name"], [origin])
     own = [row for row in settings if row["layer"] and row["layer_path"] == origin["layer_path"]]
     tuned = [row for row in settings if not row["layer"] and row["name"].startswith("optimizer")]
+    of_loss = [row for row in settings if not row["layer"] and row["name"].startswith("loss")]
     if found["is_drift"]:
         origin |= {"cause": "drift", "reason": Fact("drift", step=found["drift_step"])}
     elif tuned and origin["signal"] in ("rate", "update", "new_weight"):
         origin["reason"] = Fact("changed_optimizer", settings=tuned)
+    elif of_loss and "loss" in (origin["signal"], origin["phase"]):
+        origin["reason"] = Fact("changed_loss", settings=of_loss)
     elif own and origin["cause"] not in ("input", "added_layer"):
         origin |= {"cause": "setting", "reason": Fact("changed_setting", settings=own)}
     elif (origin["layer_class"], origin["cause"]) == ("BatchNormalization", "layer"):
@@ -77,9 +81,11 @@ def describe_departure(band: Row) -> Row:
     """The origin of a run that leaves the band of its repeats."""
     origin = {key: band.get(key) for key in (*_FOUND, *IN_TRAINING)}
     origin |= {"step": band["first_step"], "difference": "band", "confidence": 1.0}
+    origin["is_gradient"] = False
     origin |= _of_figures(origin, band["signal"], band["usual"], band["value"])
     quantity = "root mean square" if band["signal"] in ("input", "target", "output") else "mean"
     kind = "leaves_band" if math.isfinite(band["value"]) else "leaves_numbers"
+    kind = "of_trained" if band["signal"] == "trained" else kind
     return origin | {"cause": "band", "reason": Fact(kind, band=band, quantity=quantity, **band)}
 
 
@@ -113,11 +119,37 @@ def _of_signal(runner: Runner, runs: dict[str, Row], found: Row, origin: Row) ->
     if found["difference"] == "layer":
         return sides | {"cause": "added_layer", "reason": Fact("new_layer")}
     is_sampled = any(run["is_sampled"] for run in runs.values())
-    if is_sampled and found["step"]:
+    if found["difference"] == "outputs":
+        reason = "other_outputs"
+    elif _ends_sooner(runner, runs, found):
+        reason = "lost_layer"
+    elif found["difference"] == "statistics" and _is_reordered(
+        sides["baseline"], sides["candidate"]
+    ):
+        reason = "other_order"
+    elif is_sampled and found["step"]:
         reason = "untraced_write" if signal == "weight" else "untraced_result"
     else:
         reason = "first_weight" if signal == "weight" and not found["step"] else f"of_{signal}"
     return sides | {"cause": _CAUSES.get(signal, signal), "reason": Fact(reason)}
+
+
+def _is_reordered(old: Row, new: Row) -> bool:
+    figures = ("min_value", "max_value", "mean", "variance")
+    return all(math.isclose(old[key], new[key], rel_tol=1e-6, abs_tol=1e-7) for key in figures)
+
+
+def _ends_sooner(runner: Runner, runs: dict[str, Row], found: Row) -> bool:
+    """Whether a layer's output was held against that of a layer which the candidate lacks."""
+    if (found["signal"], found["split"]) != ("output", "call") or "/" in found["layer_path"]:
+        return False
+    old: Row = {"tensor_id": found["baseline_tensor_id"]}
+    add_layers(runner, runs["baseline"]["name"], [old])
+    ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
+    layers = runner.query("_layer_errors", **ids)
+    return any(
+        (row["layer_path"], row["status"]) == (old["layer_path"], "removed") for row in layers
+    )
 
 
 def _of_op(
@@ -137,7 +169,7 @@ def _of_op(
     is_seed = cause in ("constant", "variable") and "int" in (new["dtype"] or "")
     if is_seed and found["has_other_draws"]:
         cause, reason = "random", Fact("other_draws")
-    errors = {key: pair[key] for key in _ERRORS}
+    errors = {key: pair[key] for key in (*_ERRORS, "is_gradient")}
     return {"cause": cause, "reason": reason, **errors, "baseline": old, "candidate": new}
 
 

@@ -102,6 +102,9 @@ def _why_incomparable(runs: dict[str, Row], found: Row) -> Fact:
 def _of_comparison(
     runner: Runner, runs: dict[str, Row], found: Row, changes: list[Row]
 ) -> Iterator[Fact]:
+    ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
+    if found["has_model"] and (lone := runner.query("_lone_scalars", **ids)):
+        yield Fact("lone_scalars", names=", ".join(row["name"] for row in lone))
     if not found["has_model"]:
         if found["coverage"] < _GOOD_COVERAGE:
             yield Fact("unmatched_ops", share=1 - found["coverage"])

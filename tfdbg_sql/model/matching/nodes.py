@@ -17,11 +17,9 @@ from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign
 from tfdbg_sql.model.matching.results import (
-    end_of_rehearsal,
     is_automatic,
     is_library,
     is_machinery,
-    is_rehearsal,
     only_looks_at,
 )
 from tfdbg_sql.store.rows import Row
@@ -49,7 +47,11 @@ class _Node:
 
 
 def node_rows(
-    dataflow: Dataflow, steps: ExecutionSteps, traced: set[Output], has_layers: bool
+    dataflow: Dataflow,
+    steps: ExecutionSteps,
+    traced: set[Output],
+    has_layers: bool,
+    rehearsal: set[Op | EagerOp],
 ) -> list[Row]:
     """The rows of `node_links`. `has_layers` says that the recorder noted them."""
     graphs, eager, nodes = dataflow.graphs, dataflow.eager, _Nodes(dataflow)
@@ -69,7 +71,7 @@ def node_rows(
         nodes.add_eager(steps.executions.ops, _first_executions(eager, steps.iterations))
     nodes.add_crossings()
     nodes.add_variables()
-    return nodes.rows({op for op, _ in traced}, has_layers)
+    return nodes.rows({op for op, _ in traced}, has_layers, rehearsal)
 
 
 # Op, iteration, ids of its inputs, and [position, op, iteration, slot] of those that an op made.
@@ -137,7 +139,7 @@ class _Nodes:
                 node.variable_ids.add(access.variable_id)
                 node.is_initial |= access.is_initial
 
-    def rows(self, traced: set[Op], has_layers: bool) -> list[Row]:
+    def rows(self, traced: set[Op], has_layers: bool, rehearsal: set[Op | EagerOp]) -> list[Row]:
         nodes = list(self._by_key.values())
         writers: dict[int, list[int]] = defaultdict(list)
         for node in nodes:
@@ -150,14 +152,13 @@ class _Nodes:
             for source, *_ in row["inputs"]
             if not only_looks_at(node.op, nodes[source].op)
         }
-        end = end_of_rehearsal(self._dataflow)
         with_traces = {node for op, node in self._by_op.items() if op in traced}
         for node, row in zip(nodes, rows, strict=True):
             op = node.op
             has_run = isinstance(op, EagerOp) or node in with_traces or row["is_sink"]
             is_last = bool(node.call_ids) or (has_run and node.node_id not in taken)
             is_aside = node.is_initial or (has_layers and is_machinery(op))
-            row["is_result"] = is_last and not is_aside and not is_rehearsal(op, end)
+            row["is_result"] = is_last and not is_aside and op not in rehearsal
             read = node.variable_ids if op.type in traits.READ else ()
             row["writer_ids"] = sorted({writer for id_ in read for writer in writers[id_]})
         return rows

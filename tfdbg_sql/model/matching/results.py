@@ -1,11 +1,16 @@
 """Which ops give what a program computes, as against the way in which it does."""
 
 import math
+from itertools import takewhile
+from operator import attrgetter
 
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.code import Frame
 from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
+
+_Site = tuple[Frame, ...]
 
 _SUMMARIES = traits.ALONG_AXES | traits.SHAPE_READER | traits.PICKING
 
@@ -36,23 +41,38 @@ def only_looks_at(taker: Op | EagerOp, source: Op | EagerOp) -> bool:
     return is_at_hand and is_summary
 
 
-def end_of_rehearsal(dataflow: Dataflow) -> int:
-    """The id of the eager op that last sets weights which a model has been called with, or 0.
+def rehearsal(dataflow: Dataflow) -> set[Op | EagerOp]:
+    """The ops of a model's calls that only make its weights, and so are of no account.
 
-    A model is often called once only to make its weights, which are then loaded. That call is of
-    no account. One after training or prediction has begun is.
+    Those are the calls before its weights are loaded, and a first one whose result no op takes
+    before training or prediction begins.
     """
     ops = dataflow.eager.executions.ops
     work = min((op.op_id for op in ops if op.is_gradient or op.stack.keras_loop), default=math.inf)
-    used, end = set[int](), 0
+    used, loaded_at, makers = set[int](), 0, set[_Site]()
     for access in sorted(dataflow.accesses, key=lambda access: access.op.op_id):
         if isinstance(op := access.op, EagerOp) and op.op_id < work:
             if op.layers and op.phase == "forward":
                 used.add(access.variable_id)
             elif op.type == "AssignVariableOp" and access.variable_id in used:
-                end = op.op_id
-    return end
+                loaded_at = op.op_id
+            elif op.layers:
+                makers.add(_site(op))
+    calls: dict[Op | EagerOp, _Site] = {
+        op: _site(op) for op in ops if op.phase in ("forward", "data") and op.op_id < work
+    }
+    for edge in dataflow.edges if makers else ():
+        source, taker = edge.source_op, edge.op
+        if source in calls and (isinstance(taker, Op) or _site(taker) != calls[source]):
+            makers.discard(calls[source])
+    trains = work < math.inf or any(op.is_gradient for op in dataflow.graphs.ops)
+    return {op for op, site in calls.items() if op.op_id < loaded_at or (trains and site in makers)}
 
 
-def is_rehearsal(op: Op | EagerOp, end: int) -> bool:
-    return isinstance(op, EagerOp) and op.op_id < end and op.phase in ("forward", "data")
+def _site(op: EagerOp) -> _Site:
+    """The user's call of Keras from which an op comes."""
+    return tuple(
+        filter(
+            attrgetter("is_user_code"), takewhile(lambda frame: not frame.is_keras, op.stack.frames)
+        )
+    )

@@ -7,7 +7,6 @@ from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
 from tfdbg_sql.model.layers import Chain, layer_columns
-from tfdbg_sql.model.matching.results import end_of_rehearsal, is_rehearsal
 from tfdbg_sql.model.training import Noted, Training
 from tfdbg_sql.store.rows import Row
 
@@ -22,21 +21,23 @@ class Lesson(NamedTuple):
     targets: tuple[tuple[Op | EagerOp, int], ...] = ()
 
 
-def signal_rows(training: Training, dataflow: Dataflow, lesson: Lesson) -> Iterator[Row]:
-    flow, end = dataflow.graph_flow, end_of_rehearsal(dataflow)
+def signal_rows(
+    training: Training, dataflow: Dataflow, lesson: Lesson, rehearsal: set[Op | EagerOp]
+) -> Iterator[Row]:
+    flow = dataflow.graph_flow
     for each in training.given_and_returned("output", flow):
-        yield _row("output", _split(each.op, lesson, end), each)
+        yield _row("output", _split(each.op, lesson, rehearsal), each)
     firsts: dict[str, Chain] = {}  # What later ones take is no data, but has met a layer.
     for each in training.given_and_returned("input", flow):
-        split = _split(each.op, lesson, end)
+        split = _split(each.op, lesson, rehearsal)
         if firsts.setdefault(split, each.layers) == each.layers:
             yield _row("input", split, each)
     for position, (op, slot) in enumerate(lesson.targets):
         yield _row("target", "train", Noted((), position, op, slot))
 
 
-def _split(op: Op | EagerOp, lesson: Lesson, end: int) -> str:
-    if is_rehearsal(op, end):
+def _split(op: Op | EagerOp, lesson: Lesson, rehearsal: set[Op | EagerOp]) -> str:
+    if op in rehearsal:
         return "build"
     calls = [frame.func or "" for frame in op.stack.frames if frame.is_keras]
     is_trained = op in lesson.ops or "fit" in calls

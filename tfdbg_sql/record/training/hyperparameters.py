@@ -1,5 +1,6 @@
 """The settings of a run, as names and texts."""
 
+import inspect
 import platform
 import re
 import shlex
@@ -15,7 +16,14 @@ from tfdbg_sql.record import internals
 Settings = Iterator[tuple[str, object]]
 
 _OPTION = re.compile(r"--?([A-Za-z][^=\s]*)(?:=(.*))?", re.DOTALL)
-_OF_FIT = ("batch_size", "epochs", "steps_per_epoch", "validation_split", "class_weight")
+_OF_FIT: tuple[str, ...] = (
+    "batch_size",
+    "epochs",
+    "steps_per_epoch",
+    "validation_split",
+    "class_weight",
+)
+_OF_FIT += ("validation_batch_size", "validation_steps")
 
 
 def as_text(value: object) -> str:
@@ -57,7 +65,8 @@ def of_optimizer(optimizer: Any, prefix: str) -> Settings:
 
 
 def of_model(model: Any) -> Settings:
-    yield "loss", _described(getattr(model, "loss", None))
+    yield "loss", _described(loss := getattr(model, "loss", None))
+    yield from _tuning("loss", loss)
     yield "jit_compile", bool(getattr(model, "jit_compile", False))
     at_once = getattr(model, "steps_per_execution", None)
     with internals.unnoticed():  # Keras 2 has it in a variable.
@@ -78,6 +87,19 @@ def _flattened(prefix: str, config: Mapping[str, Any]) -> Settings:
             yield from _flattened(f"{prefix}.{key}", inner if isinstance(inner, dict) else {})
         elif key != "name":
             yield f"{prefix}.{key}", value
+
+
+def _tuning(prefix: str, loss: Any) -> Settings:
+    """The arguments of a loss that are not its defaults, which differ between Keras 2 and 3."""
+    if isinstance(loss, dict | list | tuple):
+        for key, each in loss.items() if isinstance(loss, dict) else enumerate(loss):
+            yield from _tuning(f"{prefix}.{key}", each)
+    elif hasattr(loss, "reduction"):
+        given = vars(loss) | getattr(loss, "_fn_kwargs", {})
+        for name, param in inspect.signature(type(loss)).parameters.items():
+            value = given.get(name)
+            if isinstance(value, int | float | str) and name != "name" and value != param.default:
+                yield f"{prefix}.{name}", value
 
 
 def _described(loss: Any) -> str | None:
