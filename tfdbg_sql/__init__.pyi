@@ -6,7 +6,6 @@ from .errors import WarehouseLockedError as WarehouseLockedError
 from .ingest.report import IngestedRun as IngestedRun
 from .ingest.report import IngestError as IngestError
 from .ingest.report import IngestReport as IngestReport
-from .query.results import Result as Result
 from .query.results import RowStream as RowStream
 from .query.saved import SavedQuery as SavedQuery
 from .record.logged import log as log
@@ -14,4 +13,5 @@ from .record.steps import mark_step as mark_step
 from .report.diff import DiffReport as DiffReport
 from .report.explanation import Explanation as Explanation
 from .report.explanation import Place as Place
+from .report.result import Result as Result
 from .store.compaction import Compaction as Compaction

@@ -7,6 +7,7 @@
 -- param: span BIGINT = 1 | Steps in a span.
 -- param: top INTEGER = 24 | Most ops to return.
 -- param: skip BIGINT = 0 | Ops to leave out before them.
+-- param: gradients BOOLEAN = true | Whether to count the ops of gradients too.
 -- column: position | The op's rank, from 1: in the order in which they went non-finite, then the
 --   rest as they first ran. At most three come before explain's origin. 0 is all ops together.
 -- column: file_path | The user's file that made the op; for a gradient, its forward op.
@@ -26,6 +27,7 @@ WITH cells AS MATERIALIZED (
            min(t.tensor_id) FILTER (t.has_nonfinite) AS first_bad_id
     FROM internal.tensors_of($run) AS t
     WHERE t.function_name IS NOT DISTINCT FROM $function
+      AND ($gradients OR t.is_gradient IS NOT true)
       AND t.step >= $first_step AND ($last_step IS NULL OR t.step <= $last_step)
     GROUP BY 1, 2
 ),
@@ -53,7 +55,7 @@ ranked AS (
 shown AS (
     SELECT r.position, o.op_id, o.op_name, o.op_type, o.file_path, o.line, c.step, c.tensor_count,
            c.checked_count, c.nonfinite_count, c.nan_tensor_count, c.magnitude,
-           coalesce(c.first_bad_id, c.first_id) AS tensor_id
+           coalesce(c.first_bad_id, c.first_id) AS tensor_id, o.is_gradient
     FROM ranked AS r
     JOIN cells AS c USING (op_id)
     JOIN internal.ops_of($run) AS o USING (op_id)
@@ -66,6 +68,6 @@ shown AS (
     FROM cells AS c
     GROUP BY c.step
 )
-SELECT s.*, (SELECT count(*) FROM ops) AS op_count
+SELECT s.* EXCLUDE (is_gradient), (SELECT count(*) FROM ops) AS op_count, s.is_gradient
 FROM shown AS s
 ORDER BY s.position, s.step;

@@ -15,7 +15,7 @@ found AS MATERIALIZED (
 )
 SELECT f.depth, t.tensor_id, f.near AS via_tensor_id, f.kind, f.basis, f.position, t.op_type,
        t.op_name, t.step, t.iteration, t.file_path, t.line, t.element_count, t.has_nonfinite,
-       t.nan_count, t.pos_inf_count, t.neg_inf_count
+       t.nan_count, t.pos_inf_count, t.neg_inf_count, t.is_gradient, t.layer
 FROM found AS f
 JOIN internal.placed_tensors($run) AS t ON t.tensor_id = f.far
 ORDER BY f.depth, f.near, f.position, t.tensor_id;

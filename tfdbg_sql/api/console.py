@@ -9,11 +9,10 @@ import os
 import sys
 import threading
 import time
-from functools import cache
 from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
-from typing import Any
 
+from tfdbg_sql.api.processes import processes
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.confined import Limits, Rows, read_confined
@@ -27,8 +26,8 @@ _TOO_BIG = 77  # The exit status of a process that passed the memory limit.
 
 def read_isolated(path: Path, sql: str, limits: Limits) -> Rows:
     """The rows of one statement that only reads, or an error that names the limit it met."""
-    ours, theirs = _processes().Pipe(duplex=False)
-    child = _processes().Process(target=_answer, args=(theirs, path, sql, limits), daemon=True)
+    ours, theirs = processes().Pipe(duplex=False)
+    child = processes().Process(target=_answer, args=(theirs, path, sql, limits), daemon=True)
     child.start()
     theirs.close()
     try:
@@ -46,16 +45,6 @@ def read_isolated(path: Path, sql: str, limits: Limits) -> Rows:
     if not isinstance(answer, Rows):
         raise answer
     return answer
-
-
-@cache
-def _processes() -> Any:
-    """The way to start processes: if it can, a fork of one with DuckDB loaded and no file open."""
-    if sys.platform != "linux":
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
-    return context
 
 
 def _answer(pipe: Pipe, path: Path, sql: str, limits: Limits) -> None:

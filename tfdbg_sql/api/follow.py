@@ -36,18 +36,19 @@ def with_explanations(
     reports: Iterator[IngestReport], warehouse: "Warehouse"
 ) -> Iterator[FollowUpdate]:
     """An update for each report. A run is explained once, and again only if the answer changes."""
-    watched: dict[str, _Watched] = defaultdict(_Watched)
+    watched: dict[int, _Watched] = defaultdict(_Watched)  # By id, since `record` may rename a run.
     for report in reports:
-        if grown := [run for run in report.runs if run.change != "unchanged"]:
+        # What another ingest took first is news here too.
+        if grown := [r for r in report.runs if r.change != "unchanged" or r.run_id in watched]:
             with warehouse.open() as held:
                 for run in grown:
-                    _update(watched[run.name], held, run)
+                    _update(watched[run.run_id], held, run)
         explanations = []
-        if due := [name for name, run in watched.items() if run.is_due()]:
-            for name in due:
-                watched[name].told = watched[name].origin
+        if due := [run_id for run_id, run in watched.items() if run.is_due()]:
+            for run_id in due:
+                watched[run_id].told = watched[run_id].origin
             with warehouse.open() as held:  # A run may have been removed meanwhile.
-                explanations = [held.explain(r["name"]) for r in held.runs() if r["name"] in due]
+                explanations = [held.explain(r["name"]) for r in held.runs() if r["run_id"] in due]
         yield FollowUpdate(report.runs, report.failures, explanations)
 
 

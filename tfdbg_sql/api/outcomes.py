@@ -1,13 +1,16 @@
-"""Gathers what is said of a run when its recording ends."""
+"""Gathers what is said of a run when its recording ends, and atop a report."""
 
 import json
 
 from tfdbg_sql.analysis.check.gate import worth_telling
 from tfdbg_sql.api.warehouse import Warehouse
+from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.outcome import Outcome
 
+_TRAINING = {"curves": "scalar_curves", "marks": "training_marks"}
 
-def outcome_of(warehouse: Warehouse, run: str) -> Outcome:
+
+def outcome_of(warehouse: Warehouse, run: str, *, with_curves: bool = False) -> Outcome:
     with warehouse.open(quiet=True) as held:
         of_run = f"run_id = {held.run_info(run)['run_id']}"
         losses = held.sql(
@@ -22,4 +25,19 @@ def outcome_of(warehouse: Warehouse, run: str) -> Outcome:
             losses.dicts(),
             worth_telling(findings),
             bool(json.loads(facts).get("kept")),
+            {
+                key: held.query(name, run=run).dicts()
+                for key, name in _TRAINING.items()
+                if with_curves
+            },
         )
+
+
+def circumstances(warehouse: Warehouse, run: str) -> Row:
+    """Its row of `runs`, with the `versions` that it ran on."""
+    info = warehouse.run_info(run)
+    noted = warehouse.sql(
+        "SELECT name[9:], value FROM internal.settings_of_runs "
+        f"WHERE run_id = {info['run_id']} AND starts_with(name, 'version.') ORDER BY name"
+    )
+    return info | {"versions": {"tensorflow": info["tensorflow_version"], **dict(noted.tuples())}}

@@ -61,8 +61,10 @@ def record(
         notify("Already recording: this block is part of that recording.")
         yield recording
         return
+    from tfdbg_sql.api.live import announced
     from tfdbg_sql.api.outcomes import outcome_of
     from tfdbg_sql.api.warehouse import Warehouse
+    from tfdbg_sql.report.notebook import is_notebook
     from tfdbg_sql.report.outcome import print_outcome
 
     warehouse = Warehouse(db, notify=notify)
@@ -70,21 +72,30 @@ def record(
     folder = folders.choose(dump, "run")
     settings = Settings(folder, mode.upper(), op_regex, stop_at_harm, all_tags, watch, every)
     folders.prepare(settings)
-    session = Session(settings)
+    announcement = contextlib.ExitStack()
+    listing = announcement.enter_context(announced(warehouse.path, name))
+    session = Session(replace(settings, folder_list=listing))
 
     def conclude(error: BaseException | None = None) -> None:
-        session.stop(error)
+        with announcement:
+            session.stop(error)
         recording.dump = session.folder
         if not recording.dump:
             folders.remove_if_empty(settings)
             notify("Nothing was recorded: the block ran no TensorFlow op.")
             return
-        notify(f"Recorded in {recording.dump}")
+        if not is_notebook():
+            notify(f"Recorded in {recording.dump}")
         runs = warehouse.ingest(recording.dump, name=name).runs
         recording.run = next((r for r in runs if Path(r.path) == recording.dump), runs[0]).name
-        outcome = outcome_of(warehouse, recording.run)
+        outcome = outcome_of(warehouse, recording.run, with_curves=is_notebook())
         recording.explanation = outcome.explanation
-        print_outcome(outcome)
+        if is_notebook():
+            from IPython.display import display
+
+            display(outcome)
+        else:
+            print_outcome(outcome)
 
     try:
         session.start()

@@ -14,8 +14,8 @@ from tfdbg_sql.store.sql_text import literal
 if TYPE_CHECKING:
     from tfdbg_sql.store.rows import RunTables
 
-# A rule's many joins each hold a few blocks, which together can pass the limit of a writer.
-_RULE_BYTES = 600_000_000
+# The many joins of an analysis each hold a few blocks, which together pass the limit of a writer.
+_SEARCH_BYTES, _RULE_BYTES = 350_000_000, 600_000_000
 
 
 @cache
@@ -31,7 +31,8 @@ def store_verdict(connection: Connection, run_id: int) -> None:
     from tfdbg_sql.analysis.explain.verdict import find_verdict
 
     program = Program(connection, run_id)
-    facts, bridges = find_verdict(program)
+    with scanning_values(connection, _SEARCH_BYTES):
+        facts, bridges = find_verdict(program)
     program.insert("bridge_links", bridges)
     program.insert("origin_links", [{"facts": json.dumps(facts)}])
     _store_words(connection, {run_id: facts}, str(run_id))

@@ -19,14 +19,15 @@ from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError
 from tfdbg_sql.ingest.report import IngestOptions, IngestReport, Progress, require_success
 from tfdbg_sql.query.caveats import query_caveats
 from tfdbg_sql.query.library import Library
-from tfdbg_sql.query.results import Result, RowStream, collect
+from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.runner import Runner, execute_bound, runs_statement
 from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.report.diff import DiffReport, diff_report
 from tfdbg_sql.report.explanation import Explanation, explain
+from tfdbg_sql.report.result import Result, collect
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.compaction import Compaction, compact
-from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, ignore, transaction
+from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, ignore, silenced, transaction
 from tfdbg_sql.store.locations import holds_a_lake, store_at
 from tfdbg_sql.store.runs import change_tags, find_run, narrow_to_runs, remove_run
 
@@ -370,7 +371,7 @@ class Warehouse:
         """
         from tfdbg_sql.analysis.check.gate import check
         from tfdbg_sql.analysis.compare.repeats import find_repeats
-        from tfdbg_sql.report.findings import word_findings
+        from tfdbg_sql.report.findings import ShownFindings, word_findings
 
         with self._ask() as runner:
             names = [self._run_name(runner, run) for run in dict.fromkeys(runs or [None])]
@@ -383,7 +384,7 @@ class Warehouse:
             findings = check(runner, names, baseline, path, list(found.values()))
         for remark in word_findings(findings):
             self._notify(remark)
-        return findings
+        return ShownFindings(findings)
 
     def doctor(self, run: str | None = None) -> dict[str, Any]:
         """What a run can answer (`questions`), and what limits it (`findings`), with remedies."""
@@ -418,7 +419,7 @@ class Warehouse:
                 yield connection
             return
         with store.plain_errors(), self._held.cursor() as connection:
-            yield connection.execute(f"USE {CATALOG}; SET enable_progress_bar = false")
+            yield silenced(connection).execute(f"USE {CATALOG}")
 
     @contextmanager
     def _ask(self) -> Iterator[Runner]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.options import option, run_argument
 from tfdbg_sql.cli.output import print_report, replacing
@@ -30,8 +31,12 @@ def explain(
     wait: options.Wait = options.WAIT,
 ) -> None:
     """Name the layer, line and step of a harmful NaN or a crash."""
-    report = options.warehouse(db, wait).explain(run)
-    print_report(report, format, print_explanation, "explanation", f"Run {report.run}")
+    warehouse = options.warehouse(db, wait)
+    report = warehouse.explain(run)
+    if format == "html":
+        _print_page("explanation", f"Run {report.run}", report, warehouse, report.run)
+    else:
+        print_report(report, format, print_explanation)
 
 
 def repro(
@@ -66,7 +71,11 @@ def diff(
     """Find where two runs first differ. Exits with 1 unless they are identical or equivalent."""
     warehouse = options.warehouse(db, wait)
     report = warehouse.diff(baseline, candidate, rtol=rtol, atol=atol, repeats=repeat or ())
-    print_report(report, format, print_diff, "comparison", f"{candidate} against {baseline}")
+    if format == "html":
+        title = f"Runs {baseline} and {candidate}"
+        _print_page("comparison", title, report, warehouse, baseline, candidate)
+    else:
+        print_report(report, format, print_diff)
     if not report.passed:
         raise typer.Exit(1)
 
@@ -120,3 +129,10 @@ def doctor(
     from tfdbg_sql.report.findings import print_doctor
 
     print_report(options.warehouse(db, wait).doctor(run), format, print_doctor)
+
+
+def _print_page(panel: str, title: str, report: object, warehouse: Warehouse, *runs: str) -> None:
+    from tfdbg_sql.api.outcomes import circumstances
+    from tfdbg_sql.report.html.rendering import render_report
+
+    print(render_report(panel, title, report, [circumstances(warehouse, run) for run in runs]))

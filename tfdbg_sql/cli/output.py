@@ -9,10 +9,11 @@ from typing import IO, Any, get_args
 
 from tfdbg_sql.cli.options import RowFormat
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.results import Result, RowStream
+from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.csv import as_text, write_csv
 from tfdbg_sql.report.json import to_json
+from tfdbg_sql.report.result import Result
 from tfdbg_sql.report.table import write_table
 from tfdbg_sql.report.terminal import safe
 
@@ -27,16 +28,9 @@ def print_json(report: object) -> None:
     print(to_json(report, indent=2))
 
 
-def print_report(
-    report: Any, format: str, on_screen: Callable[[Any], None], panel: str = "", title: str = ""
-) -> None:
-    """Print a report as JSON, as a page of one `panel`, or as `on_screen` lays it out."""
-    if format == "html":
-        from tfdbg_sql.report.html.rendering import render_report
-
-        print(render_report(panel, title, report))
-    else:
-        (print_json if format == "json" else on_screen)(report)
+def print_report(report: Any, format: str, on_screen: Callable[[Any], None]) -> None:
+    """Print a report as JSON, or as `on_screen` lays it out."""
+    (print_json if format == "json" else on_screen)(report)
 
 
 def write_dicts(

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -55,24 +56,27 @@ def record(
 
     The script needs no change. The exit status is the script's.
     """
+    from tfdbg_sql.api.live import announced
     from tfdbg_sql.api.outcomes import outcome_of
     from tfdbg_sql.report.outcome import print_outcome
 
     if db.exists():  # Better to hear now than after the run that it is no warehouse.
         with suppress(NoWarehouseError, WarehouseLockedError):
             Warehouse(db, wait=0).runs()
-    outcome, folder = record_script(
-        script,
-        arguments or (),
-        is_module,
-        dump,
-        mode=mode.upper(),
-        op_regex=op_regex,
-        stop_at_harm=stop_at_harm,
-        tags=options.pairs(tag, "--tag"),
-        watch=watch,
-        every=every,
-    )
+    with announced(Warehouse(db).path, name) as folder_list:
+        outcome, folder = record_script(
+            script,
+            arguments or (),
+            is_module,
+            dump,
+            mode=mode.upper(),
+            op_regex=op_regex,
+            stop_at_harm=stop_at_harm,
+            tags=options.pairs(tag, "--tag"),
+            watch=watch,
+            every=every,
+            folder_list=folder_list,
+        )
 
     if outcome.returncode:
         say(f"The script {outcome.ending}.")
@@ -82,6 +86,8 @@ def record(
     try:
         warehouse = options.warehouse(db, wait)
         report = warehouse.ingest(*outcome.folders, name=name)
+        # `serve` or a follower may have been there first.
+        report = replace(report, runs=[replace(run, change="new") for run in report.runs])
         for run in report.runs:
             say("")
             say(f"Recorded in {run.path}")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tfdbg_sql.dump.discovery import NoDumpError, find_file_sets, is_archive
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.ingest import job
-from tfdbg_sql.ingest.report import IngestOptions, IngestReport, require_success
+from tfdbg_sql.ingest.report import IngestedRun, IngestOptions, IngestReport, require_success
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Notify
 
@@ -28,6 +28,7 @@ def poll(
         raise TfdbgSqlError("an archive does not grow; ingest it without --follow")
     told: set[str] = set()
     ingested: Sizes = {}
+    counts: dict[int, tuple[int, int]] = {}
     retry_at = math.inf
     while True:
         began = time.monotonic()
@@ -36,7 +37,8 @@ def poll(
         if ready and (sizes != ingested or began >= retry_at):
             report = _ingest(store, ready, options, strict)
             retry_at = began + _RETRY_SECONDS if report.failures else math.inf
-            runs = [run for run in report.runs if run.change != "unchanged" or not ingested]
+            runs = [run for run in report.runs if _is_news(run, counts)]
+            counts |= {run.run_id: (run.trace_count, run.execution_count) for run in runs}
             report = IngestReport(runs, [line for line in report.failures if line not in told])
             told.update(report.failures)
             ingested = sizes
@@ -44,6 +46,12 @@ def poll(
         yield report
         # Readers get at least half of the time, but a long wait for a shell is not doubled.
         time.sleep(max(interval, min(worked, 10 * interval)))
+
+
+def _is_news(run: IngestedRun, counts: dict[int, tuple[int, int]]) -> bool:
+    """Also if `record` or `serve` has ingested what was new."""
+    now = run.trace_count, run.execution_count
+    return run.change != "unchanged" or counts.get(run.run_id) != now
 
 
 def _list_files(paths: Sequence[str], told: set[str], notify: Notify) -> tuple[Sizes, list[str]]:

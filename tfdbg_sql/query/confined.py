@@ -8,8 +8,8 @@ import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.results import RowStream
-from tfdbg_sql.query.text import find_in_code
-from tfdbg_sql.store.connection import Connection, one_line
+from tfdbg_sql.query.text import find_in_code, placed_error, without_comments
+from tfdbg_sql.store.connection import Connection
 
 _EXPLAIN = re.compile(
     r"explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[\w\s,]*\))?", re.IGNORECASE
@@ -18,9 +18,12 @@ _EXPLAIN = re.compile(
 # run SQL from a string, where such a call could not be seen.
 _ACTING = re.compile(
     r'"?((?:enable|disable)_(?:logging|profiling)|(?:force_)?checkpoint|query|query_table'
-    r'|json_execute_serialized_sql)"?\s*(?:\(|/\*|--)',
+    r'|json_execute_serialized_sql)"?\s*\('
+    # With these after it, the name is that of a CTE and its columns.
+    r"(?![\w\s,]+\)\s*AS\s*(?:NOT\s+)?(?:MATERIALIZED\s*)?\(\s*(?:SELECT|FROM|VALUES|WITH)\b)",
     re.IGNORECASE,
 )
+_QUERY = re.compile(r"[\s(]*(?:SELECT|FROM|WITH|PIVOT|PIVOT_WIDER)\b", re.IGNORECASE)
 _ELSEWHERE = "`tfdbg-sql sql` has no such limit"
 _VALUE_BYTES = 32  # What a number costs in Python.
 
@@ -62,7 +65,7 @@ def read_confined(connection: Connection, sql: str, limits: Limits) -> Rows:
             f"the console reads the warehouse and no other file; {_ELSEWHERE}"
         ) from None
     except duckdb.Error as error:
-        raise TfdbgSqlError(one_line(error)) from error
+        raise placed_error(error, sql) from error
     except (ValueError, OverflowError) as error:
         raise TfdbgSqlError(f"a value cannot be shown ({error}); cast it to VARCHAR") from error
 
@@ -81,17 +84,16 @@ def _require_reading(connection: Connection, sql: str) -> None:
     if not statements:
         raise TfdbgSqlError('there is no SQL to run; try "FROM runs"')
     if len(statements) > 1:
-        raise TfdbgSqlError(
-            "the console runs one statement at a time (a PIVOT without IN counts as two); "
-            + _ELSEWHERE
-        )
-    kind = statements[0].type
+        raise TfdbgSqlError(f"the console runs one statement at a time; {_ELSEWHERE}")
+    kind, sql = statements[0].type, without_comments(sql)
+    # A PIVOT first makes a temporary type of its columns' names.
+    is_pivot = kind == duckdb.StatementType.MULTI and _QUERY.match(sql)
     if kind == duckdb.StatementType.EXPLAIN and (words := find_in_code(_EXPLAIN, sql)):
         _require_reading(connection, sql[words[0].end() :])  # EXPLAIN ANALYZE runs what follows.
-    elif kind != duckdb.StatementType.SELECT:
+    elif kind != duckdb.StatementType.SELECT and not is_pivot:
         raise TfdbgSqlError(
-            "the console only reads: it takes SELECT, FROM, DESCRIBE, SUMMARIZE and EXPLAIN; "
-            "`tfdbg-sql sql --write` takes the rest"
+            "the console only reads: it takes SELECT, FROM, PIVOT, DESCRIBE, SUMMARIZE and "
+            "EXPLAIN; `tfdbg-sql sql --write` takes the rest"
         )
     for call in find_in_code(_ACTING, sql):
         raise TfdbgSqlError(f"the console only reads, and does not call {call[1]}; {_ELSEWHERE}")

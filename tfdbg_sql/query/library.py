@@ -20,6 +20,7 @@ LATER_NAMES |= {"check_raised", "sweep", "failures_by_setting"}
 LATER_NAMES |= {path.stem for path in bundled("queries").glob("causes/check_*.sql")}
 LATER_NAMES |= {"layer_across_runs", "scalar_across_runs"}
 LATER_NAMES |= {"layer_differences", "model_error_by_step", "setting_changes", "repeat_bands"}
+LATER_NAMES |= {"scalar_curves", "training_marks", "layer_edges", "layer_health", "run_columns"}
 
 
 @cache

@@ -9,7 +9,7 @@ import duckdb
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.library import Library
 from tfdbg_sql.query.saved import Param, SavedQuery, Value
-from tfdbg_sql.query.text import is_blank, placeholders, with_values
+from tfdbg_sql.query.text import is_blank, placed_error, placeholders, with_values
 from tfdbg_sql.store.connection import Connection, dicts, one_line
 from tfdbg_sql.store.runs import find_run, narrow_to_runs
 from tfdbg_sql.store.sql_text import identifier, literal
@@ -140,6 +140,10 @@ def execute_bound(connection: Connection, sql: str, params: Mapping[str, object]
     names = placeholders(sql)
     if is_blank(sql):
         raise TfdbgSqlError('there is no SQL to run; try "FROM runs"')
+    try:
+        connection.extract_statements(sql)
+    except duckdb.ParserException as error:  # Before values shift its columns.
+        raise placed_error(error, sql) from error
     for missing in (name for name in names if name not in params):
         raise TfdbgSqlError(f"${missing} needs a value: add -p {missing}=VALUE")
     for unused in (name for name in params if name not in names):

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import Any
 
 import duckdb
 
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.connection import one_line
 from tfdbg_sql.store.sql_text import literal
 
 _PLACEHOLDER = re.compile(r"\$([A-Za-z_]\w*)\b(?!\$)")
+_EXCERPT = re.compile(r"^LINE (?P<line>\d+): (\.\.\.)?(?P<text>.*)\n(?P<indent> *)\^", re.MULTILINE)
 
 
 def find_in_code(pattern: re.Pattern[str], sql: str) -> list[re.Match[str]]:
@@ -49,7 +54,30 @@ def without_terminator(sql: str) -> str:
     return sql[:last].rstrip() if sql[last : last + 1] == ";" else sql
 
 
+def without_comments(sql: str) -> str:
+    tokens = _tokens(sql)
+    for (start, kind), (end, _) in reversed(list(pairwise([*tokens, (len(sql), None)]))):
+        if kind == duckdb.token_type.comment:
+            sql = f"{sql[:start]} {sql[end:]}"
+    return sql
+
+
+def placed_error(error: duckdb.Error, sql: str) -> TfdbgSqlError:
+    """DuckDB's message, with the line and column that it points at if those are in this SQL."""
+    place = ""
+    if excerpt := _EXCERPT.search(str(error)):
+        number, shown = int(excerpt["line"]), excerpt["text"].removesuffix("...")
+        line, at = [*sql.split("\n"), *[""] * number][number - 1], len(excerpt["indent"])
+        at -= excerpt.start("text") - excerpt.start()
+        if (start := line.find(shown.rstrip())) >= 0:
+            place = f" (line {number}, column {start + at + 1})"
+    return TfdbgSqlError(one_line(error) + place)
+
+
 def _token_starts(sql: str) -> set[int]:
+    return {start for start, kind in _tokens(sql) if kind != duckdb.token_type.comment}
+
+
+def _tokens(sql: str) -> list[tuple[int, Any]]:
     # The tokenizer counts bytes, so it is given one for each character.
-    tokens = duckdb.tokenize(re.sub(r"[^\x01-\x7f]", "_", sql))
-    return {start for start, kind in tokens if kind != duckdb.token_type.comment}
+    return duckdb.tokenize(re.sub(r"[^\x01-\x7f]", "_", sql))

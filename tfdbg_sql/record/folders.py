@@ -16,10 +16,23 @@ _CLAIM = ".tfdbg-sql-claim"
 
 def choose(dump: str | os.PathLike[str] | None, label: str) -> str:
     if dump is None:
-        dump = Path("tfdbg-dumps", f"{label}-{time.strftime('%Y%m%d-%H%M%S')}")
+        dump = _unused(f"{label}-{time.strftime('%Y%m%d-%H%M%S')}")
     if "://" in os.fspath(dump):
         raise TfdbgSqlError(f"cannot record into {dump}; choose a local folder")
     return str(Path(dump).expanduser().resolve())
+
+
+def _unused(name: str) -> Path:
+    """The runs of a sweep begin within one second, and must not record into each other's folder."""
+    folder, numbers = Path("tfdbg-dumps", name), itertools.count(2)
+    with contextlib.suppress(OSError):  # `prepare` says why.
+        folder.parent.mkdir(exist_ok=True)
+        while True:
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+            folder = folder.with_name(f"{name}-{next(numbers)}")
+    return folder
 
 
 def prepare(settings: Settings) -> None:

@@ -48,7 +48,7 @@ def require_tensorflow() -> None:
 def run(python_arguments: Sequence[str], settings: Settings) -> Outcome:
     """Runs `python ARGUMENTS` to its end, on this process's own streams."""
     with tempfile.TemporaryDirectory(prefix="tfdbg-sql-") as scratch:
-        folder_list = Path(scratch, "folders")
+        folder_list = Path(settings.folder_list or Path(scratch, "folders"))
         folder_list.touch()
         settings = dataclasses.replace(settings, folder_list=str(folder_list))
         python_path = [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")]

@@ -3,6 +3,7 @@
 import linecache
 import os
 import socket
+import sys
 import threading
 import time
 import uuid
@@ -126,10 +127,21 @@ class DumpWriter:
         if full_path not in self._file_indices:
             linecache.checkcache(path)  # The line cache is where a notebook keeps its cells.
             lines = [_utf8(line.rstrip("\r\n")) for line in linecache.getlines(path)]
-            source = {"file_path": _utf8(full_path), "host_name": self._host, "lines": lines}
+            source = {
+                "file_path": _utf8(_cell_name(path) or full_path),
+                "host_name": self._host,
+                "lines": lines,
+            }
             native_writer.WriteSourceFile(self.root, _event(source_file=source))
             self._file_indices[full_path] = len(self._file_indices)
         return self._file_indices[full_path]
+
+
+def _cell_name(path: str) -> str | None:
+    """Such as `In[2]`, if IPython made this file name for a cell."""
+    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    name_of = getattr(getattr(shell, "compile", None), "format_code_name", None)  # From 8.5 on.
+    return str(named[1]) if name_of and (named := name_of(path)) else None
 
 
 def _event(**fields: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.diff_sentences import sentence
+from tfdbg_sql.report.notebook import Shown
 from tfdbg_sql.report.words import counted, named_op, number
 
 _SIGNALS = {
@@ -43,7 +44,7 @@ def subject(origin: Row) -> str:
 
 
 @dataclass(frozen=True)
-class DiffReport:
+class DiffReport(Shown):
     """What `diff` found. The fields are the keys of its JSON.
 
     `origin` is a place in the candidate. The lists hold rows of saved queries: those of ops of
@@ -53,6 +54,8 @@ class DiffReport:
     `unseen` says what the comparison cannot see, `is_whole` whether the runs are equally long, and
     `is_built_alike` whether Keras's own ops were compared.
     """
+
+    _panel = "comparison"
 
     baseline: str
     candidate: str

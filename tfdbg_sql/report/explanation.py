@@ -6,6 +6,7 @@ from typing import Any, Literal
 from tfdbg_sql.analysis.check.doctor import limits
 from tfdbg_sql.query.runner import Runner
 from tfdbg_sql.report.explanation_words import SEE_GROWTH
+from tfdbg_sql.report.notebook import Shown
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Shown):
+    _panel = "explanation"
+
     run: str
     verdict: Literal["found", "suspected", "raised", "clean", "unknown"]
     origin: Place | None

@@ -11,6 +11,7 @@ from tfdbg_sql.analysis.check.rules import SEVERITIES
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.query.caveats import how_to_record
 from tfdbg_sql.report import diff, diff_sentences
+from tfdbg_sql.report.notebook import Shown
 from tfdbg_sql.report.terminal import aligned, safe, show, wrapped
 from tfdbg_sql.report.words import counted
 
@@ -20,6 +21,17 @@ _HEADINGS = {
     "partly": "For the part that was recorded, it can tell you",
     "no": "It cannot tell you",
 }
+
+
+class ShownFindings(Findings, Shown):
+    """The findings as `check` hands them out."""
+
+    _panel = "checks"
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__(findings.runs, findings.rules)
+        self.extend(findings)
+        self.ignored = findings.ignored
 
 
 def word_findings(findings: Findings) -> list[str]:
@@ -99,12 +111,16 @@ def _print_run(run: str, findings: list[Finding], rule_count: int) -> None:
         _print_heading("info", ", ".join(f["rule"] for f in unjudged if f["message"] == message))
         show(wrapped(message, "  "))
         print()
+    print(safe(verdict_of(run, findings, rule_count)))
 
+
+def verdict_of(run: str, findings: Sequence[Finding], rule_count: int) -> str:
+    unjudged = [f for f in findings if f["message"].startswith(NOT_JUDGED)]
     counts = Counter(finding["severity"] for finding in findings if not finding["caused_by"])
     faults = [counted(counts[s], s) for s in SEVERITIES[:2] if counts[s]]
     verdict = f"failed with {' and '.join(faults)}" if faults else "passed"
     judging = rule_count - len({finding["rule"] for finding in unjudged})
-    print(safe(f"{run} {verdict}; {judging} of {rule_count} rules could judge it"))
+    return f"{run} {verdict}; {judging} of {rule_count} rules could judge it"
 
 
 def describe_symptoms(cause: str, findings: Sequence[Finding]) -> str:

@@ -8,6 +8,7 @@ from tfdbg_sql.report.explanation import Explanation
 from tfdbg_sql.report.explanation_screen import print_explanation, section
 from tfdbg_sql.report.findings import describe_place
 from tfdbg_sql.report.json import plain
+from tfdbg_sql.report.notebook import Shown
 from tfdbg_sql.report.terminal import show
 from tfdbg_sql.report.words import counted, file_name, number
 
@@ -15,12 +16,23 @@ _EXPLAINED = ("nonfinite", "raised")
 _FINDINGS_SHOWN = 3
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclass(frozen=True, repr=False)
+class Outcome(Shown):
+    _panel = "outcome"
+
     explanation: Explanation
     losses: list[Row]  # For each split: the first and the last step, and their values.
     findings: list[Row]  # Those of `check` that `worth_telling` keeps.
     can_repro: bool
+    training: Row  # The `curves` and their `marks`, which only a notebook shows.
+
+    @property
+    def ending(self) -> str:
+        seen = self.explanation.seen
+        return f"Seen {seen}." if seen else "The program ran to its end."
+
+    def __repr__(self) -> str:
+        return f"{self.explanation.run}: {self.explanation.verdict}. {self.explanation.reason}"
 
     def as_json(self) -> Row:
         faults = [finding for finding in self.findings if finding["severity"] != "info"]
@@ -29,8 +41,9 @@ class Outcome:
 
 def print_outcome(outcome: Outcome) -> None:
     report = outcome.explanation
-    ending = f"Seen {report.seen}." if report.seen else "The program ran to its end."
-    show([*section("Ending", ending), *section("Loss", *map(_loss, outcome.losses)), ""])
+    show(
+        [*section("Ending", outcome.ending), *section("Loss", *map(loss_words, outcome.losses)), ""]
+    )
     print_explanation(report)
     show(["", *section("Check", *_findings(outcome))])
     if outcome.can_repro:
@@ -39,7 +52,7 @@ def print_outcome(outcome: Outcome) -> None:
         )
 
 
-def _loss(row: Row) -> str:
+def loss_words(row: Row) -> str:
     first, last = (
         f"{number(row[f'{end}_value'])} at step {row[f'{end}_step']:,}" for end in ("first", "last")
     )

@@ -87,6 +87,11 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
+def steps_in_words(row: Mapping[str, Any]) -> str:
+    first, last = row["step"], row["last_step"]
+    return f"step {first:,}" if first == last else f"steps {first:,} to {last:,}"
+
+
 def layout(tensor: Mapping[str, Any]) -> str:
     """As much of the type and shape as the mode recorded."""
     if tensor["shape"] is not None:

@@ -73,7 +73,7 @@ def connect(
         config={"temp_directory": str(path.with_name(spill + os.urandom(4).hex()))}
     )
     try:
-        connection.execute("SET enable_progress_bar = false")
+        silenced(connection)
         # DuckDB takes rows that are not yet committed for few, and would join them in a loop.
         connection.execute("SET asof_loop_join_threshold = 0")
         statement = attach_statement(path, write=write, row_group_size=row_group_size)
@@ -86,6 +86,13 @@ def connect(
         yield connection
     finally:
         connection.close()
+
+
+def silenced(connection: Connection) -> Connection:
+    """Without DuckDB's progress bar. In Jupyter without ipywidgets there is none, and SET fails."""
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = false")
+    return connection
 
 
 @contextmanager

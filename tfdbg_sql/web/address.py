@@ -1,7 +1,8 @@
 """A page's address, which holds all of its state."""
 
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -21,16 +22,26 @@ class Address:
 
     path: str = ""
     params: Mapping[str, str] = field(default_factory=dict)
+    lists: Mapping[str, list[str]] = field(default_factory=dict)  # All values of each.
 
     def but(self, **changes: object) -> str:
         """The address of the whole page, with some parameters changed."""
-        return url(self.path, **{**self.params, "panel": None, "format": None, **changes})
+        return url(self.path, **{**self.lists, "panel": None, "format": None, **changes})
+
+    def many(self, name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, self.lists.get(name, ()))))
 
     def text(self, name: str) -> str | None:
         return self.params.get(name) or None
 
     def flag(self, name: str) -> bool:
         return self.params.get(name, "").lower() not in ("", "0", "false", "no")
+
+    def choice(self, name: str, among: Collection[str]) -> str | None:
+        """By default, the first."""
+        if (text := self.text(name)) and text not in among:
+            raise TfdbgSqlError(f"{name} must be one of {', '.join(among) or 'none'}, not {text!r}")
+        return text or next(iter(among), None)
 
     def integer(self, name: str) -> int | None:
         return self._number(name, int, -_LARGEST, _LARGEST, "a whole number below 2^53")
@@ -41,8 +52,8 @@ class Address:
     def _number(self, name: str, kind: type[N], low: N, high: N, wanted: str) -> N | None:
         if not (text := self.params.get(name, "").strip()):
             return None
-        with suppress(ValueError):
-            if low <= (number := kind(text)) <= high:
+        with suppress(ValueError):  # Some phones have only a comma on their number pad.
+            if low <= (number := kind(re.sub("^0,", "0.", text))) <= high:
                 return number
         raise TfdbgSqlError(f"{name} must be {wanted}, not {text!r}")
 

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from tfdbg_sql.api.console import with_values
 from tfdbg_sql.api.warehouse import Warehouse
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.runner import Row
+from tfdbg_sql.web.follower import Follower
 
 _RUN_COLUMNS = (
     *("name", "mode", "tags", "started_at", "tensorflow_version", "status", "seen"),
-    *("trace_count", "execution_count"),
+    *("trace_count", "execution_count", "run_id"),
 )
 # From this many tensors on, a page does not wait for the panels that read them all.
 _LARGE_RUN = 100_000
@@ -62,10 +63,18 @@ class RequestContext:
     def run_names(self) -> list[str]:
         return [row["name"] for row in self.lookup("SELECT name FROM main.runs ORDER BY name")]
 
+    def own_files(self, run: str) -> list[str]:
+        rows = self.lookup(
+            "SELECT DISTINCT file_path FROM source_files "
+            "WHERE run_id = internal.run_named($run) AND is_user_code ORDER BY 1",
+            run=run,
+        )
+        return [row["file_path"] for row in rows]
+
     def origin(self, run: str) -> Row:
         """Where explain says that the harm began. Its values are NULL if there was none."""
         rows = self.lookup(
-            "SELECT verdict, tensor_id, op_id, function_name, file_path, line, step "
+            "SELECT verdict, tensor_id, op_id, function_name, file_path, line, step, layer_path "
             "FROM main.origins WHERE run = $run",
             run=run,
         )
@@ -90,6 +99,7 @@ class RequestContexts:
 
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
+        self.follower = Follower(warehouse.path)
         self._lock = threading.Lock()
         self._inside = 0
         self._finished: list[ExitStack] = []
@@ -100,10 +110,18 @@ class RequestContexts:
         with self._lock:
             self._inside += 1
         try:
-            yield RequestContext(closing.enter_context(self.warehouse.open(quiet=True)))
+            yield RequestContext(self._open(closing))
         finally:
             with self._lock:
                 self._inside -= 1
                 self._finished.append(closing)
                 while self._finished and not self._inside:
                     self._finished.pop().close()
+
+    def _open(self, closing: ExitStack) -> Warehouse:
+        try:
+            return closing.enter_context(self.warehouse.open(quiet=True))
+        except WarehouseLockedError:
+            if not self.follower.wait():
+                raise
+        return closing.enter_context(self.warehouse.open(quiet=True))

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
@@ -9,6 +10,7 @@ import uvicorn
 from tfdbg_sql.api.console import Limits
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.report.html import charts
 from tfdbg_sql.web.site import create_app
 
 HOST = "127.0.0.1"
@@ -29,6 +31,8 @@ def serve(
             timeout_graceful_shutdown=2,
             h11_max_incomplete_event_size=1 << 20,  # The console's SQL is in the address.
         )
+        # The first chart would wait half a second for this.
+        threading.Thread(target=charts.draw, args=[charts.Chart("")], daemon=True).start()
         on_ready(f"http://{HOST}:{listener.getsockname()[1]}/")
         uvicorn.Server(config).run([listener])
 

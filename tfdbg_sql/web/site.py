@@ -16,11 +16,12 @@ from tfdbg_sql.api.console import Limits
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.report.csv import write_csv
+from tfdbg_sql.report.html.labels import file_paths
 from tfdbg_sql.report.html.rendering import STATIC, render
 from tfdbg_sql.report.json import to_json
 from tfdbg_sql.web import guard
 from tfdbg_sql.web.address import Address
-from tfdbg_sql.web.pages import compare, console, lists, run, source, tensor
+from tfdbg_sql.web.pages import compare, console, lists, model, run, runs, source, tensor
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext, RequestContexts
 from tfdbg_sql.web.versions import Versions, version_of
@@ -33,8 +34,10 @@ _STATUS = {WarehouseLockedError: 503, NoWarehouseError: 404, NotFoundError: 404}
 def create_app(warehouse: Warehouse, limits: Limits | None = None) -> Starlette:
     site = _Site(warehouse)
     views: dict[str, View] = {
-        "/": lists.runs,
+        "/": runs.runs,
         "/run": run.run,
+        "/model": model.model,
+        "/layer": model.layer,
         "/tensors": lists.tensors,
         "/executions": lists.executions,
         "/tensor": tensor.tensor,
@@ -68,32 +71,40 @@ class _Site:
         self._shell = {"database": warehouse.path.name}
 
     def answer(self, view: View, request: Request) -> Response:
-        address = _address(request)
-        format = address.text("format") or "html"
         try:
-            if format not in ("html", "json") and (format, address.path) != ("csv", "/sql"):
-                raise TfdbgSqlError(
-                    f"format is html or json, and for /sql also csv; not {format!r}"
-                )
-            with self._contexts.enter() as context:
-                page = view(context, address)
-                data = _gather(context, page, address.text("panel"), whole=format != "html")
-                version = version_of(context, address.text("run"))
-            if format == "csv":
-                return _csv(data)
+            return self._answer(view, _address(request))
         except TfdbgSqlError as error:
-            return self._failure(error, address)
-        if format == "json":
-            return _json(data, page.status)
-        shell = self._shell | {"address": address, "version": version}
+            return self._failure(error, _address(request))
+        finally:
+            self._contexts.follower.nudge()
+
+    def _answer(self, view: View, address: Address) -> Response:
+        format = address.text("format") or "html"
+        if format not in ("html", "json") and (format, address.path) != ("csv", "/sql"):
+            raise TfdbgSqlError(f"format is html or json, and for /sql also csv; not {format!r}")
+        with self._contexts.enter() as context:
+            page = view(context, address)
+            data = _gather(context, page, address.text("panel"), whole=format != "html")
+            if format != "html":
+                return _json(data, page.status) if format == "json" else _csv(data, page)
+            files = context.own_files(data["run"]["name"]) if "run" in data else file_paths(data)
+            run_id = data["run"]["run_id"] if "run" in data and address.text("run") else None
+            version, states = version_of(context, run_id).now(self._contexts.warehouse.path)
+        shell = {"address": address, "version": version, "followed": run_id, "liveness": states}
         template = "panel.html" if address.text("panel") else page.template
-        return HTMLResponse(render(template, shell | page.extra | data), page.status)
+        values = self._shell | shell | page.extra | data
+        return HTMLResponse(render(template, values, files), page.status)
 
     def version(self, request: Request) -> Response:
+        """With the name that the run has now, since `record` may give it another at its end."""
         try:
-            return PlainTextResponse(self._versions.current(_address(request).text("run")))
-        except TfdbgSqlError:
-            return Response(status_code=204)
+            found = self._versions.current(_address(request).integer("id"))
+            version, _ = found.now(self._contexts.warehouse.path)
+            return _json({"version": version, "run": found.name}, 200)
+        except TfdbgSqlError as error:
+            return _json({"error": str(error)}, _STATUS.get(type(error), 400))
+        finally:
+            self._contexts.follower.nudge()
 
     def no_such_page(self, request: Request, _: Exception) -> Response:
         return self._failure(NotFoundError("there is no page at this address"), _address(request))
@@ -109,11 +120,12 @@ class _Site:
             "is_missing": isinstance(error, NoWarehouseError),
         }
         retry = {"Retry-After": "3"} if status == 503 else {}
-        return HTMLResponse(render("failure.html", values), status, retry)
+        return HTMLResponse(render("failure.html", values, ()), status, retry)
 
 
 def _address(request: Request) -> Address:
-    return Address(request.url.path, dict(request.query_params))
+    given = request.query_params
+    return Address(request.url.path, dict(given), {name: given.getlist(name) for name in given})
 
 
 def _gather(context: RequestContext, page: Page, only: str | None, *, whole: bool) -> Data:
@@ -132,7 +144,7 @@ def _json(data: Data, status: int) -> Response:
     return Response(to_json(data), status, media_type="application/json")
 
 
-def _csv(data: Data) -> Response:
+def _csv(data: Data, page: Page) -> Response:
     result = data["result"]
     if not result:
         raise TfdbgSqlError(data["error"] or "there is no SQL to run, or a parameter is missing")
@@ -142,5 +154,5 @@ def _csv(data: Data) -> Response:
         )
     text = io.StringIO()
     write_csv(result["columns"], (list(row.values()) for row in result["rows"]), text)
-    attachment = {"Content-Disposition": 'attachment; filename="tfdbg-sql.csv"'}
+    attachment = {"Content-Disposition": f'attachment; filename="{page.extra["download"]}.csv"'}
     return Response(text.getvalue(), headers=attachment, media_type="text/csv")

@@ -10,9 +10,10 @@ from tfdbg_sql.api.lake.cluster import Cluster
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.caveats import query_caveats
-from tfdbg_sql.query.results import Result, RowStream, collect
+from tfdbg_sql.query.results import RowStream
 from tfdbg_sql.query.runner import Runner
 from tfdbg_sql.query.saved import SavedQuery, Value
+from tfdbg_sql.report.result import Result, collect
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.lake.catalog import LakeStore
 

@@ -1,12 +1,12 @@
 """The cells of `heat_map`, as rows of equal length."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from tfdbg_sql.query.runner import Row
-from tfdbg_sql.report.words import group_health, number
+from tfdbg_sql.report.words import group_health, number, steps_in_words
 
 LARGE = 1e4  # Few healthy tensors reach this, and float16 ends soon after.
 _LABELS = 12
@@ -25,10 +25,10 @@ def steps(heat_map: Mapping[str, Any]) -> range:
     return range(heat_map["first_step"], heat_map["last_step"] + 1, heat_map["span"])
 
 
-def axis(heat_map: Mapping[str, Any]) -> list[tuple[int, int]]:
+def axis(starts: Sequence[int]) -> list[tuple[int, int]]:
     """Each label, with the number of columns that it spans."""
-    starts = steps(heat_map)
-    width = next(n for n in (1, 2, 5, 10) if len(starts) <= n * _LABELS)
+    labels = _LABELS if max(starts, default=0) < 1000 else _LABELS // 2
+    width = next(n for n in (1, 2, 5, 10) if len(starts) <= n * labels)
     return [(starts[at], len(starts[at : at + width])) for at in range(0, len(starts), width)]
 
 
@@ -46,7 +46,7 @@ def rows(heat_map: Mapping[str, Any]) -> list[tuple[Row, list[Cell]]]:
 
 
 def _cell(first: int, last: int, row: Row | None) -> Cell:
-    when = f"step {first}" if first == last else f"steps {first} to {last}"
+    when = steps_in_words({"step": first, "last_step": last})
     if row is None:
         return Cell(first, last, "absent", f"{when}: no tensor", None)
     health, size = group_health(row), row["magnitude"]

@@ -47,6 +47,11 @@ def highlight_sql(sql: str) -> Markup:
     return Markup("\n").join(highlight(sql.splitlines(), "sql"))
 
 
+def breakable(name: str) -> Markup:
+    """A name that may wrap between its parts."""
+    return Markup("<wbr>").join(re.findall(r"[^/._]*[/._]+|[^/._]+", name))
+
+
 def prose(text: str | None) -> Markup:
     """A sentence in which `backticks` mark code."""
     pieces = re.split(r"`([^`]+)`", text or "")

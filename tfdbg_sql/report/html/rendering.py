@@ -1,10 +1,13 @@
-"""Fills the templates: for the site, and for a report that stands alone."""
+"""Fills the templates: for the site, for a report that stands alone, and for a notebook."""
 
 import base64
 import hashlib
 import inspect
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -12,8 +15,10 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from tfdbg_sql.report import diff, words
-from tfdbg_sql.report.html import heat, highlight, lineage, plots
+from tfdbg_sql.report import diff, findings, outcome, words
+from tfdbg_sql.report.html import charts, curves, heat, highlight, labels, layer_map, plots
+from tfdbg_sql.report.html.lineage import lineage_of
+from tfdbg_sql.report.html.model_graph import model_graph
 
 _FOLDER = Path(__file__).parent
 STATIC = _FOLDER / "static"
@@ -21,24 +26,43 @@ STATIC = _FOLDER / "static"
 
 def url(path: str, /, **params: object) -> str:
     """An address with its parameters in the query, where a slash is no trouble. None and "" go."""
-    given = {key: value for key, value in params.items() if value is not None and value != ""}
-    return f"{path}?{urlencode(given, quote_via=quote)}" if given else path
+    given = {key: value for key, value in params.items() if value not in (None, "", [])}
+    return f"{path}?{urlencode(given, doseq=True, quote_via=quote)}" if given else path
 
 
-def render(template: str, context: Mapping[str, Any]) -> str:
-    return _environment(linked=True).get_template(template).render(context)
+def render(template: str, context: Mapping[str, Any], files: Iterable[str]) -> str:
+    """A page of the site. The names of `files` are shown with the folders that tell them apart."""
+    page = _environment(linked=True).get_template(template)
+    return page.render(context, file_names=labels.file_labels(files))
 
 
-def render_report(panel: str, title: str, report: object) -> str:
+def render_report(panel: str, title: str, report: object, runs: Sequence[Mapping[str, Any]]) -> str:
     """One panel as a file that needs no other, runs no script and links nowhere."""
-    sheets = (STATIC / name for name in ("base.css", "panels.css"))
-    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    context = {"name": panel, panel: report, "title": title, "sql": {}}
-    template = _environment(linked=False).get_template("report.html")
-    page = template.render(context, style=Markup(style), style_digest=digest)
+    digest = base64.b64encode(hashlib.sha256(_style().encode()).digest()).decode()
+    context: dict[str, Any] = {"title": title, "runs": runs}
+    context |= {"style": Markup(_style()), "style_digest": digest}
+    context |= {"written_at": datetime.now(UTC), "release": version("tfdbg-sql")}
+    page = _alone("report.html", panel, report, context)
     # So that it survives any terminal's or pipe's encoding.
     return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def render_cell(panel: str, report: object) -> str:
+    """One panel as the output of a notebook's cell. Its styles reach nothing around it."""
+    nested = re.sub(r"(?m)^( *)(:root|body)(?= \{)", r"\1&", _style())
+    return _alone("cell.html", panel, report, {"style": Markup(nested)})
+
+
+def _alone(template: str, panel: str, report: object, context: Mapping[str, Any]) -> str:
+    files = labels.file_labels(labels.file_paths(report))
+    page = _environment(linked=False).get_template(template)
+    return page.render({**context, "name": panel, panel: report, "file_names": files})
+
+
+@cache
+def _style() -> str:
+    sheets = (STATIC / name for name in ("base.css", "panels.css"))
+    return "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
 
 
 @cache
@@ -55,8 +79,11 @@ def _environment(*, linked: bool) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(linked=linked, href=href, url=url)
-    environment.globals.update(heat=heat, diff=diff, plots=plots, lay_out_lineage=lineage.lay_out)
-    for module in words, highlight:  # Each of their functions serves as a filter too.
+    environment.globals.update(heat=heat, layer_maps=layer_map, diff=diff)
+    environment.globals.update(charts=charts, curves=curves, plots=plots)
+    environment.globals.update(lineage_of=lineage_of, model_graph=model_graph)
+    environment.globals.update(verdict_of_check=findings.verdict_of, loss_words=outcome.loss_words)
+    for module in words, labels, highlight:  # Each of their functions serves as a filter too.
         functions = dict(inspect.getmembers(module, inspect.isfunction))
         environment.globals.update(functions)
         environment.filters.update(functions)

@@ -2,20 +2,26 @@
 
 from typing import Any
 
+from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Page
-from tfdbg_sql.web.request_context import RequestContext
+from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
 
 def compare(context: RequestContext, address: Address) -> Page:
     names = context.run_names()
     pair = {side: address.text(side) for side in ("baseline", "candidate")}
-    baseline, candidate = (name and context.run(name)["name"] for name in pair.values())
     asked = address.text("repeats") or ""
     repeats = [asked] if asked in names else asked.split()
-    tolerances: dict[str, Any] = {
-        name: value for name in ("rtol", "atol") if (value := address.tolerance(name)) is not None
-    }
+    try:
+        baseline, candidate = (name and context.run(name)["name"] for name in pair.values())
+        given = {name: address.tolerance(name) for name in ("rtol", "atol")}
+    except TfdbgSqlError as error:  # The form stays, with what was typed into it.
+        status = 404 if isinstance(error, NotFoundError) else 400
+        return Page(
+            "compare.html", pair | {"error": str(error)}, extra={"names": names}, status=status
+        )
+    tolerances: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if not (baseline and candidate):
         return Page("compare.html", pair, extra={"names": names})
 

@@ -1,15 +1,18 @@
 """The console, the saved queries as forms, and the schema."""
 
+import re
+import zlib
 from dataclasses import replace
 
 from tfdbg_sql.api.console import Limits, read_isolated
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.saved import SavedQuery
+from tfdbg_sql.query.saved import Param, SavedQuery
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
 _DOWNLOAD_ROWS = 100_000
+_ALL = str(10**9)  # As a `top`.
 _SCHEMA = """
     SELECT c.table_name AS name, any_value(v.comment) AS description,
            list({'name': c.column_name, 'type': c.data_type, 'description': c.comment}
@@ -28,10 +31,12 @@ def console(context: RequestContext, address: Address, limits: Limits) -> Page:
         query = context.warehouse.describe_query(name) if name else None
     except TfdbgSqlError as error:
         raise NotFoundError(str(error)) from None
-    is_download = address.text("format") in ("csv", "json")
-    extra = {} if is_download else _around_the_result(context, query) | {"limits": limits}
-    if is_download:
+    format = address.text("format")
+    extra: Data = {"download": _download_name(address)}
+    if format in ("csv", "json"):
         limits = replace(limits, rows=_DOWNLOAD_ROWS)
+    else:
+        extra |= _around_the_result(context, query, address) | {"limits": limits}
     data: Data = {"statement": address.text("sql"), "result": None, "caveats": [], "error": None}
     try:
         if query:
@@ -39,14 +44,55 @@ def console(context: RequestContext, address: Address, limits: Limits) -> Page:
         if data["statement"]:
             result = read_isolated(context.warehouse.path, data["statement"], limits)
             data["result"] = vars(result)
+            if query and format != "csv":
+                data["more_rows"] = _more_rows(context, query, address, len(result.rows), limits)
     except TfdbgSqlError as error:
         data["error"] = str(error)
     return Page("sql.html", data, extra=extra, status=400 if data["error"] else 200)
 
 
-def _around_the_result(context: RequestContext, query: SavedQuery | None) -> Data:
+def _download_name(address: Address) -> str:
+    """The saved query with its arguments; or else the start of the SQL, with a digest of it."""
+    if name := address.text("query"):
+        text = " ".join([name, *_given(address).values()])
+    else:
+        sql = address.text("sql") or ""
+        text = f"{sql[:40]} {zlib.crc32(sql.encode(errors='replace')):08x}"
+    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII).strip("-.")[:100] or "rows"
+
+
+def _more_rows(
+    context: RequestContext, query: SavedQuery, address: Address, count: int, limits: Limits
+) -> int:
+    """How many rows the query's `top` has left out."""
+    given, top = _given(address), _top(query)
+    if (
+        not top
+        or count >= limits.rows
+        or count < int(top.convert(given.get("top", top.default)) or 0)
+    ):
+        return 0
+    whole = context.warehouse.query_sql(query.name, **given | {"top": _ALL})
+    counted = read_isolated(
+        context.warehouse.path, f"SELECT count(*) AS n FROM ({whole}\n)", limits
+    )
+    return int(counted.rows[0]["n"]) - count
+
+
+def _top(query: SavedQuery) -> Param | None:
+    return next((p for p in query.params if p.name == "top" and "INT" in p.type), None)
+
+
+def _given(address: Address) -> dict[str, str]:
+    return {key[2:]: text for key, text in address.params.items() if key[:2] == "p_" and text}
+
+
+def _around_the_result(context: RequestContext, query: SavedQuery | None, address: Address) -> Data:
+    words = (address.text("find") or "").lower().split()
+    texts = ((q, f"{q.name} {q.title} {q.use}".lower()) for q in context.warehouse.queries())
     return {
-        "queries": context.warehouse.queries(),
+        "queries": [each for each, text in texts if all(word in text for word in words)],
+        "all_rows": _ALL,
         "schema": context.lookup(_SCHEMA),
         "names": context.run_names(),
         "saved": query,
@@ -63,7 +109,9 @@ def _descriptions(context: RequestContext, query: SavedQuery, seen: set[str]) ->
 
 
 def _fill_in(context: RequestContext, query: SavedQuery, address: Address) -> Data:
-    given = {key[2:]: text for key, text in address.params.items() if key[:2] == "p_" and text}
+    given = _given(address)
+    if address.text("format") == "csv" and _top(query):  # A file could not say that it is a part.
+        given.setdefault("top", _ALL)
     if any(param.required and param.name not in given for param in query.params):
         return {"statement": None}
     return {

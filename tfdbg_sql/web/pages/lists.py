@@ -1,4 +1,4 @@
-"""The lists: runs, a run's tensors, and its executions."""
+"""The lists of a run's tensors and of its executions."""
 
 from functools import partial
 
@@ -7,16 +7,10 @@ from tfdbg_sql.web.pages.page import Page, paged
 from tfdbg_sql.web.request_context import RequestContext
 
 
-def runs(context: RequestContext, address: Address) -> Page:
-    fetch = partial(
-        context.query, "list_runs", search=address.text("search"), verdict=address.text("verdict")
-    )
-    return Page("runs.html", {"runs": paged(fetch, address.page, 50)})
-
-
 def tensors(context: RequestContext, address: Address) -> Page:
-    ids = {name: address.integer(name) for name in ("op_id", "execution_id")}
-    return _of_a_run("tensors", context, address, **ids)
+    filters: dict[str, object] = {name: address.integer(name) for name in ("op_id", "execution_id")}
+    filters |= {"function": address.text("function"), "layer_path": address.text("layer")}
+    return _of_a_run("tensors", context, address, **filters, gradients=not address.flag("forward"))
 
 
 def executions(context: RequestContext, address: Address) -> Page:

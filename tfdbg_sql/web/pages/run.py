@@ -1,4 +1,4 @@
-"""A run: the explanation first, then where non-finite values are, and what else is wrong."""
+"""A run: its training, its explanation, where non-finite values are, and what else is wrong."""
 
 from functools import partial
 
@@ -32,7 +32,15 @@ def run(context: RequestContext, address: Address) -> Page:
             "questions": context.query("answerable", run=name),
         }
 
+    def training() -> Data:
+        curves = context.query("scalar_curves", run=name)
+        return {
+            "curves": curves,
+            "marks": context.query("training_marks", run=name) if curves else [],
+        }
+
     panels = {
+        "training": training,
         "explanation": explanation,
         "heat_map": lambda: _heat_map(context, name, address),
         "findings": findings,
@@ -68,7 +76,8 @@ def _heat_map(context: RequestContext, run: str, address: Address) -> Data | Non
         cells = query(skip=skip, top=top)
         return cells if any(cell["position"] for cell in cells) else []
 
-    query = partial(context.query, "heat_map", run=run, function=counter["function_name"], **view)
+    which = {"function": counter["function_name"], "gradients": not address.flag("forward")}
+    query = partial(context.query, "heat_map", run=run, **which, **view)
     return {
         "counters": counters,
         "function_name": counter["function_name"],

@@ -58,6 +58,8 @@ def _window(array: NDArray[Any], element: int) -> Data:
     return {
         "first_row": top,
         "first_column": left,
+        "chosen_row": row - top,
+        "chosen_column": column - left,
         "row_count": table.shape[0],
         "column_count": table.shape[1],
         "rows": [
