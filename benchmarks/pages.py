@@ -21,9 +21,15 @@ def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
     [(last,)] = warehouse.sql(
         "SELECT max(tensor_id) FROM tensors WHERE run = $run", {"run": run}
     ).tuples()
+    layers = warehouse.sql("FROM layers WHERE run = $run ORDER BY position", {"run": run}).dicts()
+    middle = layers[len(layers) // 2 :][:1]
     return [
         "/",
+        url("/", show=[baseline, run]),
         url("/run", run=run),
+        url("/model", run=run),
+        *(url("/model", run=run, search=row["layer_class"], step=3) for row in middle),
+        *(url("/layer", run=run, path=row["layer_path"]) for row in middle),
         url("/tensors", run=run),
         url("/tensors", run=run, page=11_000),
         url("/tensors", run=run, search="matmul", nonfinite=1),

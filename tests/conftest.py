@@ -20,21 +20,26 @@ def _children_heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def _once(tmp_path_factory, name, make):
-    """Parallel workers share one copy."""
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)`: a path that `make` has filled. Parallel workers share it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if base.name.startswith("popen-") else base
-    with FileLock(shared / f"{name}.lock"):
-        if not (shared / f"{name}.done").exists():
-            make(shared / name)
-            (shared / f"{name}.done").touch()
-    return shared / name
+
+    def path_of(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                make(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return path_of
 
 
 @pytest.fixture(scope="session")
-def dumps(tmp_path_factory):
+def dumps(made_once):
     """A folder with one folder for each dump. Copy a dump before you change it."""
-    return _once(tmp_path_factory, "dumps", scenarios.unpack)
+    return made_once("dumps", scenarios.unpack)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ DUMPS = [
 ]
 BROKEN, MASKED, BASELINE, CHANGED = DUMPS
 # What stands under these keys is named by the data, and not by us.
-_DATA_KEYS = {"tags", "losses", "sql"}
+_DATA_KEYS = {"tags", "losses", "sql", "figures"}
 
 
 def python() -> Iterator[str]:
@@ -110,6 +110,7 @@ def routes(warehouse: tfdbg_sql.Warehouse) -> Iterator[str]:
         for route, params in {
             "/": {"search": BROKEN},
             "/run": run,
+            "/model": run,
             "/tensors": {**run, "step": 5, "nonfinite": 1},
             "/executions": {**run, "step": 5},
             "/tensor": {**run, "id": origin.tensor_id},

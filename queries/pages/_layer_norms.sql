@@ -2,7 +2,7 @@
 
 WITH weights AS MATERIALIZED (FROM internal.weight_links WHERE run_id = internal.run_named($run)),
 owners AS (
-    SELECT l.layer_path, w.owner_path
+    SELECT DISTINCT l.layer_path, w.owner_path
     FROM internal.layer_links AS l JOIN (SELECT DISTINCT layer_path AS owner_path FROM weights) AS w
         ON starts_with(w.owner_path || '/', l.layer_path || '/')
     WHERE l.run_id = internal.run_named($run)

@@ -196,8 +196,10 @@ def test_runs_that_are_not_seeded_alike_are_held_against_repeats(recorded, wareh
         warehouse, "check", "slow", "--baseline", "base", *options, "--format", "json"
     )
     assert (done.exit_code, json.loads(done.stdout)[0]["step"]) == (1, 0)
-    origin = warehouse.diff("base", "slow", repeats=list("abcd")).origin
+    origin = (report := warehouse.diff("base", "slow", repeats=list("abcd"))).origin
     assert (origin["cause"], origin["signal_name"], origin["step"]) == ("band", "learning_rate", 0)
+    page = report._repr_html_()
+    assert (page.count('class="band '), page.count('class="strip outside"') > 0) == (2, True)
 
     with recorded("frozen"):
         fit(lambda: layers.Dense(12, "relu", trainable=False), seed=8, epochs=2)
@@ -427,3 +429,19 @@ def test_an_evaluation_at_another_time_is_not_passed_in_silence(diff):
 
     assert not (report := diff(lambda: training(False), lambda: training(True))).is_whole
     assert "evaluate at other times" in report.caveats[-1]
+
+
+def test_a_gradient_op_is_not_taken_for_its_forward_op(diff):
+    def program(factor):
+        @tf.custom_gradient
+        def scaled(x):
+            return x * 2, lambda upstream: upstream * factor
+
+        @tf.function
+        def slope(x):
+            return tf.gradients(scaled(x), x)
+
+        return lambda: slope(tf.constant(X))
+
+    report = diff(program(2.0), program(3.0))
+    assert "of the gradient" in diff_text(report) and "in the gradient" in report._repr_html_()

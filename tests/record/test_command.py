@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from tfdbg_sql import Warehouse
 from tfdbg_sql.cli.app import app
+from tfdbg_sql.record import folders
 
 pytestmark = pytest.mark.slow
 
@@ -153,3 +154,10 @@ def test_without_tensorflow_it_says_how_to_install_it(monkeypatch):
 
     assert result.exit_code == 2
     assert "tfdbg-sql[record]" in result.stderr
+
+
+def test_recordings_that_begin_together_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(folders.time, "strftime", lambda _: "now")
+    names = [Path(folders.choose(None, "train")).name for _ in range(3)]
+    assert names == ["train-now", "train-now-2", "train-now-3"]

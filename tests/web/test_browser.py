@@ -1,30 +1,15 @@
 """Journeys through the pages, in headless Chromium."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
 
 from tests import commands
-from tests.web.serving import AWKWARD, serving
+from tests.web.browsing import wait_until_whole, width
+from tests.web.serving import AWKWARD
 
 pytestmark = pytest.mark.slow
-
-
-def wait_until_whole(page):
-    """Wait for the styles, the script and the slow panels.
-
-    After a click, `expect` finds the next page's text before any of them has arrived, while the
-    browser still shows nothing. Call this before measuring the page or relying on its script.
-    """
-    page.wait_for_load_state()
-    expect(page.locator("[data-from]")).to_have_count(0)
-
-
-def width(page):
-    wait_until_whole(page)
-    return page.evaluate("() => document.documentElement.scrollWidth")
 
 
 def test_from_the_runs_to_the_guilty_line(site, page):
@@ -58,7 +43,8 @@ def test_through_a_comparison(site, page):
     page.get_by_role("button", name="Compare A with B").click()
     expect(page.locator(".answer h2")).to_contain_text(re.compile(r"differ in Const at \S+:21"))
     expect(page.locator(".patch .plus").last).to_contain_text("1e-2")
-    expect(page.locator(".plot .bar.differs")).to_have_count(4)
+    expect(page.locator(".plot .bars.differs")).to_have_count(1)
+    expect(page.locator(".answer")).to_contain_text("Baseline regression_base, candidate regr")
     page.locator(".answer .place").click()
     expect(page.locator(".listing .chosen")).to_contain_text("rsqrt(variance + 1e-2)")
 
@@ -93,7 +79,7 @@ def test_an_awkward_name_stays_text_and_fits_a_phone(site, page):
     assert width(page) == 375
     page.get_by_role("link", name="note=<b>=bold</b>").click()
     page.get_by_role("link", name=AWKWARD).click()
-    for tab in "Tensors", "Executions", "Source", "Overview":
+    for tab in "Model", "Tensors", "Executions", "Source", "Overview":
         page.get_by_role("link", name=tab, exact=True).click()
         expect(page.locator(".tabs [aria-current]")).to_have_text(tab)
         expect(page.locator("h1")).to_have_text(AWKWARD)
@@ -107,25 +93,6 @@ def test_without_a_script_a_slow_panel_is_a_link(site, page):
     expect(page.locator("#doctor")).to_contain_text("evicted")
 
 
-def test_a_page_follows_its_run_from_before_it_begins(warehouse, dumps, tmp_path, page):
-    live = tmp_path / "live"
-    with serving(warehouse) as site:
-        page.goto(site.address("/"))
-        expect(page.locator("h1")).to_have_text("No runs yet")
-        shutil.copytree(dumps / "live_midrun", live)
-        warehouse.ingest(live)
-        page.get_by_role("link", name="live", exact=True).click()
-        page.get_by_role("link", name="Tensors").click()
-        [before] = warehouse.runs()
-        expect(page.locator(".facts")).to_contain_text(f"{before['trace_count']:,} traces")
-
-        shutil.copytree(dumps / "live_finished", live, dirs_exist_ok=True)
-        warehouse.ingest(live)
-        [after] = warehouse.runs()
-        assert after["trace_count"] > before["trace_count"]
-        expect(page.locator(".facts")).to_contain_text(f"{after['trace_count']:,} traces")
-
-
 def test_a_report_stands_alone(site, page, tmp_path):
     report = tmp_path / "report.html"
     report.write_text(commands.run(site.warehouse, "explain", AWKWARD, "--format", "html").stdout)
@@ -133,3 +100,7 @@ def test_a_report_stands_alone(site, page, tmp_path):
     expect(page.locator("h1")).to_have_text(f"Run {AWKWARD}")
     expect(page.locator(".answer h2")).to_have_text("Reciprocal at eager.py:29, step 4")
     expect(page.locator(".answer")).to_have_css("border-left-width", "4px")
+    expect(page.locator("main > .facts")).to_contain_text(
+        re.compile(r"Recorded \d{4}-.*Mode FULL_HEALTH.*TensorFlow 2\.", re.DOTALL)
+    )
+    expect(page.locator("main")).to_contain_text(re.compile(r"Legend.*Written on \d{4}", re.DOTALL))

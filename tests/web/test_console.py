@@ -41,6 +41,8 @@ def refusal(site, sql, **params):
         "EXPLAIN (ANALYZE) COPY runs TO '{0}/out.csv'",
         "FROM enable_logging(storage = 'file', storage_path = '{0}/out')",
         "FROM query('FROM enable_logging()')",
+        "FROM query /* a /* b */ c */ -- d\n ('FROM enable_logging()')",
+        "COPY (PIVOT runs ON mode) TO '{0}/out.csv'",
         "FROM read_text('{0}/secret.csv')",
         "FROM '{0}/secret.csv'",
         "FROM glob('{0}/*')",
@@ -58,6 +60,8 @@ def test_it_touches_no_other_file(site, tmp_path, sql):
     [
         "DESCRIBE runs",
         "SUMMARIZE SELECT 1",
+        "PIVOT (SELECT mode, name FROM runs) ON mode USING count(name)",
+        "WITH query(a) AS (SELECT 1) FROM query -- last",
         "EXPLAIN ANALYZE SELECT 1",
         "-- first\nSELECT 'a; query(b)' AS query; -- last",
     ],

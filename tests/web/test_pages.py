@@ -171,7 +171,8 @@ def test_values_of_unusual_types_are_shown(site):
 
 def test_the_json_of_a_run_holds_the_commands_answers(site):
     found = site.json("/run", run=AWKWARD)
-    assert found.keys() == {"run", "explanation", "heat_map", "findings", "doctor", "sql"}
+    panels = {"training", "explanation", "heat_map", "findings", "doctor"}
+    assert found.keys() == {"run", "sql", *panels}
     assert found["explanation"] == commands.answer(site.warehouse, "explain", AWKWARD)
 
 

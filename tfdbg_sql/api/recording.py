@@ -69,8 +69,8 @@ def record(
 
     warehouse = Warehouse(db, notify=notify)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
-    folder = folders.choose(dump, "run")
-    settings = Settings(folder, mode.upper(), op_regex, stop_at_harm, all_tags, watch, every)
+    settings = Settings("", mode.upper(), op_regex, stop_at_harm, all_tags, watch, every)
+    settings = replace(settings, dump=folders.choose(dump, "run"))  # Which may make the folder.
     folders.prepare(settings)
     announcement = contextlib.ExitStack()
     listing = announcement.enter_context(announced(warehouse.path, name))
@@ -124,7 +124,7 @@ def record_script(
     file = Path(script).resolve()
     label, home = (script, Path.cwd()) if is_module else (file.stem, file.parent)
     options["tags"] = git_tags(home) | options["tags"]
-    settings = Settings(folders.choose(dump, label), **options)
+    settings = replace(Settings("", **options), dump=folders.choose(dump, label))
     folders.prepare(settings)
     outcome = launch.run([*(["-m"] if is_module else []), script, *arguments], settings)
     if not outcome.folders:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from tfdbg_sql.record.training.variables import unwrapped
 from tfdbg_sql.record.writer import DumpWriter
 
 _ASKING_FACTOR = 1.25  # So a schedule is asked some 50 times in 100,000 steps.
+_LONGEST_WAIT = 5  # Seconds, so that the curves of a run with slow steps are live too.
 
 
 class BatchScalars:
@@ -72,10 +74,15 @@ class ScalarRows:
     def __init__(self, steps_at_once: int) -> None:
         self._steps_at_once = steps_at_once
         self._rows: list[tuple[int, dict[str, float]]] = []
+        self._due_at = 0.0
 
     def add(self, writer: DumpWriter, step: int, scalars: dict[str, float]) -> None:
         self._rows.append((step, scalars))
-        if len(self._rows) >= self._steps_at_once:
+        if (now := time.monotonic()) >= self._due_at:
+            self._due_at = now + _LONGEST_WAIT
+            self.write(writer)
+            writer.flush()
+        elif len(self._rows) >= self._steps_at_once:
             self.write(writer)
 
     def write(self, writer: DumpWriter) -> None:

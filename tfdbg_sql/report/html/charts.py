@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 WIDTH, HEIGHT = 440, 196
 LEFT, RIGHT, TOP, BOTTOM = 54, 428, 18, 162
-_WIDE_RANGE = 1e3  # Beyond this ratio, a linear axis shows only the largest values.
 _LARGEST = 1e300  # Matplotlib's own arithmetic must not overflow.
 _SETTINGS = {"svg.fonttype": "none", "path.simplify": False, "text.parse_math": False}
 _drawing = threading.Lock()  # Matplotlib's settings are global.
@@ -67,7 +66,7 @@ class Chart:
     legend: Sequence[tuple[str, str]] = ()
     labels: Sequence[str] = ()  # Of x = 0, 1 and so on, if those are not the numbers to show.
     is_percent: bool = False
-    is_linear: bool = False  # Even over a wide range, as for a rate that decays to nothing.
+    wide_range: float = 1e3  # Beyond this ratio of its sizes, the scale is logarithmic.
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _lay_across(axes: "Axes", chart: Chart, span: tuple[float, float]) -> None:
     xs = [int(x) for x in locator.tick_values(*span) if span[0] < x < span[1] and x.is_integer()]
     axes.set_xlim(span)
     axes.set_xticks(xs, [chart.labels[x] if chart.labels else f"{x:,}" for x in xs])
-    axes.tick_params("x", bottom=False, pad=15)
+    axes.tick_params("x", bottom=False, pad=17)
     axes.xaxis.set_gid(".across")
 
 
@@ -123,9 +122,11 @@ def _lay_up(axes: "Axes", chart: Chart) -> None:
     low, high = (0.0, 100.0) if chart.is_percent else (min(values or [0]), max(values or [0]))
     sizes = _sizes(chart)
     # A curve that passes through zero is not wide for that.
-    if sizes and sizes[-1] / _WIDE_RANGE > sizes[len(sizes) // 10] and not chart.is_linear:
+    if sizes and sizes[-1] / chart.wide_range > sizes[len(sizes) // 10]:
         largest = max(-low, high)
-        least = max(sizes[0 if low >= 0 else len(sizes) // 10], largest * 1e-200)
+        least = max(
+            low if low > 0 else sizes[0 if low == 0 else len(sizes) // 10], largest * 1e-200
+        )
         powers = LogLocator(numticks=5 if low >= 0 else 3).tick_values(least, largest)
         ticks = [y for y in (*powers, *(-y for y in powers), 0.0) if y == 0 or abs(y) >= least]
         axes.set_yscale("symlog", linthresh=least, linscale=math.log10(largest / least) / 8)
@@ -141,13 +142,14 @@ def _lay_up(axes: "Axes", chart: Chart) -> None:
     axes.minorticks_off()
     axes.tick_params("y", left=False)
     axes.grid(axis="y", clip_on=False)
+    axes.set_axisbelow(True)
     axes.yaxis.set_gid(".up")
 
 
 def _sizes(chart: Chart) -> list[float]:
-    """Those of its ranges, or else of its lines, sorted and without zeros."""
+    """Those of its ranges, or else of its lines and bands, sorted and without zeros."""
     ranges = [series for series in chart.series if series.kind == "sticks"]
-    curves = ranges or [series for series in chart.series if series.kind == "line"]
+    curves = ranges or [series for series in chart.series if series.kind in ("line", "band")]
     ends = (zip(_finite(s.ys), _finite(s.lows or s.ys), strict=True) for s in curves)
     return sorted(size for each in ends for pair in each if (size := max(map(abs, pair))) > 0)
 

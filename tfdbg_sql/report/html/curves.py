@@ -1,5 +1,6 @@
 """The charts of training: of one run, of several, of a layer, and against repeats."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -28,7 +29,8 @@ def training(rows: Sequence[Row], marks: Sequence[Row]) -> Iterator[Chart]:
             at_step.setdefault(mark["step"], []).append((count, mark))
     for name in names(rows)[:MOST_CHARTS]:
         own = [row for row in rows if row["name"] == name]
-        chart = Chart(name, columns=_columns(own), is_linear=name.startswith("learning_rate"))
+        chart = _of_scalar(name)
+        chart.columns = _columns(own)
         for split, curve in _by_split(own):
             if any(row["low"] != row["high"] for row in curve):
                 highs, lows = ([row[end] for row in curve] for end in ("high", "low"))
@@ -48,7 +50,7 @@ def overlaid(runs: Mapping[str, Sequence[Row]]) -> Iterator[Chart]:
     keys = [(name, split) for name in names(rows) for split in _SPLITS]
     present = {(row["name"], row["split"]) for row in rows}
     for name, split in [key for key in keys if key in present][:MOST_CHARTS]:
-        chart = Chart(name if split == "train" else f"{name} in validation")
+        chart = _of_scalar(name if split == "train" else f"{name} in validation")
         for count, (run, of_run) in enumerate(runs.items()):
             curve = [row for row in of_run if (row["name"], row["split"]) == (name, split)]
             chart.series += _line(curve, style := f"run{count % COLOURS}")
@@ -87,6 +89,11 @@ def of_comparison(report: DiffReport) -> Iterator[Chart]:
         yield _against_repeats([band for band in report.bands if _signal(band) == signal])
 
 
+def _of_scalar(name: str) -> Chart:
+    """A schedule is known by its shape, even if it decays to nothing."""
+    return Chart(name, wide_range=math.inf) if name.startswith("learning_rate") else Chart(name)
+
+
 def _signal(band: Row) -> tuple[object, ...]:
     return band["signal"], band["signal_name"], band["split"], band["layer_path"]
 
@@ -94,7 +101,7 @@ def _signal(band: Row) -> tuple[object, ...]:
 def _against_repeats(bands: list[Row]) -> Chart:
     legend = [("allowed", "what the repeats allow"), ("run0", "their mean"), ("run1", "candidate")]
     legend += [("outside", "outside")] * any((band["distance"] or 0) > 1 for band in bands)
-    chart = Chart(subject(bands[0]).removeprefix("the "), legend=legend)
+    chart = Chart(subject(bands[0]).removeprefix("the "), legend=legend, wide_range=10)
     xs = [x for band in bands for x in (band["first_step"] - 0.5, band["last_step"] + 0.5)]
 
     def level(key: str) -> list[float | None]:

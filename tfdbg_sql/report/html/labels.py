@@ -68,9 +68,9 @@ def short_names(names: Iterable[str | None], length: int) -> dict[str | None, st
         before = sum(map(len, kept.values()))
         for group in (group for group in alike.values() if len(group) > 1):
             for name in group:
-                left_out = (at for at in range(len(parts[name])) if at not in kept[name])
+                left_out = [at for at in range(len(parts[name])) if at not in kept[name]]
                 own = [at for at in left_out if any(parts[name][at] not in parts[o] for o in group)]
-                kept[name].update(own[:1])
+                kept[name].update((own or left_out)[:1])
         if before == sum(map(len, kept.values())):
             return labels
 

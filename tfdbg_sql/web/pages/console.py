@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfdbg_sql.api.console import Limits, read_isolated
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.query.saved import Param, SavedQuery
+from tfdbg_sql.query.saved import SavedQuery
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Data, Page
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext
@@ -65,12 +65,8 @@ def _more_rows(
     context: RequestContext, query: SavedQuery, address: Address, count: int, limits: Limits
 ) -> int:
     """How many rows the query's `top` has left out."""
-    given, top = _given(address), _top(query)
-    if (
-        not top
-        or count >= limits.rows
-        or count < int(top.convert(given.get("top", top.default)) or 0)
-    ):
+    given, top = _given(address), _top(query, address)
+    if top is None or not top <= count < limits.rows:
         return 0
     whole = context.warehouse.query_sql(query.name, **given | {"top": _ALL})
     counted = read_isolated(
@@ -79,8 +75,12 @@ def _more_rows(
     return int(counted.rows[0]["n"]) - count
 
 
-def _top(query: SavedQuery) -> Param | None:
-    return next((p for p in query.params if p.name == "top" and "INT" in p.type), None)
+def _top(query: SavedQuery, address: Address) -> int | None:
+    params = (param for param in query.params if param.name == "top")
+    values = (
+        param.convert(address.text("p_top") or param.default) for param in params if param.default
+    )
+    return next((value for value in values if isinstance(value, int)), None)
 
 
 def _given(address: Address) -> dict[str, str]:
@@ -110,7 +110,9 @@ def _descriptions(context: RequestContext, query: SavedQuery, seen: set[str]) ->
 
 def _fill_in(context: RequestContext, query: SavedQuery, address: Address) -> Data:
     given = _given(address)
-    if address.text("format") == "csv" and _top(query):  # A file could not say that it is a part.
+    if address.text("format") == "csv" and _top(
+        query, address
+    ):  # A file could not say that it is a part.
         given.setdefault("top", _ALL)
     if any(param.required and param.name not in given for param in query.params):
         return {"statement": None}

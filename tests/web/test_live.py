@@ -1,0 +1,88 @@
+"""A page follows its run, and says when it cannot."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browsing import PHONE, wait_until_whole
+from tests.web.serving import serving
+from tfdbg_sql.web import liveness
+
+pytestmark = pytest.mark.slow
+
+PROGRAM = """
+import sys
+
+import tensorflow as tf
+
+step = tf.function(lambda x: tf.math.log(x))
+for line in sys.stdin:
+    for _ in range(3):
+        step(tf.constant(float(line)))
+"""
+
+
+def test_record_beside_serve_is_live_then_paused_then_cut_off(
+    warehouse, tmp_path, page, monkeypatch
+):
+    (tmp_path / "train.py").write_text(PROGRAM)
+    command = [
+        sys.executable,
+        "-m",
+        "tfdbg_sql",
+        "record",
+        "--name",
+        "mine",
+        "--db",
+        warehouse.path,
+    ]
+    options = {"stdin": subprocess.PIPE, "text": True, "cwd": tmp_path, "start_new_session": True}
+    monkeypatch.setattr(liveness, "_QUIET_SECONDS", 1000)
+    with serving(warehouse) as site, subprocess.Popen([*command, "train.py"], **options) as record:
+        try:
+            page.goto(site.address("/"))
+            expect(page.locator("h1")).to_have_text("No runs yet")
+            print(1, file=record.stdin, flush=True)
+            page.get_by_role("link", name="mine", exact=True).click()
+            state = page.locator(".title .liveness")
+            expect(state).to_have_text("live")
+            print(-1, file=record.stdin, flush=True)
+            expect(page.locator(".answer h2")).to_have_text("Log at train.py:6, step 3")
+            monkeypatch.setattr(liveness, "_QUIET_SECONDS", 0)
+            expect(state).to_have_text("paused")
+        finally:
+            os.killpg(record.pid, signal.SIGKILL)
+        expect(state).to_have_text("cut off")
+
+
+def test_a_page_outlasts_a_rename_and_keeps_what_is_in_use(warehouse, dumps, tmp_path, page):
+    shutil.copytree(dumps / "live_midrun", dump := tmp_path / "d")
+    follower = warehouse.follow(dump, interval=0)
+    [before] = next(follower).runs
+    page.set_viewport_size(PHONE)
+    with serving(warehouse) as site:
+        page.goto(site.address("/tensors", run="d"))
+        wait_until_whole(page)
+        table, search = page.locator(".card.scroll"), page.get_by_label("Search")
+        table.evaluate("table => table.scrollLeft = 120")
+        search.fill("half a wor")
+
+        shutil.copytree(dumps / "live_finished", dump, dirs_exist_ok=True)
+        [after] = warehouse.ingest(dump, name="live").runs
+        assert after.trace_count > before.trace_count
+        assert [run.name for run in next(follower).runs] == ["live"]
+        expect(page.locator(".facts")).to_contain_text(f"{after.trace_count:,} traces")
+        expect(page).to_have_url(re.compile(r"run=live$"))
+        page.keyboard.type("d")
+        expect(search).to_have_value("half a word")
+        assert table.evaluate("table => table.scrollLeft") == 120
+
+        warehouse.rm("live")
+        expect(page.get_by_role("status")).to_have_text("cut off: this run was removed")
+    expect(page.get_by_role("status")).to_have_text("cut off: the server does not answer")

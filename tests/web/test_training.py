@@ -1,0 +1,170 @@
+"""The curves, the model and the list of runs, on a model that real Keras trained."""
+
+import re
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+from playwright.sync_api import expect
+
+from tests.record.dumps import recording
+from tests.web.browsing import PHONE, width
+from tests.web.serving import serving
+from tfdbg_sql import Warehouse
+
+pytestmark = pytest.mark.slow
+
+X = np.random.default_rng(0).uniform(1, 2, (280, 3)).astype("float32")
+BAD_STEP = 65
+RATES = {"slow": 0.0005, "fast": 0.01}
+
+
+class Block(layers.Layer):
+    def __init__(self, name):
+        super().__init__(name=name)
+        self.inner = layers.Dense(3, "tanh", name="inner")
+
+    def call(self, x):
+        return x + self.inner(x)
+
+
+def model_of(rate):
+    keras.utils.set_random_seed(0)
+    body = [layers.Lambda(keras.ops.log, name="log"), Block("first"), Block("second")]
+    model = keras.Sequential([keras.Input((3,)), *body, layers.Dense(1, name="head")], name="net")
+    model.compile(keras.optimizers.SGD(rate), "mse")
+    return model
+
+
+def train_all(folder):
+    spoiled = X.copy()
+    spoiled[4 * BAD_STEP, 0] = -1
+    with recording(folder / "broken"):
+        held_out = X[:4], X[:4, :1]
+        model_of(0.01).fit(spoiled, X[:, :1], 4, verbose=0, shuffle=False, validation_data=held_out)
+    for name, rate in RATES.items():
+        with recording(folder / name):
+            model_of(rate).fit(X[:16], X[:16, :1], 4, verbose=0, shuffle=False)
+    with recording(folder / "loop"):
+        x = tf.constant(1001.0)
+        for _ in range(4):
+            x += 0.25
+    Warehouse(folder / "site.duckdb").ingest(*(folder / run for run in ("broken", "loop", *RATES)))
+
+
+@pytest.fixture(scope="module")
+def site(made_once):
+    with serving(Warehouse(made_once("trained", train_all) / "site.duckdb")) as served:
+        yield served
+
+
+def test_a_layers_figures_are_numpys(site):
+    """Of the first step, whose weights are known."""
+    model, batch = model_of(RATES["fast"]), X[:4]
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean((model(batch) - batch[:, :1]) ** 2)
+    block = model.get_layer("first")
+    gradient, weight = (
+        np.linalg.norm(np.concatenate([np.ravel(each) for each in arrays]))
+        for arrays in (tape.gradient(loss, block.weights), block.weights)
+    )
+    output = block(np.log(batch)).numpy()
+    first = site.warehouse.query("layer_health", run="fast", layer_path="net/first").dicts()[0]
+    assert [
+        first[key] for key in ("output_size", "gradient_norm", "update_ratio")
+    ] == pytest.approx(
+        [np.sqrt(np.mean(output**2)), gradient, RATES["fast"] * gradient / weight], rel=1e-3
+    )
+    curve = site.warehouse.query("scalar_curves", run="fast", points=2).dicts()[0]
+    assert (curve["step"], curve["last_step"]) == (0, 1)
+    assert float(loss) in (pytest.approx(curve["low"]), pytest.approx(curve["high"]))
+
+
+def test_layer_edges_have_a_join_for_each_skip_connection(site):
+    edges = site.warehouse.query("layer_edges", run="broken").dicts()
+    ends = [(e["source_path"], e["source_join"], e["layer_path"], e["taker_join"]) for e in edges]
+    assert {(a + "+" * bool(i), b + "+" * bool(j)) for a, i, b, j in ends} == {
+        ("net/log", "net/first/inner"),
+        ("net/log", "net/first+"),
+        ("net/first/inner", "net/first+"),
+        ("net/first+", "net/second/inner"),
+        ("net/first+", "net/second+"),
+        ("net/second/inner", "net/second+"),
+        ("net/second+", "net/head"),
+    }
+    assert len(edges) == 7  # Validation traces the model again.
+
+
+def test_the_origin_is_marked_where_the_loss_goes_nan(site, page):
+    mark = site.warehouse.query("training_marks", run="broken").dicts()[0]
+    assert (mark["layer"], mark["step"], mark["is_training_step"]) == ("log", BAD_STEP, True)
+    page.goto(site.address("/run", run="broken"))
+    expect(page.locator("main > .card").first).to_have_id("training")
+    expect(page.locator("#training figcaption")).to_contain_text(["loss", "learning_rate"])
+    loss = page.locator("#training .plot").first
+    expect(loss.locator(".legend")).to_contain_text("validation")
+    mark, first_nan = (loss.locator(part).first.bounding_box() for part in (".mark", ".strip.nan"))
+    assert first_nan["x"] < mark["x"] + mark["width"] / 2 < first_nan["x"] + first_nan["width"]
+
+
+def test_an_output_is_three_clicks_from_the_run(site, page):
+    page.goto(site.address("/run", run="broken"))
+    page.get_by_role("link", name="Model").click()
+    expect(page.locator(".node.nan.chosen")).to_contain_text("log")
+    row = page.locator(".heat tr", has_text="second/inner")
+    row.get_by_title(re.compile("^steps 20 to 21")).click()
+    page.get_by_role("link", name="step 21", exact=True).click()
+    expect(page.locator(".subject")).to_contain_text("second/inner/Tanh")
+    expect(page.locator(".card .facts").first).to_contain_text("step 21")
+
+
+def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
+    page.goto(site.address("/model", run="broken", step=3))
+    expect(page.locator(".node.finite")).to_have_count(4)
+    page.get_by_label("Fold first").click()
+    expect(page.locator(".node .op")).to_have_text(["log", "▸ first", "inner", "head"])
+    expect(page.locator(".join")).to_have_count(1)
+    page.get_by_label("Unfold first").click()
+    expect(page.locator(".join")).to_have_count(2)
+    page.get_by_label("Search").fill("DENSE")
+    page.keyboard.press("Enter")
+    expect(page.locator(".heat tbody th")).to_have_text(["first/inner", "second/inner", "head"])
+    page.get_by_role("link", name="Gradient norm").click()
+    page.locator(".node.match", has_text="head").click()
+    expect(page.locator("#weights td.op")).to_have_text(["kernel", "bias"])
+    expect(page.locator("#line .marked")).to_contain_text('name="head"')
+    expect(page.locator("tbody .gradient").first).to_be_visible()
+    page.get_by_role("link", name="No gradients").click()
+    expect(page.locator("tbody .gradient")).to_have_count(0)
+    page.set_viewport_size(PHONE)
+    assert width(page) == PHONE["width"]
+    page.get_by_role("link", name="In the model").click()
+    assert width(page) == PHONE["width"]
+
+
+def test_runs_are_sorted_by_a_result_and_their_curves_overlaid(site, page):
+    varied = [c["name"] for c in site.warehouse.query("run_columns") if c["value_count"] > 1]
+    assert "optimizer.learning_rate" in varied and "optimizer" not in varied
+    page.goto(site.address("/"))
+    names = page.locator("td.name > .strong")
+    page.get_by_role("link", name="final_loss").click()
+    expect(names).to_have_text(["fast", "slow", "broken", "loop"])
+    page.get_by_role("link", name="final_loss").click()
+    expect(names).to_have_text(["broken", "slow", "fast", "loop"])
+    for name in RATES:
+        page.get_by_label(f"Curves of {name}").check()
+    page.get_by_text("Columns", exact=True).click()
+    page.get_by_label("best_loss").check()
+    page.get_by_role("button", name="Overlay curves").click()
+    expect(page.locator("#overlay .plot").first.locator(".line")).to_have_count(2)
+    expect(page.locator("thead")).to_contain_text("best_loss")
+    expect(page.locator("tbody tr", has_text="slow")).to_contain_text("0.0005")
+
+
+def test_a_loops_values_have_the_digits_that_tell_them_apart(site, page):
+    page.goto(site.address("/tensors", run="loop", search="AddV2"))
+    expect(page.locator("tbody")).to_contain_text(
+        re.compile(r"1001.25.*1001.5.*1001.75.*1002", re.S)
+    )
