@@ -1,6 +1,7 @@
 """The committed dumps, unpacked and ingested once for the whole test run."""
 
 import signal
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -8,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
+
+_AT_ONCE = 24
 
 # No test may fail because the machine is busy.
 settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -52,15 +55,29 @@ def warehouse_of(tmp_path_factory, dumps):
     ingested = set()
 
     def holding(*names):
-        for name in names:
-            if name == "live_finished":
-                raise ValueError("it would extend live_midrun: ingest it into a file of your own")
-            if name not in ingested:
-                warehouse.ingest(dumps / name, name=name)
-                ingested.add(name)
+        missing = [name for name in dict.fromkeys(names) if name not in ingested]
+        if "live_finished" in missing:
+            raise ValueError("it would extend live_midrun: ingest it into a file of your own")
+        # Together they take a third of the time, but a folder within a dump would give its name.
+        flat = [name for name in missing if all(map(Path.is_file, (dumps / name).iterdir()))]
+        if flat:
+            warehouse.ingest(*(dumps / name for name in flat))
+        for name in (name for name in missing if name not in flat):
+            warehouse.ingest(dumps / name, name=name)
+        ingested.update(missing)
         return warehouse
 
     return holding
+
+
+@pytest.fixture(autouse=True)
+def _ingest_ahead(request):
+    """The dumps of a table of cases are ingested some twenty at a time."""
+    if "case" in request.fixturenames and "warehouse_of" in request.fixturenames:
+        own = [item for item in request.session.items if item.function is request.function]
+        first = own.index(request.node) // _AT_ONCE * _AT_ONCE
+        cases = (item.callspec.params["case"] for item in own[first : first + _AT_ONCE])
+        request.getfixturevalue("warehouse_of")(*(case["dump"] for case in cases))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tests import commands
 from tests.compare import migrated
 from tfdbg_sql.report.diff_screen import diff_text
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 X = np.random.default_rng(0).normal(size=(64, 6)).astype("float32")
 Y = np.tanh(X[:, :1] - X[:, 1:2])
