@@ -13,7 +13,7 @@ WITH findings AS (
 ), marks AS (
     SELECT verdict AS rule, 'error' AS severity, reason AS message, step, layer, layer_path, file_path, line, tensor_id,
            function_name, true AS is_origin
-    FROM main.origins WHERE run = $run AND verdict IN ('found', 'suspected', 'raised')
+    FROM internal.counted_origin($run) WHERE verdict IN ('found', 'suspected', 'raised')
     UNION ALL BY NAME
     SELECT f.* EXCLUDE (caused_by), t.function_name, false AS is_origin
     FROM findings AS f LEFT JOIN internal.tensors_of($run) AS t USING (tensor_id)

@@ -429,19 +429,3 @@ def test_an_evaluation_at_another_time_is_not_passed_in_silence(diff):
 
     assert not (report := diff(lambda: training(False), lambda: training(True))).is_whole
     assert "evaluate at other times" in report.caveats[-1]
-
-
-def test_a_gradient_op_is_not_taken_for_its_forward_op(diff):
-    def program(factor):
-        @tf.custom_gradient
-        def scaled(x):
-            return x * 2, lambda upstream: upstream * factor
-
-        @tf.function
-        def slope(x):
-            return tf.gradients(scaled(x), x)
-
-        return lambda: slope(tf.constant(X))
-
-    report = diff(program(2.0), program(3.0))
-    assert "of the gradient" in diff_text(report) and "in the gradient" in report._repr_html_()

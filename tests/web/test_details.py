@@ -54,7 +54,7 @@ def test_a_tolerance_may_have_a_comma_and_a_wrong_one_keeps_the_form(site, page)
 def test_a_default_top_is_told_and_left_out_of_the_download(site, page):
     count = len(site.warehouse.sql("FROM tensors WHERE run = 'log_of_zero'"))
     page.goto(site.address("/sql", query="list_tensors", p_run="log_of_zero"))
-    expect(page.locator("p.toolbar")).to_contain_text(f"100 rows of {count}")
+    expect(page.locator("p.toolbar")).to_contain_text("100 rows. There are more")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert download.value.suggested_filename == "list_tensors-log_of_zero.csv"

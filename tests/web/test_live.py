@@ -1,5 +1,6 @@
 """A page follows its run, and says when it cannot."""
 
+import json
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 from tests.web.browsing import PHONE, wait_until_whole
 from tests.web.serving import serving
 from tfdbg_sql.web import liveness
+from tfdbg_sql.web.follower import Follower
 
 pytestmark = pytest.mark.slow
 
@@ -86,3 +88,19 @@ def test_a_page_outlasts_a_rename_and_keeps_what_is_in_use(warehouse, dumps, tmp
         warehouse.rm("live")
         expect(page.get_by_role("status")).to_have_text("cut off: this run was removed")
     expect(page.get_by_role("status")).to_have_text("cut off: the server does not answer")
+
+
+def test_a_killed_recording_is_ingested_once_the_warehouse_is_free(warehouse, dumps, tmp_path):
+    warehouse.ingest(dumps / "threads")
+    (note := tmp_path / "test.duckdb.live" / "left").mkdir(parents=True)
+    (note / "folders").write_text(json.dumps([str(dumps / "live_midrun"), 1]))
+
+    def catch_up():
+        (follower := Follower(warehouse.path)).nudge()
+        follower.wait()
+
+    with warehouse.open():
+        catch_up()
+    assert len(warehouse.runs()) == 1
+    catch_up()
+    assert len(warehouse.runs()) == 2

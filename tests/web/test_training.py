@@ -38,6 +38,14 @@ def model_of(rate):
     return model
 
 
+def slope_of(factor):
+    @tf.custom_gradient
+    def doubled(x):
+        return x * 2, lambda upstream: upstream * factor
+
+    return tf.function(lambda x: tf.gradients(doubled(x), x))
+
+
 def train_all(folder):
     spoiled = X.copy()
     spoiled[4 * BAD_STEP, 0] = -1
@@ -51,7 +59,12 @@ def train_all(folder):
         x = tf.constant(1001.0)
         for _ in range(4):
             x += 0.25
-    Warehouse(folder / "site.duckdb").ingest(*(folder / run for run in ("broken", "loop", *RATES)))
+    with recording(folder / "late"):
+        model_of(0.01).fit(X[:8], X[:8, :1], 4, verbose=0, validation_data=(-X[:4], X[:4, :1]))
+    for factor in 2, 3:
+        with recording(folder / f"slope{factor}"):
+            slope_of(factor)(tf.constant(X))
+    Warehouse(folder / "site.duckdb").ingest(folder)
 
 
 @pytest.fixture(scope="module")
@@ -148,11 +161,13 @@ def test_runs_are_sorted_by_a_result_and_their_curves_overlaid(site, page):
     varied = [c["name"] for c in site.warehouse.query("run_columns") if c["value_count"] > 1]
     assert "optimizer.learning_rate" in varied and "optimizer" not in varied
     page.goto(site.address("/"))
-    names = page.locator("td.name > .strong")
+    losses = {row["run"]: row["final_loss"] for row in site.warehouse.query("sweep")}
+    rising = [*sorted(["fast", "slow", "late"], key=losses.get), "broken"]
+    names = page.locator("tr:has([data-label=final_loss]:not(:empty)) td.name > .strong")
     page.get_by_role("link", name="final_loss").click()
-    expect(names).to_have_text(["fast", "slow", "broken", "loop"])
+    expect(names).to_have_text(rising)
     page.get_by_role("link", name="final_loss").click()
-    expect(names).to_have_text(["broken", "slow", "fast", "loop"])
+    expect(names).to_have_text(rising[::-1])
     for name in RATES:
         page.get_by_label(f"Curves of {name}").check()
     page.get_by_text("Columns", exact=True).click()
@@ -168,3 +183,19 @@ def test_a_loops_values_have_the_digits_that_tell_them_apart(site, page):
     expect(page.locator("tbody")).to_contain_text(
         re.compile(r"1001.25.*1001.5.*1001.75.*1002", re.S)
     )
+
+
+def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
+    page.goto(site.address("/run", run="late"))
+    page.locator(".answer").get_by_role("link", name="log", exact=True).click()
+    expect(page.get_by_label("Split")).to_have_value("evaluate")
+    expect(page.locator(".places .health")).to_have_class(re.compile("nan"))
+    assert set(page.locator("td.clipped").all_inner_texts()) == {"one_step_on_data (evaluate)"}
+    page.goto(site.address("/model", run="late", split="train"))
+    expect(page.locator(".node.finite")).to_have_count(4)
+    expect(page.locator(".node.chosen")).to_have_count(0)
+
+
+def test_compare_does_not_take_a_gradient_for_its_forward_op(site, page):
+    page.goto(site.address("/compare", baseline="slope2", candidate="slope3"))
+    expect(page.locator(".answer h2")).to_contain_text("in the gradient")

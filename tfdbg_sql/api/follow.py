@@ -42,6 +42,8 @@ def with_explanations(
         if grown := [r for r in report.runs if r.change != "unchanged" or r.run_id in watched]:
             with warehouse.open() as held:
                 for run in grown:
+                    if run.change == "new":  # It may have the id of one that was removed.
+                        watched.pop(run.run_id, None)
                     _update(watched[run.run_id], held, run)
         explanations = []
         if due := [run_id for run_id, run in watched.items() if run.is_due()]:

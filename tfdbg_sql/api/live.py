@@ -43,14 +43,16 @@ class Note:
         except (Timeout, OSError):
             return True
 
-    def take_news(self) -> bool:
-        """Whether the dumps have grown since this was last asked."""
+    def news(self) -> int | None:
+        """The size of the dumps, if that is not the one that was marked as read."""
         with suppress(OSError):
             size = sum(f.stat().st_size for d in self.folders for f in d.glob("tfdbg_events.*"))
-            if size and str(size) != self._read("size"):
-                (self.path / "size").write_text(str(size))
-                return True
-        return False
+            return size if str(size) != self._read("size") else None
+        return None
+
+    def mark_read(self, size: int) -> None:
+        with suppress(OSError):
+            (self.path / "size").write_text(str(size))
 
     def _read(self, part: str) -> str:
         with suppress(OSError):

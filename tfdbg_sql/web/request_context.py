@@ -75,7 +75,7 @@ class RequestContext:
         """Where explain says that the harm began. Its values are NULL if there was none."""
         rows = self.lookup(
             "SELECT verdict, tensor_id, op_id, function_name, file_path, line, step, layer_path "
-            "FROM main.origins WHERE run = $run",
+            "FROM internal.counted_origin($run)",
             run=run,
         )
         return rows[0] if rows else {}

@@ -89,8 +89,10 @@ class _Site:
                 return _json(data, page.status) if format == "json" else _csv(data, page)
             files = context.own_files(data["run"]["name"]) if "run" in data else file_paths(data)
             run_id = data["run"]["run_id"] if "run" in data and address.text("run") else None
-            version, states = version_of(context, run_id).now(self._contexts.warehouse.path)
-        shell = {"address": address, "version": version, "followed": run_id, "liveness": states}
+            found = version_of(context, run_id)
+        version, states = found.now(self._contexts.warehouse.path)
+        followed = {"id": run_id, "started": found.started} if run_id else {}
+        shell = {"address": address, "version": version, "followed": followed, "liveness": states}
         template = "panel.html" if address.text("panel") else page.template
         values = self._shell | shell | page.extra | data
         return HTMLResponse(render(template, values, files), page.status)
@@ -98,9 +100,11 @@ class _Site:
     def version(self, request: Request) -> Response:
         """With the name that the run has now, since `record` may give it another at its end."""
         try:
-            found = self._versions.current(_address(request).integer("id"))
+            address = _address(request)
+            found = self._versions.current(address.integer("id"))
             version, _ = found.now(self._contexts.warehouse.path)
-            return _json({"version": version, "run": found.name}, 200)
+            name = found.name if found.started == address.text("started") else None
+            return _json({"version": version, "run": name}, 200)
         except TfdbgSqlError as error:
             return _json({"error": str(error)}, _STATUS.get(type(error), 400))
         finally:

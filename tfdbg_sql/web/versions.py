@@ -13,6 +13,7 @@ class Version(NamedTuple):
     """Of one run, or of all."""
 
     name: str | None  # The one run's. None if it was removed.
+    started: str  # Tells it from a later run that gets its id.
     digest: str
     unfinished: list[Row]
 
@@ -25,13 +26,14 @@ class Version(NamedTuple):
 def version_of(context: RequestContext, run_id: int | None) -> Version:
     of_run = "WHERE $id IS NULL OR run_id = $id"
     [row] = context.lookup(
-        "SELECT min(name) AS name, bit_xor(hash(name, status, tags, size)) AS digest "
+        "SELECT min(name) AS name, min(started_at)::VARCHAR AS started, "
+        "bit_xor(hash(name, status, tags, size)) AS digest "
         "FROM main.runs LEFT JOIN (SELECT run_id, sum(bytes_consumed) AS size "
         f"FROM main.dump_files GROUP BY run_id) USING (run_id) {of_run}",
         id=run_id,
     )
     unfinished = context.lookup(f"FROM internal.unfinished_runs {of_run} ORDER BY name", id=run_id)
-    return Version(row["name"], str(row["digest"] or 0), unfinished)
+    return Version(row["name"], row["started"], str(row["digest"] or 0), unfinished)
 
 
 class Versions:

@@ -44,13 +44,18 @@ def training(rows: Sequence[Row], marks: Sequence[Row]) -> Iterator[Chart]:
         yield chart
 
 
+def scalars_of(runs: Mapping[str, Sequence[Row]]) -> dict[str, tuple[str, str]]:
+    """The name and split of each curve that any of them has, by its caption."""
+    rows = [row for of_run in runs.values() for row in of_run]
+    present = {(row["name"], row["split"]) for row in rows}
+    keys = ((name, split) for name in names(rows) for split in _SPLITS if (name, split) in present)
+    return {name + " in validation" * (split != "train"): (name, split) for name, split in keys}
+
+
 def overlaid(runs: Mapping[str, Sequence[Row]]) -> Iterator[Chart]:
     """A chart for each scalar and split, with a colour for each run."""
-    rows = [row for of_run in runs.values() for row in of_run]
-    keys = [(name, split) for name in names(rows) for split in _SPLITS]
-    present = {(row["name"], row["split"]) for row in rows}
-    for name, split in [key for key in keys if key in present][:MOST_CHARTS]:
-        chart = _of_scalar(name if split == "train" else f"{name} in validation")
+    for caption, (name, split) in list(scalars_of(runs).items())[:MOST_CHARTS]:
+        chart = _of_scalar(caption)
         for count, (run, of_run) in enumerate(runs.items()):
             curve = [row for row in of_run if (row["name"], row["split"]) == (name, split)]
             chart.series += _line(curve, style := f"run{count % COLOURS}")

@@ -45,7 +45,7 @@ def console(context: RequestContext, address: Address, limits: Limits) -> Page:
             result = read_isolated(context.warehouse.path, data["statement"], limits)
             data["result"] = vars(result)
             if query and format != "csv":
-                data["more_rows"] = _more_rows(context, query, address, len(result.rows), limits)
+                data["has_more"] = _has_more(context, query, address, len(result.rows), limits)
     except TfdbgSqlError as error:
         data["error"] = str(error)
     return Page("sql.html", data, extra=extra, status=400 if data["error"] else 200)
@@ -61,18 +61,15 @@ def _download_name(address: Address) -> str:
     return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII).strip("-.")[:100] or "rows"
 
 
-def _more_rows(
+def _has_more(
     context: RequestContext, query: SavedQuery, address: Address, count: int, limits: Limits
-) -> int:
-    """How many rows the query's `top` has left out."""
-    given, top = _given(address), _top(query, address)
+) -> bool:
+    """Whether the query's `top` has left rows out."""
+    top = _top(query, address)
     if top is None or not top <= count < limits.rows:
-        return 0
-    whole = context.warehouse.query_sql(query.name, **given | {"top": _ALL})
-    counted = read_isolated(
-        context.warehouse.path, f"SELECT count(*) AS n FROM ({whole}\n)", limits
-    )
-    return int(counted.rows[0]["n"]) - count
+        return False
+    longer = context.warehouse.query_sql(query.name, **_given(address) | {"top": top + 1})
+    return len(read_isolated(context.warehouse.path, longer, limits).rows) > count
 
 
 def _top(query: SavedQuery, address: Address) -> int | None:

@@ -22,12 +22,11 @@ def model(context: RequestContext, address: Address) -> Page:
     run = context.run(address.text("run"))
     name = run["name"]
     layers = [row for part in tree(context.sql(_LAYERS, run=name)) for row in part.layers()]
-    origin = context.origin(name)
-    time = _time(context, address, name, origin)
+    time = _time(context, address, name)
     health = partial(context.query, "layer_health", run=name, split=time["split"])
     words = (address.text("search") or "").lower().split()
     found = [row for row in layers if all(word in _searched(row) for word in words)]
-    measure = address.choice("measure", MEASURES)
+    measure = address.choice("measure", MEASURES) if time["split"] == "train" else "output_size"
 
     def graph() -> Data:
         at_step = {"first_step": time["step"], "last_step": time["step"]}
@@ -45,7 +44,7 @@ def model(context: RequestContext, address: Address) -> Page:
     matches = [row["layer_path"] for row in found] if words else []
     data = {"run": run, "layers": layers, "step": time["step"], "split": time["split"]}
     panels = {"graph": graph, "layer_map": layer_map} if layers else {}
-    return Page("model.html", data, panels, extra=time | {"origin": origin, "matches": matches})
+    return Page("model.html", data, panels, extra=time | {"matches": matches})
 
 
 def layer(context: RequestContext, address: Address) -> Page:
@@ -55,8 +54,7 @@ def layer(context: RequestContext, address: Address) -> Page:
     rows = context.sql("FROM layers WHERE run = $run AND layer_path = $path", **which)
     if not rows:
         raise NotFoundError(f"run {name} has no layer {path}; pick one from its model")
-    origin = context.origin(name)
-    time = _time(context, address, name, origin)
+    time = _time(context, address, name)
     at_step = which | {"step": time["step"], "split": time["split"]}
     around = "FROM internal.source_around($run, $file_path, $line, p_reach := 2)"
     place = {key: rows[0][key] for key in ("file_path", "line")}
@@ -87,9 +85,9 @@ def layer(context: RequestContext, address: Address) -> Page:
         ),
     }
     filters = {"layer_path": path, "step": time["step"], "gradients": not address.flag("forward")}
-    fetch = partial(context.query, "list_tensors", run=name, **filters)
+    fetch = partial(context.query, "list_tensors", run=name, function=time["function"], **filters)
     data["tensors"] = paged(fetch, address.page, 50)
-    extra = {"origin": origin, "layers": context.lookup(_LAYERS, run=name)}
+    extra = {"layers": context.lookup(_LAYERS, run=name)}
     return Page("layer.html", data, extra=time | extra)
 
 
@@ -103,16 +101,31 @@ def _zoom(address: Address) -> Data:
     return {name: address.integer(name) for name in ("first_step", "last_step")}
 
 
-def _time(context: RequestContext, address: Address, run: str, origin: Row) -> Data:
-    """The `split`, and its traced `step` nearest to the one asked for, the origin's or the end."""
+def _time(context: RequestContext, address: Address, run: str) -> Data:
+    """The `split` and its traced `step`: nearest to those asked for, the origin's or the end."""
     rows = context.lookup("FROM internal.traced_steps($run)", run=run)
-    splits = {row["split"]: row["steps"] for row in rows}
-    split = address.choice("split", splits)
-    if not split:
-        return {"splits": [], "split": None, "step": None, "before": None, "after": None}
-    steps = splits[split]
-    asked = (address.integer("step"), origin.get("step"), steps[-1])
-    wanted = next(step for step in asked if step is not None)
+    splits, origin = {row["split"]: row for row in rows}, context.origin(run)
+    time = dict.fromkeys(("split", "step", "before", "after", "function"))
+    time |= {"splits": list(splits), "origin": origin}
+    if not splits:
+        return time
+
+    def split_of(function: str | None) -> str | None:
+        return next((row["split"] for row in rows if function in row["functions"]), None)
+
+    asked, harmed = address.integer("step"), None
+    if origin.get("step") is not None:
+        harmed = split_of(origin["function_name"] or "-")
+    hinted = split_of(address.text("function")) or (
+        harmed if asked in (None, origin.get("step")) else None
+    )
+    split = address.choice("split", dict.fromkeys(filter(None, [hinted, *splits]))) or ""
+    if harmed not in (None, split):  # It is in none of what the page shows.
+        time["origin"] = origin = {}
+    steps, functions = splits[split]["steps"], splits[split]["functions"]
+    wanted = next(step for step in (asked, origin.get("step"), steps[-1]) if step is not None)
     at = min(range(len(steps)), key=lambda at: abs(steps[at] - wanted))
-    before, step, after = [None, *steps, None][at : at + 3]
-    return {"splits": list(splits), "split": split, "step": step, "before": before, "after": after}
+    time["before"], time["step"], time["after"] = [None, *steps, None][at : at + 3]
+    if "evaluate" in splits and len(functions) == 1:  # Validation has the steps of training.
+        time["function"] = functions[0]
+    return time | {"split": split}
