@@ -2,6 +2,7 @@
 -- use: To draw the model. An end is a layer without others inside, or a join: an op between layers
 --   at which the outputs of several meet, such as the sum of a skip connection.
 -- like: layers
+-- param: split VARCHAR = 'train' | train, evaluate, predict or call. If the run has no such calls, all count.
 -- column: source_path | The `layer_path` of the source. For a join, that of the layer around it.
 -- column: source_join | If the source is a join, its number.
 -- column: layer_path | The same of the end that takes it.
@@ -10,9 +11,17 @@
 
 WITH RECURSIVE outer_paths AS MATERIALIZED (
     SELECT regexp_replace(layer_path, '/?[^/]*$', '') FROM internal.layer_links WHERE run_id = internal.run_named($run)
+), forward AS MATERIALIZED (
+    SELECT o.*, g.root_graph_id FROM internal.ops_of($run) AS o
+    LEFT JOIN internal.graph_links AS g ON g.run_id = internal.run_named($run) AND g.graph_id = o.graph_id
+    WHERE NOT is_gradient AND (phase = 'forward' OR phase IS NULL AND layer_path IS NULL)
+), functions AS MATERIALIZED (
+    -- Validation passes over a Dropout, which must not look like a skip connection.
+    SELECT DISTINCT hash(root_graph_id) FROM internal.signal_links AS k JOIN forward USING (op_id)
+    WHERE k.run_id = internal.run_named($run) AND k.kind = 'output' AND k.split = $split
 ), ops AS MATERIALIZED (
     SELECT op_id, op_type, layer_path, coalesce(layer_path NOT IN (FROM outer_paths), false) AND layer_path IS NOT NULL AS is_inner
-    FROM internal.ops_of($run) WHERE NOT is_gradient AND (phase = 'forward' OR phase IS NULL AND layer_path IS NULL)
+    FROM forward WHERE hash(root_graph_id) IN (FROM functions) OR layer_path IS NULL OR NOT EXISTS (FROM functions)
 ), edges AS MATERIALIZED (
     SELECT DISTINCT e.source_op_id, o.* FROM internal.edge_links AS e JOIN ops AS o USING (op_id)
     WHERE e.run_id = internal.run_named($run)

@@ -31,7 +31,7 @@ page AS MATERIALIZED (
 SELECT t.tensor_id, t.kind, t.function_name, t.step, t.iteration, t.op_name, t.output_slot,
        t.op_type, t.dtype, t.rank, t.shape, t.element_count, t.has_nonfinite, t.nan_count,
        t.pos_inf_count, t.neg_inf_count, t.min_value, t.max_value, t.value, t.file_path, t.line,
-       (SELECT count(*) FROM matching) AS match_count, t.is_gradient, t.layer, t.layer_path, t.op_id
+       (SELECT count(*) FROM matching) AS match_count, t.is_gradient, t.layer, t.layer_path, t.phase, t.op_id
 FROM internal.placed_tensors($run) AS t
 SEMI JOIN page USING (tensor_id)
 ORDER BY t.wall_time, t.tensor_id;

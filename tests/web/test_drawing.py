@@ -35,6 +35,7 @@ def test_highlighting_keeps_each_line_and_its_text(lines):
 
 @settings(quick, max_examples=25)
 @given(st.lists(finite, min_size=1, max_size=5))
+@example([0.001000000047, 0.00100000005])
 @example([1001.25, 1001.5, 1002.0])
 @example([-1e308, 0.0, 5e-324, 1e308])
 def test_a_chart_keeps_any_values_inside_and_in_order(values):

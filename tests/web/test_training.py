@@ -33,6 +33,7 @@ class Block(layers.Layer):
 def model_of(rate):
     keras.utils.set_random_seed(0)
     body = [layers.Lambda(keras.ops.log, name="log"), Block("first"), Block("second")]
+    body.append(layers.Dropout(1e-9, name="drop"))
     model = keras.Sequential([keras.Input((3,)), *body, layers.Dense(1, name="head")], name="net")
     model.compile(keras.optimizers.SGD(rate), "mse")
     return model
@@ -105,9 +106,10 @@ def test_layer_edges_have_a_join_for_each_skip_connection(site):
         ("net/first+", "net/second/inner"),
         ("net/first+", "net/second+"),
         ("net/second/inner", "net/second+"),
-        ("net/second+", "net/head"),
+        ("net/second+", "net/drop"),
+        ("net/drop", "net/head"),
     }
-    assert len(edges) == 7  # Validation traces the model again.
+    assert len(edges) == 8
 
 
 def test_the_origin_is_marked_where_the_loss_goes_nan(site, page):
@@ -135,9 +137,9 @@ def test_an_output_is_three_clicks_from_the_run(site, page):
 
 def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
     page.goto(site.address("/model", run="broken", step=3))
-    expect(page.locator(".node.finite")).to_have_count(4)
+    expect(page.locator(".node.finite")).to_have_count(5)
     page.get_by_label("Fold first").click()
-    expect(page.locator(".node .op")).to_have_text(["log", "▸ first", "inner", "head"])
+    expect(page.locator(".node .op")).to_have_text(["log", "▸ first", "inner", "drop", "head"])
     expect(page.locator(".join")).to_have_count(1)
     page.get_by_label("Unfold first").click()
     expect(page.locator(".join")).to_have_count(2)
@@ -192,7 +194,7 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
     expect(page.locator(".places .health")).to_have_class(re.compile("nan"))
     assert set(page.locator("td.clipped").all_inner_texts()) == {"one_step_on_data (evaluate)"}
     page.goto(site.address("/model", run="late", split="train"))
-    expect(page.locator(".node.finite")).to_have_count(4)
+    expect(page.locator(".node.finite")).to_have_count(5)
     expect(page.locator(".node.chosen")).to_have_count(0)
 
 

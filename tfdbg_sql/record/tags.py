@@ -18,6 +18,8 @@ def git_tags(folder: Path) -> dict[str, str]:
 
 
 def command_tag() -> dict[str, str]:
+    if "ipykernel" in sys.modules:  # Its command says nothing of the notebook.
+        return {}
     return {"command": shlex.join(["python", *sys.orig_argv[1:]])}
 
 

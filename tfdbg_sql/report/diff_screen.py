@@ -154,7 +154,7 @@ def _layers(report: DiffReport) -> Iterator[str]:
     heads = [f"{k} error" * any(row[3 + n] for row in table) for n, k in enumerate(_ERRORS)]
     yield from aligned([["", "", "", *heads], *table] if any(heads) else table)
     if any(heads) and report.origin:
-        yield "The errors are those of the first step that differs."
+        yield "The errors are those of the step where the runs first differ."
     if len(rows) > len(table):
         yield f"and {len(rows) - len(table):,} more, which the saved query layer_differences lists"
 

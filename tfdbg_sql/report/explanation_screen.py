@@ -93,15 +93,19 @@ def _heading(report: Explanation) -> Iterator[str]:
     yield from _source(report.source, origin.line)
 
 
-def _subject(place: Place) -> str:
+def op_in_words(place: Place) -> str:
     if _is_call(place):
         return f"A call of {place.function_name}"
     if place.op_type == "Placeholder":
         return f"The argument {place.op_name}"
     if (place.op_type or "") in traits.ITERATOR_READ and not place.is_gradient:
         return f"The batch ({place.op_type})"
-    name = place.op_type or place.op_name or "An op"
-    return f"{name}, in the gradient of the code" if place.is_gradient else name
+    return place.op_type or place.op_name or "An op"
+
+
+def _subject(place: Place) -> str:
+    is_op = not (_is_call(place) or place.op_type == "Placeholder")
+    return op_in_words(place) + ", in the gradient of the code" * bool(is_op and place.is_gradient)
 
 
 def _source(rows: list[Row], line: int | None) -> Iterator[str]:

@@ -8,6 +8,7 @@ from tfdbg_sql.api.live import notes
 from tfdbg_sql.query.runner import Row
 
 _QUIET_SECONDS = 15
+_ORPHAN_SECONDS = 3  # A script may outlive its `record`, but mostly they are killed together.
 
 
 class Liveness(NamedTuple):
@@ -29,10 +30,13 @@ def liveness(warehouse: Path, unfinished: list[Row]) -> dict[str, Liveness]:
         folder, changes = Path(run["path"] or ""), [run["modified"] or 0]
         if note := noted.get(folder):  # The server will ingest what is there.
             changes += (file.stat().st_mtime for file in folder.glob("tfdbg_events.*"))
+        is_held = note is not None and note.is_held
         if run["is_killed"]:
             states[run["name"]] = _CUT_OFF
-        elif time.time() - max(changes) < _QUIET_SECONDS:
+        elif time.time() - max(changes) < (
+            _QUIET_SECONDS if is_held or not note else _ORPHAN_SECONDS
+        ):
             states[run["name"]] = _LIVE
         else:
-            states[run["name"]] = _UNKNOWN if not note else _PAUSED if note.is_held else _CUT_OFF
+            states[run["name"]] = _UNKNOWN if not note else _PAUSED if is_held else _CUT_OFF
     return states

@@ -13,6 +13,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from tfdbg_sql.api.console import Limits
+from tfdbg_sql.api.live import notes
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.report.csv import write_csv
@@ -117,11 +118,13 @@ class _Site:
         status = _STATUS.get(type(error), 400)
         if address.text("format") == "json":
             return _json({"error": str(error)}, status)
+        warehouse = self._contexts.warehouse.path
         values = self._shell | {
             "address": address,
             "error": str(error),
             "status": status,
             "is_missing": isinstance(error, NoWarehouseError),
+            "is_awaited": status == 404 and any(note.is_held for note in notes(warehouse)),
         }
         retry = {"Retry-After": "3"} if status == 503 else {}
         return HTMLResponse(render("failure.html", values, ()), status, retry)

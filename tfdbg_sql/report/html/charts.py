@@ -65,6 +65,7 @@ class Chart:
     marks: list[Mark] = field(default_factory=list)
     legend: Sequence[tuple[str, str]] = ()
     labels: Sequence[str] = ()  # Of x = 0, 1 and so on, if those are not the numbers to show.
+    reach: Sequence[float] = ()  # Further places that the x axis must have.
     is_percent: bool = False
     wide_range: float = 1e3  # Beyond this ratio of its sizes, the scale is logarithmic.
 
@@ -86,6 +87,7 @@ def draw(chart: Chart) -> Drawing:
     from matplotlib.figure import Figure
 
     xs = [x for series in chart.series for x in series.xs] + [mark.x for mark in chart.marks]
+    xs += chart.reach
     xs += [x for column in chart.columns for x in (column.first, column.last)]
     span = min(xs, default=0) - 0.5, max(xs, default=0) + 0.5
     # A notebook's own style is not ours.
@@ -130,7 +132,7 @@ def _lay_up(axes: "Axes", chart: Chart) -> None:
         powers = LogLocator(numticks=5 if low >= 0 else 3).tick_values(least, largest)
         ticks = [y for y in (*powers, *(-y for y in powers), 0.0) if y == 0 or abs(y) >= least]
         axes.set_yscale("symlog", linthresh=least, linscale=math.log10(largest / least) / 8)
-    elif high - low > 1e-12 * max(-low, high, 1e-270):
+    elif high - low > 1e-7 * max(-low, high, 1e-270):  # Less is below what float32 tells apart.
         ticks = list(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
         low, high = min(ticks[0], low), max(ticks[-1], high)
     else:

@@ -31,6 +31,7 @@ def training(rows: Sequence[Row], marks: Sequence[Row]) -> Iterator[Chart]:
         own = [row for row in rows if row["name"] == name]
         chart = _of_scalar(name)
         chart.columns = _columns(own)
+        chart.reach = min(row["step"] for row in rows), max(row["last_step"] for row in rows)
         for split, curve in _by_split(own):
             if any(row["low"] != row["high"] for row in curve):
                 highs, lows = ([row[end] for row in curve] for end in ("high", "low"))

@@ -16,6 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from tfdbg_sql.report import diff, findings, outcome, words
+from tfdbg_sql.report.explanation_screen import op_in_words
 from tfdbg_sql.report.html import charts, curves, heat, highlight, labels, layer_map, plots
 from tfdbg_sql.report.html.lineage import lineage_of
 from tfdbg_sql.report.html.model_graph import model_graph
@@ -82,6 +83,7 @@ def _environment(*, linked: bool) -> Environment:
     environment.globals.update(heat=heat, layer_maps=layer_map, diff=diff)
     environment.globals.update(charts=charts, curves=curves, plots=plots)
     environment.globals.update(lineage_of=lineage_of, model_graph=model_graph)
+    environment.globals.update(op_in_words=op_in_words)
     environment.globals.update(verdict_of_check=findings.verdict_of, loss_words=outcome.loss_words)
     for module in words, labels, highlight:  # Each of their functions serves as a filter too.
         functions = dict(inspect.getmembers(module, inspect.isfunction))

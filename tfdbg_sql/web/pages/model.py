@@ -12,9 +12,10 @@ from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
 _MAP_ROWS = 200
 _LAYER_STRETCHES = 120
+# Models that are made one after another, as for cross-validation, may have the same paths.
 _LAYERS = (
-    "SELECT layer, layer_path, layer_class, file_path, line, basis FROM layers "
-    "WHERE run = $run ORDER BY position"
+    "SELECT DISTINCT ON (layer_path) layer, layer_path, layer_class, file_path, line, basis "
+    "FROM layers WHERE run = $run ORDER BY position"
 )
 
 
@@ -30,7 +31,8 @@ def model(context: RequestContext, address: Address) -> Page:
 
     def graph() -> Data:
         at_step = {"first_step": time["step"], "last_step": time["step"]}
-        return {"edges": context.query("layer_edges", run=name), "health": health(**at_step)}
+        edges = context.query("layer_edges", run=name, split=time["split"])
+        return {"edges": edges, "health": health(**at_step)}
 
     def layer_map() -> Data:
         def fetch(top: int, skip: int) -> list[Row]:
