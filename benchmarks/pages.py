@@ -18,8 +18,8 @@ from tfdbg_sql.report.html.rendering import url
 
 def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
     [origin] = warehouse.sql("FROM origins WHERE run = $run", {"run": run})
-    [(last,)] = warehouse.sql(
-        "SELECT max(tensor_id) FROM tensors WHERE run = $run", {"run": run}
+    [(middle_id,)] = warehouse.sql(
+        "SELECT quantile_disc(tensor_id, 0.5) FROM tensors WHERE run = $run", {"run": run}
     ).tuples()
     layers = warehouse.sql("FROM layers WHERE run = $run ORDER BY position", {"run": run}).dicts()
     middle = layers[len(layers) // 2 :][:1]
@@ -34,7 +34,7 @@ def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
         url("/tensors", run=run, page=11_000),
         url("/tensors", run=run, search="matmul", nonfinite=1),
         url("/executions", run=run, page=100),
-        url("/tensor", run=run, id=origin["tensor_id"] or last),
+        url("/tensor", run=run, id=origin["tensor_id"] or middle_id),
         url("/source", run=run),
         url("/compare", baseline=baseline, candidate=run),
         url("/sql", query="nonfinite_by_step", p_run=run),

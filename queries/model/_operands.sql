@@ -33,8 +33,10 @@ wanted AS (
            a.wall_time, coalesce(e.wall_time, a.wall_time) AS pass_time, a.place + f.side AS place,
            if(f.choice IS NULL, NULL, f.source_op_id) AS traced_op_id,
            if(f.choice = 'turn', 1::BIGINT << 53, a.place + f.side) AS own_place,
-           e.op_id AS call_op_id, e.input_tensor_ids,
-           f.argument IS NOT NULL AND coalesce(e.graph_id = f.argument_graph_id, true) AS is_argument
+           e.op_id AS call_op_id,
+           f.argument IS NOT NULL AND coalesce(e.graph_id = f.argument_graph_id, true) AS is_argument,
+           -- A call has an input for each variable, so no row must carry the whole list.
+           if(is_argument, e.input_tensor_ids[f.argument + 1], NULL) AS tf_tensor_id
     FROM anchors AS a
     JOIN internal.feed_links AS f ON f.anchor_op_id = a.op_id
     LEFT JOIN executed AS e USING (execution_id)
@@ -97,8 +99,7 @@ SELECT c.op_id, if(c.purpose = 'write', NULL, c.anchor_id) AS tensor_id, c.opera
             WHEN c.is_unsure AND c.basis = 'recorded' THEN 'inferred: by order of traces'
             ELSE c.basis END AS basis,
        c.purpose, c.carries_values, c.via_op_ids, c.source_op_id, c.choice, c.is_argument,
-       if(c.is_argument, c.input_tensor_ids[c.argument + 1], NULL) AS tf_tensor_id,
-       c.anchor_id, c.execution_id, c.call_op_id, c.input_tensor_ids, c.step, c.pass, c.turn,
+       c.tf_tensor_id, c.anchor_id, c.execution_id, c.call_op_id, c.step, c.pass, c.turn,
        c.wall_time, c.pass_time, c.place
 FROM chosen AS c
 -- An edge to a Placeholder holds only if the two summaries agree.
@@ -106,8 +107,7 @@ LEFT JOIN traced AS s ON s.op_id = c.traced_op_id AND s.output_slot = c.source_s
     AND s.pass = c.pass AND s.turn = c.source_turn
     AND (c.is_copy IS NOT true OR s.summary = c.summary)
 LEFT JOIN outputs AS m
-    ON m.tf_tensor_id = if(c.is_argument, c.input_tensor_ids[c.argument + 1], NULL)
-    AND m.execution_id <> c.execution_id
+    ON m.tf_tensor_id = c.tf_tensor_id AND m.execution_id <> c.execution_id
 LEFT JOIN strays AS x ON x.execution_id = if(m.has_nonfinite IS NULL, m.execution_id, NULL)
 -- Of alternatives the one that ran last holds, and what a loop began with only before its second turn.
 QUALIFY c.choice = 'all' OR c.taker IS DISTINCT FROM lag(c.taker) OVER (

@@ -80,7 +80,7 @@ def test_an_awkward_name_stays_text_and_fits_a_phone(site, page):
     page.get_by_role("link", name="note=<b>=bold</b>").click()
     page.get_by_role("link", name=AWKWARD).click()
     for tab in "Model", "Tensors", "Executions", "Source", "Overview":
-        page.get_by_role("link", name=tab, exact=True).click()
+        page.locator(".tabs").get_by_role("link", name=tab).click()
         expect(page.locator(".tabs [aria-current]")).to_have_text(tab)
         expect(page.locator("h1")).to_have_text(AWKWARD)
         assert width(page) == 375

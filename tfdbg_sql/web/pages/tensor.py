@@ -21,7 +21,7 @@ def tensor(context: RequestContext, address: Address) -> Page:
     found = rows[0]
 
     def lineage() -> list[Row]:
-        return context.query("tensor_neighbours", **which)
+        return context.query("tensor_neighbours", **which, steps=1 if is_large(run) else None)
 
     def history() -> Data:
         steps = context.query("tensor_history", **which)
