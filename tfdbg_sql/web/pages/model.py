@@ -7,6 +7,7 @@ from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.html.layer_map import MEASURES
 from tfdbg_sql.report.html.model_graph import tree
 from tfdbg_sql.web.address import Address
+from tfdbg_sql.web.pages.moment import moment
 from tfdbg_sql.web.pages.page import Data, Page, paged
 from tfdbg_sql.web.request_context import NotFoundError, RequestContext
 
@@ -23,7 +24,7 @@ def model(context: RequestContext, address: Address) -> Page:
     run = context.run(address.text("run"))
     name = run["name"]
     layers = [row for part in tree(context.sql(_LAYERS, run=name)) for row in part.layers()]
-    time = _time(context, address, name)
+    time = moment(context, address, name)
     health = partial(context.query, "layer_health", run=name, split=time["split"])
     words = (address.text("search") or "").lower().split()
     found = [row for row in layers if all(word in _searched(row) for word in words)]
@@ -56,7 +57,7 @@ def layer(context: RequestContext, address: Address) -> Page:
     rows = context.sql("FROM layers WHERE run = $run AND layer_path = $path", **which)
     if not rows:
         raise NotFoundError(f"run {name} has no layer {path}; pick one from its model")
-    time = _time(context, address, name)
+    time = moment(context, address, name)
     at_step = which | {"step": time["step"], "split": time["split"]}
     around = "FROM internal.source_around($run, $file_path, $line, p_reach := 2)"
     place = {key: rows[0][key] for key in ("file_path", "line")}
@@ -101,33 +102,3 @@ def _searched(layer: Row) -> str:
 
 def _zoom(address: Address) -> Data:
     return {name: address.integer(name) for name in ("first_step", "last_step")}
-
-
-def _time(context: RequestContext, address: Address, run: str) -> Data:
-    """The `split` and its traced `step`: nearest to those asked for, the origin's or the end."""
-    rows = context.lookup("FROM internal.traced_steps($run)", run=run)
-    splits, origin = {row["split"]: row for row in rows}, context.origin(run)
-    time = dict.fromkeys(("split", "step", "before", "after", "function"))
-    time |= {"splits": list(splits), "origin": origin}
-    if not splits:
-        return time
-
-    def split_of(function: str | None) -> str | None:
-        return next((row["split"] for row in rows if function in row["functions"]), None)
-
-    asked, harmed = address.integer("step"), None
-    if origin.get("step") is not None:
-        harmed = split_of(origin["function_name"] or "-")
-    hinted = split_of(address.text("function")) or (
-        harmed if asked in (None, origin.get("step")) else None
-    )
-    split = address.choice("split", dict.fromkeys(filter(None, [hinted, *splits]))) or ""
-    if harmed not in (None, split):  # It is in none of what the page shows.
-        time["origin"] = origin = {}
-    steps, functions = splits[split]["steps"], splits[split]["functions"]
-    wanted = next(step for step in (asked, origin.get("step"), steps[-1]) if step is not None)
-    at = min(range(len(steps)), key=lambda at: abs(steps[at] - wanted))
-    time["before"], time["step"], time["after"] = [None, *steps, None][at : at + 3]
-    if "evaluate" in splits and len(functions) == 1:  # Validation has the steps of training.
-        time["function"] = functions[0]
-    return time | {"split": split}
