@@ -1,6 +1,7 @@
 -- title: For each candidate, the verdict and the place where it first differs from the baseline
 -- param: known BIGINT[] = NULL | As for `node_outcomes`.
 -- column: harmless_op_id | The first op of the user's that differs to no effect.
+-- column: has_undecided | Whether the elements of some tensors may still show a difference.
 
 WITH series AS MATERIALIZED (FROM internal.signals(list_append($candidate_ids, $baseline_id))),
 layers AS MATERIALIZED (FROM internal.layer_pairs($baseline_id, $candidate_ids, 'series')),
@@ -58,6 +59,7 @@ SELECT r.baseline, r.candidate,
        coalesce(o.layer, p.layer) AS layer, coalesce(o.layer_path, p.layer_path) AS layer_path, o.signal, o.signal_name, o.split,
        o.baseline_value, o.value, coalesce(o.is_drift, false) AS is_drift, o.drift_step,
        r.is_built_alike, r.has_model, r.has_fit, h.harmless_op_id,
+       r.candidate_id IN (SELECT candidate_id FROM outcomes WHERE tensor_id IS NOT NULL AND difference IS NULL) AS has_undecided,
        r.candidate_id IN (SELECT candidate_id FROM outcomes SEMI JOIN suspects USING (candidate_id, node_id)
                           WHERE is_random AND difference IS NOT NULL) AS has_other_draws
 FROM runs AS r

@@ -26,17 +26,16 @@ class Verdict(NamedTuple):
 
 
 def judge(runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances: Row) -> Verdict:
-    [stored] = runner.sql(
-        "SELECT EXISTS (FROM internal.blobs WHERE run_id = $baseline_id) "
-        "AND EXISTS (FROM internal.blobs WHERE run_id = $candidate_id) AS has_values",
-        **ids,
-    )
-    known = differing_tensors(runner, **ids, **tolerances) if stored["has_values"] else []
-    [found] = runner.sql(
-        "FROM internal.divergences("
-        "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
-        **ids | tolerances | {"known": known},
-    )
+    def divergence(known: list[int] | None) -> Row:
+        return runner.sql(
+            "FROM internal.divergences("
+            "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
+            **ids | tolerances | {"known": known},
+        )[0]
+
+    found = divergence([])
+    if found["has_undecided"] and (known := differing_tensors(runner, **ids, **tolerances)) != []:
+        found = divergence(known)
     if (among := spread(runner, ids, repeat_ids, tolerances, found)) and among.bands:
         return Verdict(among.verdict, found, among)
     return Verdict(found["verdict"], found | {"has_no_bands": among is not None}, None)
