@@ -192,3 +192,9 @@ def test_a_quiet_warehouse_tells_caveats_only_when_asked(copy):
     assert "no op named 'Lgo'" in caveat and remarks == []
     warehouse.query("op_inputs", **misspelt)
     assert remarks == [f"warning: {caveat}"]
+
+
+def test_a_warehouse_in_a_read_only_folder_is_read_and_not_changed(copy, monkeypatch):
+    make_read_only(monkeypatch, copy.path.parent)
+    assert "its folder must be writable" in refusal(copy, "tag", "log_of_zero", "a=b")
+    assert len(copy.runs()) == 1

@@ -65,6 +65,7 @@ def test_junit(check, tmp_path):
         ('[[ignore]]\nfile = "broadcast.py"\nline = 19', 0),
         ('[[ignore]]\nfile = "broadcast.py"\nline = 20', 1),
         ('\ufeff[rules.broadcast]\r\nseverity = "info"\r\n', 0),
+        ('[rules.broadcast]\nseverity = "INFO"', 0),
     ],
 )
 def test_config(check, tmp_path, toml, status):

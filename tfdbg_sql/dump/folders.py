@@ -40,7 +40,7 @@ def _list_files(listing: Listing, folder: Folder, path: Path) -> list[os.DirEntr
             listing.names.append(entry.name)
             file = Path(entry)
             if is_dump_name(entry.name) and file.is_file():
-                status = entry.stat()
+                status = file.stat()  # On NTFS, that of the entry lags while a file is written.
                 opener = cast(Opener, partial(file.open, "rb"))
                 listing.add(folder, entry.name, status.st_size, status.st_mtime, opener)
     except FileNotFoundError:

@@ -14,8 +14,10 @@ def is_url(location: str) -> bool:
 
 def normal(location: StrPath) -> str:
     """An absolute path or a URL, which means the same in any process."""
-    # With one slash too, since that is what a Path leaves of a URL.
-    match = re.match(r"([a-z][a-z0-9+]+):/+(.*)", os.fspath(location))
+    # A Path leaves one slash of a URL, and on Windows turns them all round.
+    text = os.fspath(location)
+    text = text.replace("\\", "/") if re.match(r"[a-z][a-z0-9+]+:\\", text) else text
+    match = re.match(r"([a-z][a-z0-9+]+):/+(.*)", text)
     if not match:
         return str(Path(location).expanduser().absolute())
     if match[1] == "file":

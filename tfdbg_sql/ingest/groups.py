@@ -6,7 +6,6 @@ in, in order. That also keeps a run's cost the same however large the warehouse 
 """
 
 import itertools
-import os
 import pickle
 import subprocess
 import sys
@@ -20,13 +19,14 @@ from tfdbg_sql.ingest import registry
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.report import IngestOptions, Outcome
 from tfdbg_sql.store.connection import Connection, transaction
+from tfdbg_sql.store.cores import cores
 from tfdbg_sql.store.runs import copy_runs, name_runs, table_columns
 from tfdbg_sql.store.sql_text import quote
 
 MIN_RUNS = 16  # Fewer are read sooner than two processes start.
 MAX_GROUP = 100
 _SMALL_RUN_BYTES = 32 << 20
-_WORKERS = min(os.cpu_count() or 1, 8)
+_WORKERS = min(cores(), 8)
 
 
 class Group(NamedTuple):

@@ -1,6 +1,5 @@
 """Reads and decodes the chunks ahead on other threads while the caller writes."""
 
-import os
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,9 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from tfdbg_sql.dump.file_sets import DumpFile
 from tfdbg_sql.dump.framing import CHUNK_BYTES, read_chunks
 from tfdbg_sql.ingest.batches import Batch, make_batch
+from tfdbg_sql.store.cores import cores
 
 # numpy, Arrow and DuckDB let go of the interpreter, so threads serve; more only contend.
-_DECODERS = min(max((os.cpu_count() or 1) - 1, 1), 4)
+_DECODERS = min(max(cores() - 1, 1), 4)
 
 
 def batches_of(

@@ -1,6 +1,5 @@
 """How DuckDB is set up for an ingest. docs/performance.md has the figures."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from tfdbg_sql.dump.file_sets import FileSet
 from tfdbg_sql.dump.framing import read_chunks
 from tfdbg_sql.store import memory
 from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.cores import cores
 
 _SAMPLE_BYTES = 4 << 20
 
@@ -28,7 +28,7 @@ def row_group_size(sets: Iterable[FileSet]) -> int | None:
 def configure(connection: Connection) -> None:
     memory.limit_memory(connection)
     # Other threads decode, and DuckDB appends a fifth faster with one thread than with two.
-    connection.execute(f"SET threads = {1 if (os.cpu_count() or 1) < 4 else 2}")
+    connection.execute(f"SET threads = {1 if cores() < 4 else 2}")
 
 
 def skip_the_log(connection: Connection) -> None:

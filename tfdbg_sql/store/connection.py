@@ -21,7 +21,10 @@ Notify = Callable[[str], None]
 CATALOG = "warehouse"
 # DuckDB 2's own default does not open in the 1.4 shell.
 STORAGE_VERSION = "v1.4.0"
-_LOCKED = re.compile("Conflicting lock|Could not set lock|file handle conflict|another process")
+# Windows words its part of the message in the user's language. "already open in" is DuckDB's own.
+_LOCKED = re.compile(
+    "Conflicting lock|Could not set lock|file handle conflict|already open in|another process"
+)
 _HOLDER = re.compile(r"(?:held in|open in)\s+(.+?) \(PID (\d+)\)")
 
 

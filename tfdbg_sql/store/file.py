@@ -23,6 +23,11 @@ class FileStore(Store):
         path = self.path
         with self.plain_errors():
             is_ready = not schema.exists(path) and self._create(create)
+            if write and not _is_writable(path):
+                raise TfdbgSqlError(
+                    f"cannot change {path}: both it and its folder must be writable, "
+                    "since DuckDB keeps a log beside it"
+                )
             if not is_ready:  # Read-only first: merely opening a file for writing can change it.
                 with connect(path, wait=self.wait) as connection:
                     has_format = schema.is_current(connection, path)
@@ -30,7 +35,7 @@ class FileStore(Store):
                     if is_ready and not write:
                         yield connection
                         return
-                    if not (write or _is_writable(path)):
+                    if not _is_writable(path):
                         path, is_ready = self._updated_copy(), True
             if not is_ready:
                 if not has_format:

@@ -86,6 +86,7 @@ def parse_config(text: str, rules: Mapping[str, Rule]) -> Config:
             if key in thresholds:
                 config.thresholds.setdefault(name, {})[key] = _threshold(thresholds[key], value)
             else:
+                value = value.lower() if isinstance(value, str) else value
                 _require_known(value, SEVERITIES, "severity")
                 config.severities[name] = value
     return config

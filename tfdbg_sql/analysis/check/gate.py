@@ -149,7 +149,7 @@ class _Judge:
                 yield self._finding(rule, row, row["message"])
 
     def _finding(self, rule: Rule, row: Row, message: str | Fact) -> Finding:
-        severity = row.get("severity") or "warning"
+        severity = str(row.get("severity") or "warning").lower()
         if severity not in SEVERITIES:
             raise TfdbgSqlError(
                 f"{rule.query.path}: severity must be error, warning or info, not {severity!r}"

@@ -1,7 +1,6 @@
 """Runs tasks on Dask Distributed, which schedules them and repeats those of a lost worker."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Notify, ignore
+from tfdbg_sql.store.cores import cores
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -86,7 +86,7 @@ class Cluster:
                 dashboard_address=None,
                 # Even without a dashboard the scheduler serves its health, by default everywhere.
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                n_workers=min(self.workers or os.cpu_count() or 1, task_count),
+                n_workers=min(self.workers or cores(), task_count),
                 threads_per_worker=1,
                 memory_limit=0,  # DuckDB bounds its own.
                 local_directory=scratch,

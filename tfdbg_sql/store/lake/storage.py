@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from tfdbg_sql.dump.locations import is_url
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.schema import publish
+
+_PAUSES = (0.1, 0.3, 1.0)  # Seconds between tries.
 
 
 @contextmanager
@@ -42,10 +45,10 @@ class Disk:
             if not isinstance(error, FileNotFoundError):  # An unreadable run must not go unseen.
                 raise error
 
-        start = len(self.root.rstrip("/")) + 1
+        start = len(self.root.rstrip(os.sep)) + 1
         with _plain_errors(self.root):
             for parent, _, names in os.walk(Path(self.root, folder), onerror=fail):
-                yield from (f"{parent}/{name}"[start:] for name in names)
+                yield from (f"{parent}/{name}"[start:].replace(os.sep, "/") for name in names)
 
     def read(self, name: str) -> bytes | None:
         """The content of a file, or None if there is no such file."""
@@ -124,8 +127,18 @@ class ObjectStore:
             return cast(BinaryIO, self._store.open(self._key(name), "rb"))
 
     def create(self, name: str, content: bytes) -> None:
-        with _plain_errors(self.root), suppress(FileExistsError):
-            self._store.pipe_file(self._key(name), content, mode="create")
+        """S3 tells a loser 412, or 409 while its rival is still writing and may yet fail."""
+        with _plain_errors(self.root):
+            for pause in (*_PAUSES, None):
+                try:
+                    self._store.pipe_file(self._key(name), content, mode="create")
+                    return
+                except OSError as error:
+                    if isinstance(error, FileExistsError) or self._store.exists(self._key(name)):
+                        return
+                    if pause is None or isinstance(error, PermissionError | FileNotFoundError):
+                        raise
+                    time.sleep(pause)
 
     def put(self, source: Path, name: str) -> None:
         with _plain_errors(self.root):
