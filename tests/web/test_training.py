@@ -1,6 +1,7 @@
 """The curves, the model and the list of runs, on a model that real Keras trained."""
 
 import re
+import runpy
 
 import keras
 import numpy as np
@@ -19,6 +20,12 @@ pytestmark = pytest.mark.slow
 X = np.random.default_rng(0).uniform(1, 2, (280, 3)).astype("float32")
 BAD_STEP = 65
 RATES = {"slow": 0.0005, "fast": 0.01}
+SCOPED = """import tensorflow as tf
+@tf.function
+def part(x):
+    with tf.name_scope("model/tower/{}/multi_head_attention/query_projection/dense"):
+        return tf.tanh(x)
+"""
 
 
 class Block(layers.Layer):
@@ -65,6 +72,11 @@ def train_all(folder):
     for factor in 2, 3:
         with recording(folder / f"slope{factor}"):
             slope_of(factor)(tf.constant(X))
+    with recording(folder / "namesakes"):
+        for part in "encoder", "decoder":
+            (file := folder / part / "model.py").parent.mkdir()
+            file.write_text(SCOPED.format(part))
+            runpy.run_path(str(file))["part"](tf.constant(1.0))
     Warehouse(folder / "site.duckdb").ingest(folder)
 
 
@@ -201,3 +213,9 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
 def test_compare_does_not_take_a_gradient_for_its_forward_op(site, page):
     page.goto(site.address("/compare", baseline="slope2", candidate="slope3"))
     expect(page.locator(".answer h2")).to_contain_text("in the gradient")
+
+
+def test_names_that_end_alike_read_differently(site, page):
+    page.goto(site.address("/tensors", run="namesakes", search="Tanh"))
+    expect(page.locator("td.name")).to_contain_text(["encoder", "decoder"])
+    expect(page.locator("td .place")).to_have_text(["encoder/model.py:5", "decoder/model.py:5"])

@@ -107,10 +107,8 @@ def _descriptions(context: RequestContext, query: SavedQuery, seen: set[str]) ->
 
 def _fill_in(context: RequestContext, query: SavedQuery, address: Address) -> Data:
     given = _given(address)
-    if address.text("format") == "csv" and _top(
-        query, address
-    ):  # A file could not say that it is a part.
-        given.setdefault("top", _ALL)
+    if address.text("format") == "csv" and _top(query, address):
+        given.setdefault("top", _ALL)  # A file could not say that it is only a part.
     if any(param.required and param.name not in given for param in query.params):
         return {"statement": None}
     return {
