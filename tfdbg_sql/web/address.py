@@ -21,8 +21,12 @@ class Address:
     """A path and its parameters. One that is empty, as a form sends it, counts as absent."""
 
     path: str = ""
-    params: Mapping[str, str] = field(default_factory=dict)
     lists: Mapping[str, list[str]] = field(default_factory=dict)  # All values of each.
+
+    @property
+    def params(self) -> dict[str, str]:
+        """The last value of each."""
+        return {name: values[-1] for name, values in self.lists.items()}
 
     def but(self, **changes: object) -> str:
         """The address of the whole page, with some parameters changed."""

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tfdbg_sql.api.live import notes
+from tfdbg_sql.api.live import Note, notes
 from tfdbg_sql.query.runner import Row
 
 _QUIET_SECONDS = 15
@@ -25,18 +25,18 @@ _UNKNOWN = Liveness("paused or cut off", "Its dump has no end, and nothing new h
 def liveness(warehouse: Path, unfinished: list[Row]) -> dict[str, Liveness]:
     """By the run's name, from rows of `unfinished_runs`."""
     noted = {folder: note for note in notes(warehouse) for folder in note.folders}
-    states = {}
-    for run in unfinished:
-        folder, changes = Path(run["path"] or ""), [run["modified"] or 0]
-        if note := noted.get(folder):  # The server will ingest what is there.
-            changes += (file.stat().st_mtime for file in folder.glob("tfdbg_events.*"))
-        is_held = note is not None and note.is_held
-        if run["is_killed"]:
-            states[run["name"]] = _CUT_OFF
-        elif time.time() - max(changes) < (
-            _QUIET_SECONDS if is_held or not note else _ORPHAN_SECONDS
-        ):
-            states[run["name"]] = _LIVE
-        else:
-            states[run["name"]] = _UNKNOWN if not note else _PAUSED if is_held else _CUT_OFF
-    return states
+    return {run["name"]: _state(run, noted.get(Path(run["path"] or ""))) for run in unfinished}
+
+
+def _state(run: Row, note: Note | None) -> Liveness:
+    if run["is_killed"]:
+        return _CUT_OFF
+    changes = [run["modified"] or 0]
+    if note is None:
+        return _LIVE if time.time() - max(changes) < _QUIET_SECONDS else _UNKNOWN
+    # The server will ingest what is there.
+    changes += (file.stat().st_mtime for file in Path(run["path"]).glob("tfdbg_events.*"))
+    quiet = time.time() - max(changes)
+    if note.is_held:
+        return _LIVE if quiet < _QUIET_SECONDS else _PAUSED
+    return _LIVE if quiet < _ORPHAN_SECONDS else _CUT_OFF

@@ -132,7 +132,7 @@ class _Site:
 
 def _address(request: Request) -> Address:
     given = request.query_params
-    return Address(request.url.path, dict(given), {name: given.getlist(name) for name in given})
+    return Address(request.url.path, {name: given.getlist(name) for name in given})
 
 
 def _gather(context: RequestContext, page: Page, only: str | None, *, whole: bool) -> Data:

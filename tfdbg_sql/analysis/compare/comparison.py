@@ -73,7 +73,9 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         layers = layers_against(among, layers)
         origin = among.departure and describe_departure(among.departure)
     elif verdict == "different":
-        origin, downstream = describe_origin(runner, runs, found, tolerances, changes, settings)
+        origin, downstream = describe_origin(
+            runner, runs, found, tolerances, changes, settings, layers
+        )
     is_exact = origin and not among
     caveats, unseen = remarks.caveats(runner, runs, found, origin, changes, layers, among)
     is_counted = found["has_model"] and not any(run["is_sampled"] for run in runs.values())

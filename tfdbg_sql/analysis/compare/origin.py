@@ -35,6 +35,7 @@ def describe_origin(
     tolerances: Row,
     changes: list[Row],
     settings: list[Row],
+    layers: list[Row],
 ) -> tuple[Row, list[Row]]:
     """From the row of `divergences`. Also returns some tensors that differ after it."""
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
@@ -50,7 +51,7 @@ def describe_origin(
         origin |= _of_figures(origin, "result", result["baseline_value"], result["value"])
         origin |= {"cause": "result", "reason": Fact("untraced_result")}
     elif found["signal"]:
-        origin |= _of_signal(runner, runs, found, origin)
+        origin |= _of_signal(runner, runs, found, origin, layers)
     else:
         sample = {
             "step": found["step"],
@@ -107,7 +108,9 @@ def _of_figures(origin: Row, kind: str, old: float, new: float) -> Row:
     return op | dict.fromkeys(_ERRORS) | sides
 
 
-def _of_signal(runner: Runner, runs: dict[str, Row], found: Row, origin: Row) -> Row:
+def _of_signal(
+    runner: Runner, runs: dict[str, Row], found: Row, origin: Row, layers: list[Row]
+) -> Row:
     signal = found["signal"]
     if found["tensor_id"] is None:
         sides = _of_figures(origin, signal, found["baseline_value"], found["value"])
@@ -121,7 +124,7 @@ def _of_signal(runner: Runner, runs: dict[str, Row], found: Row, origin: Row) ->
     is_sampled = any(run["is_sampled"] for run in runs.values())
     if found["difference"] == "outputs":
         reason = "other_outputs"
-    elif _ends_sooner(runner, runs, found):
+    elif _ends_sooner(runner, runs["baseline"], found, layers):
         reason = "lost_layer"
     elif found["difference"] == "statistics" and _is_reordered(
         sides["baseline"], sides["candidate"]
@@ -139,14 +142,12 @@ def _is_reordered(old: Row, new: Row) -> bool:
     return all(math.isclose(old[key], new[key], rel_tol=1e-6, abs_tol=1e-7) for key in figures)
 
 
-def _ends_sooner(runner: Runner, runs: dict[str, Row], found: Row) -> bool:
+def _ends_sooner(runner: Runner, baseline: Row, found: Row, layers: list[Row]) -> bool:
     """Whether a layer's output was held against that of a layer which the candidate lacks."""
     if (found["signal"], found["split"]) != ("output", "call") or "/" in found["layer_path"]:
         return False
     old: Row = {"tensor_id": found["baseline_tensor_id"]}
-    add_layers(runner, runs["baseline"]["name"], [old])
-    ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
-    layers = runner.query("_layer_errors", **ids)
+    add_layers(runner, baseline["name"], [old])
     return any(
         (row["layer_path"], row["status"]) == (old["layer_path"], "removed") for row in layers
     )

@@ -15,7 +15,7 @@ class Spread(NamedTuple):
     @property
     def departure(self) -> Row | None:
         """The first that the candidate is outside of."""
-        return next(filter(_is_outside, self.bands), None)
+        return next(filter(is_outside, self.bands), None)
 
     @property
     def verdict(self) -> str:
@@ -76,13 +76,13 @@ def spread(
     return Spread(bands)
 
 
-def _is_outside(band: Row) -> bool:
+def is_outside(band: Row) -> bool:
     return bool((band["distance"] or 0) > 1)
 
 
 def layers_against(spread: Spread, layers: list[Row]) -> list[Row]:
     """The rows of `layer_differences`, each with its layer's place in the bands."""
-    firsts = {band["layer_path"]: band for band in spread.bands[::-1] if _is_outside(band)}
+    firsts = {band["layer_path"]: band for band in spread.bands[::-1] if is_outside(band)}
     judged = {band["layer_path"] for band in spread.bands if band["distance"] is not None}
     blank = dict.fromkeys(("first_step", "first_signal", "split"))
     blank |= dict.fromkeys(("output_error", "gradient_error", "update_error"))

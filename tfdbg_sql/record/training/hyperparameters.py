@@ -16,14 +16,15 @@ from tfdbg_sql.record import internals
 Settings = Iterator[tuple[str, object]]
 
 _OPTION = re.compile(r"--?([A-Za-z][^=\s]*)(?:=(.*))?", re.DOTALL)
-_OF_FIT: tuple[str, ...] = (
+_OF_FIT = (
     "batch_size",
     "epochs",
     "steps_per_epoch",
     "validation_split",
     "class_weight",
+    "validation_batch_size",
+    "validation_steps",
 )
-_OF_FIT += ("validation_batch_size", "validation_steps")
 
 
 def as_text(value: object) -> str:

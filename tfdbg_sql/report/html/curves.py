@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from tfdbg_sql.analysis.compare.repeats import is_outside
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.diff import DiffReport, subject
 from tfdbg_sql.report.html.charts import Chart, Column, Mark, Series
@@ -12,7 +13,7 @@ from tfdbg_sql.report.html.layer_map import MEASURES, layer_state
 from tfdbg_sql.report.words import number, number_state, steps_in_words
 
 MOST_CHARTS = 6
-COLOURS = 8  # That the style sheet has for runs.
+MOST_RUNS = 8  # The style sheet has so many colours for them.
 _FEW_POINTS = 40
 _SPLITS = {"train": "training", "validation": "validation"}
 
@@ -59,7 +60,7 @@ def overlaid(runs: Mapping[str, Sequence[Row]]) -> Iterator[Chart]:
         chart = _of_scalar(caption)
         for count, (run, of_run) in enumerate(runs.items()):
             curve = [row for row in of_run if (row["name"], row["split"]) == (name, split)]
-            chart.series += _line(curve, style := f"run{count % COLOURS}")
+            chart.series += _line(curve, style := f"run{count}")
             for row in [row for row in curve if row["nonfinite_value"] is not None][:1]:
                 step, word = row["first_nonfinite_step"], number(row["nonfinite_value"])
                 chart.marks.append(Mark(step, word, style, f"{run}: {word} in step {step}"))
@@ -89,7 +90,7 @@ def of_comparison(report: DiffReport) -> Iterator[Chart]:
         for key, style in ("baseline_loss", "run0"), ("loss", "run1"):
             chart.series += _dotted([r["step"] for r in losses], [r[key] for r in losses], style)
         yield chart
-    outside = [band for band in report.bands if (band["distance"] or 0) > 1][:1]
+    outside = [band for band in report.bands if is_outside(band)][:1]
     shown = [*outside, *(band for band in report.bands if band["signal_name"] == "loss")]
     for signal in dict.fromkeys(map(_signal, shown)):
         yield _against_repeats([band for band in report.bands if _signal(band) == signal])
@@ -106,7 +107,7 @@ def _signal(band: Row) -> tuple[object, ...]:
 
 def _against_repeats(bands: list[Row]) -> Chart:
     legend = [("allowed", "what the repeats allow"), ("run0", "their mean"), ("run1", "candidate")]
-    legend += [("outside", "outside")] * any((band["distance"] or 0) > 1 for band in bands)
+    legend += [("outside", "outside")] * any(map(is_outside, bands))
     chart = Chart(subject(bands[0]).removeprefix("the "), legend=legend, wide_range=10)
     xs = [x for band in bands for x in (band["first_step"] - 0.5, band["last_step"] + 0.5)]
 
@@ -120,7 +121,7 @@ def _against_repeats(bands: list[Row]) -> Chart:
         when = steps_in_words(band | {"step": band["first_step"]})
         allowed = f", of {number(band['low'])} to {number(band['high'])}" * bool(band["high"])
         title = f"{when}: {number(band['value'])}{allowed}"
-        state = "outside" if (band["distance"] or 0) > 1 else None
+        state = "outside" if is_outside(band) else None
         chart.columns.append(Column(band["first_step"], band["last_step"], title, state))
     return chart
 

@@ -3,13 +3,13 @@
 from functools import partial
 
 from tfdbg_sql.query.runner import Row
+from tfdbg_sql.report.html.curves import MOST_RUNS
 from tfdbg_sql.web.address import Address
 from tfdbg_sql.web.pages.page import Page, paged
 from tfdbg_sql.web.request_context import RequestContext
 
 _RESULTS = ("final_loss", "final_validation_loss")
 _SETTINGS_SHOWN = 3
-_MOST_CURVES = 8
 
 
 def runs(context: RequestContext, address: Address) -> Page:
@@ -24,7 +24,7 @@ def runs(context: RequestContext, address: Address) -> Page:
     shown = [name for name in address.many("show") if name in known]
 
     def overlay() -> dict[str, list[Row]]:
-        return {name: context.query("scalar_curves", run=name) for name in shown[:_MOST_CURVES]}
+        return {name: context.query("scalar_curves", run=name) for name in shown[:MOST_RUNS]}
 
     extra = {"available": available, "shown": shown}
     return Page("runs.html", data, {"overlay": overlay} if shown else {}, extra=extra)
