@@ -11,6 +11,10 @@
 -- param: nodes VARCHAR | The name of the caller's rows of `nodes` or `node_rows`.
 -- param: series VARCHAR | The name of the caller's rows of `signals`.
 -- param: layers VARCHAR | The name of the caller's rows of `layer_pairs`.
+-- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
+-- param: matches VARCHAR | The name of the caller's rows of `node_pairs`.
+-- param: outputs VARCHAR | The name of the caller's rows of `output_pairs`.
+-- param: tallies VARCHAR | The name of the caller's rows of `node_tallies`.
 -- param: repeat_ids INTEGER[] | Repeats of the baseline.
 -- param: since DOUBLE | The earliest wall time.
 -- param: until DOUBLE | The latest.

@@ -1,6 +1,5 @@
 -- title: For each candidate, the signal with which the step in which it parts begins to differ
--- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
--- param: partings VARCHAR | That of its rows of `partings`.
+-- param: partings VARCHAR | The name of the caller's rows of `partings`.
 -- param: suspects VARCHAR | That of its rows of `suspect_nodes`.
 
 SELECT s.*

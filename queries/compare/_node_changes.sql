@@ -3,7 +3,7 @@
 WITH nodes AS MATERIALIZED (
     SELECT * FROM internal.nodes([$baseline_id, $candidate_id])
 ), pairs AS MATERIALIZED (
-    SELECT p.* FROM internal.node_pairs($baseline_id, [$candidate_id]) AS p
+    SELECT p.* FROM query_table($matches) AS p
     JOIN nodes AS c ON c.run_id = $candidate_id AND c.node_id = p.node_id
     JOIN nodes AS b ON b.run_id = $baseline_id AND b.node_id = p.baseline_node
     WHERE b.node_type = c.node_type

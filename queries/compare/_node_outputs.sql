@@ -9,8 +9,9 @@ WITH members AS MATERIALIZED (
     SELECT k.*, m.node_id, m.node_type
     FROM internal.execution_links AS k
     JOIN (SELECT run_id, max(iteration) AS last FROM members GROUP BY run_id) AS l USING (run_id)
+    -- One key, or DuckDB first pairs all executions of one op.
     JOIN members AS m
-        ON m.run_id = k.run_id AND m.op_id = k.op_id AND m.iteration = least(k.iteration, l.last)
+        ON hash(m.run_id, m.op_id, m.iteration) = hash(k.run_id, k.op_id, least(k.iteration, l.last)::INTEGER)
 )
 -- An output of a call belongs to the function's result, wherever that stands in the tuple.
 SELECT coalesce(r.node_id, k.node_id) AS node_id, k.node_type,

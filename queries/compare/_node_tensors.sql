@@ -11,26 +11,16 @@ WITH used AS (
            if(u.repeats AND r.trace_count = 1000, u.first_step + 1, u.first_step) AS first_step
     FROM internal.node_sites($run_ids) AS s
     JOIN used AS u USING (run_id, site_id) JOIN internal.runs AS r USING (run_id)
-), resumed AS MATERIALIZED (
-    -- Where a watched run's traces begin again within a step, its turns cannot be counted either.
-    FROM internal.resumptions($run_ids)
-), traced AS NOT MATERIALIZED (
-    SELECT s.* EXCLUDE (run_id, site_id, counter_id, first_step, node_type),
-           t.* EXCLUDE (event_step, site_id, execution_id)
-    FROM internal.traces_of($run_ids) AS t JOIN sites AS s USING (run_id, site_id, counter_id)
-    ANTI JOIN resumed AS r ON r.run_id = t.run_id AND r.step = t.step AND t.wall_time >= r.wall_time
-    WHERE t.step >= s.first_step AND ($step IS NULL OR t.step = $step)
-        AND (t.element_count IS NOT NULL OR t.has_nonfinite IS NOT NULL)
-)
+), sole_sites AS (FROM sites WHERE is_sole), shared_sites AS (FROM sites WHERE NOT is_sole)
 -- Sorting is slow, and needed only where several sites count iterations for one node.
-SELECT *, iteration AS turn FROM traced WHERE is_sole
+SELECT *, iteration AS turn FROM internal.site_traces($run_ids, 'sole_sites', $step)
 UNION ALL BY NAME
 SELECT *, row_number() OVER (
     PARTITION BY run_id, node_id, slot, step ORDER BY device_name, tensor_id) - 1 AS turn
 FROM (
-    SELECT * FROM traced WHERE NOT is_sole
+    FROM internal.site_traces($run_ids, 'shared_sites', $step)
     UNION ALL BY NAME
     SELECT * FROM internal.node_outputs($run_ids) AS o
-    ANTI JOIN resumed AS r ON r.run_id = o.run_id AND r.step = o.step AND o.wall_time >= r.wall_time
+    ANTI JOIN internal.resumptions($run_ids) AS r ON r.run_id = o.run_id AND r.step = o.step AND o.wall_time >= r.wall_time
     WHERE $step IS NULL OR o.step = $step
 );

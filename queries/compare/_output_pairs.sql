@@ -1,7 +1,7 @@
 -- title: The outputs that are compared: those of matched nodes, and those that replace each other
 
 WITH pairs AS MATERIALIZED (
-    SELECT * FROM internal.node_pairs($baseline_id, $candidate_ids)
+    FROM query_table($matches)
 ), nodes AS MATERIALIZED (
     FROM internal.node_rows(list_append($candidate_ids, $baseline_id))
 ), edges AS MATERIALIZED (

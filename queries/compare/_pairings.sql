@@ -1,5 +1,4 @@
 -- title: On what terms each candidate can be compared with the baseline
--- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
 -- column: has_model | Whether a model's loss, weights or output was compared.
 -- column: shows_values | Whether an op that differs can be seen to have no effect.
 

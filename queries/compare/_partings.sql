@@ -1,17 +1,19 @@
 -- title: For each candidate, the first of its model's ends and its results that differs, and whether by drift
--- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
--- param: outcomes VARCHAR | That of its rows of `node_outcomes`.
+-- param: outcomes VARCHAR | The name of the caller's rows of `node_outcomes`.
 -- param: edited VARCHAR | That of the candidates with a changed setting, whose effect may be as small as drift.
 -- column: is_change | Whether the error leaps there. If it never does, this is where it passes the tolerance.
 -- column: least_leap | The error from which on it counts as a leap, at that time.
 -- column: drift_step | Where drift passes the tolerance, if it does so before any leap.
 
-WITH ends AS (
-    SELECT candidate_id, kind, split, layer_path, name, step, begun_at, ended_at, rank, op_id, tensor_id, difference, error,
-           is_slight, max(internal.rounding(dtype)) OVER (PARTITION BY candidate_id) AS rounding, is_end,
-           bool_or(is_no_rounding) OVER (PARTITION BY candidate_id, split, step) AS is_no_rounding
-    FROM query_table($signals)
-    QUALIFY is_end
+WITH steps AS (
+    SELECT candidate_id, split, step, bool_or(is_no_rounding) AS is_no_rounding,
+           max(max(internal.rounding(dtype))) OVER (PARTITION BY candidate_id) AS rounding
+    FROM query_table($signals) GROUP BY candidate_id, split, step
+), ends AS (
+    SELECT t.*, kind, layer_path, name, begun_at, ended_at, rank, op_id, tensor_id, difference, error, is_slight
+    FROM query_table($signals) AS s
+    JOIN steps AS t ON t.candidate_id = s.candidate_id AND t.split = s.split AND t.step IS NOT DISTINCT FROM s.step
+    WHERE is_end
     UNION ALL BY NAME
     SELECT candidate_id, 'result' AS kind, compared_step AS step, compared_at AS begun_at, episode_at AS ended_at,
            99 AS rank, op_id, if(difference IS NULL, NULL, tensor_id) AS tensor_id, difference, is_slight,
@@ -37,7 +39,7 @@ WITH ends AS (
            ) OVER (PARTITION BY candidate_id ORDER BY number) OR candidate_id IN (FROM query_table($edited)) AS is_change
     FROM course
 )
-SELECT * EXCLUDE (rounding, is_end, is_no_rounding, is_discrete, is_slight, has_parted, error, number),
+SELECT * EXCLUDE (rounding, is_no_rounding, is_discrete, is_slight, has_parted, error, number),
        if(has_parted OR NOT is_change, arg_min(step, number) OVER (PARTITION BY candidate_id), NULL) AS drift_step
 FROM leaps WHERE difference IS NOT NULL
 QUALIFY row_number() OVER (PARTITION BY candidate_id ORDER BY NOT is_change, number) = 1;

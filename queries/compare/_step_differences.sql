@@ -8,7 +8,7 @@ WITH pairs AS MATERIALIZED (
     SELECT p.*, o.op_type, o.op_name, o.is_gradient, o.file_path, o.line, o.code,
            row_number() OVER (ORDER BY p.graph_id IS NULL, p.counter_id,
                if(p.graph_id IS NULL, p.tensor_id, p.op_id), p.tensor_id, p.difference) AS position
-    FROM internal.tensor_pairs($baseline_id, [$candidate_id], p_step := $step, p_rtol := $rtol, p_atol := $atol) AS p
+    FROM internal.tensor_pairs($baseline_id, [$candidate_id], $outputs, p_step := $step, p_rtol := $rtol, p_atol := $atol) AS p
     JOIN internal.placed_ops AS o ON o.run_id = p.candidate_id AND o.op_id = p.op_id
     WHERE p.difference IS NOT NULL OR p.is_undecided OR p.tensor_id = $origin_id
 ), later AS (

@@ -1,6 +1,5 @@
 -- title: The nodes from which a difference can have reached a result, or the signal where the runs part
--- param: signals VARCHAR | The name of the caller's rows of `signal_pairs`.
--- param: outcomes VARCHAR | That of its rows of `node_outcomes`.
+-- param: outcomes VARCHAR | The name of the caller's rows of `node_outcomes`.
 -- param: partings VARCHAR | That of its rows of `partings`.
 -- column: is_first | Whether it has no suspect among its inputs.
 

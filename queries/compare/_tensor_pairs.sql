@@ -41,7 +41,7 @@ WITH paired AS (
            internal.digest(compared_by, b.blob_id, b.max_value, b.pos_count, b.element_count, b.has_nonfinite)
                AS baseline_digest
     FROM internal.node_tensors($candidate_ids, $step) AS c
-    JOIN internal.output_pairs($baseline_id, $candidate_ids) AS p
+    JOIN query_table($outputs) AS p
         ON p.candidate_id = c.run_id AND p.node_id = c.node_id
     -- One key, or DuckDB may first pair all tensors of one step.
     JOIN internal.node_tensors([$baseline_id], $step) AS b

@@ -49,11 +49,13 @@ WITH RECURSIVE sides AS MATERIALIZED (
         SELECT n.candidate_id, n.is_baseline, n.node_id, n.evidence, n.weight, n.suffices,
                hash(n.relation, t.baseline_node), NULL, NULL, NULL
         FROM taken AS t
-        JOIN neighbours AS n ON (n.candidate_id, n.is_baseline, n.neighbour_id) = (t.candidate_id, t.is_baseline, t.node_id)
-        SEMI JOIN left_over AS o ON (o.candidate_id, o.is_baseline, o.node_id) = (n.candidate_id, n.is_baseline, n.node_id)
+        JOIN neighbours AS n ON n.candidate_id = t.candidate_id AND n.is_baseline = t.is_baseline AND n.neighbour_id = t.node_id
+        SEMI JOIN left_over AS o ON o.candidate_id = n.candidate_id AND o.is_baseline = n.is_baseline AND o.node_id = n.node_id
         UNION ALL
         SELECT candidate_id, false, candidate_node, NULL, NULL, NULL, NULL, baseline_node, score, kinds FROM found
     )
 )
 SELECT candidate_id, baseline_node, node_id, least(score, 12) / 12 AS confidence, list_sort(list_distinct(kinds)) AS evidence
-FROM rounds WHERE score IS NOT NULL;
+FROM rounds
+-- A stored macro loses MATERIALIZED. Without this second use, each round would find the neighbours anew.
+WHERE score IS NOT NULL AND (SELECT count(*) FROM neighbours) >= 0;

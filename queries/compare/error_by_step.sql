@@ -8,15 +8,9 @@
 --   maximum, mean or standard deviation, as a share of the baseline tensor's largest magnitude.
 --   NULL where the mode has no statistics.
 
-SELECT f.function_name, p.* EXCLUDE (candidate_id, counter_id)
-FROM (
-    SELECT candidate_id, counter_id, step, count(*) AS compared_count,
-           count(difference) AS differing_count, sum(is_undecided::INTEGER)::BIGINT AS undecided_count,
-           if(count(difference) = 0 AND count(gap) > 0, 0,
-              median(if(difference IS NULL, NULL, gap / nullif(magnitude, 0)))) AS relative_error
+WITH matched_outputs AS (FROM internal.compared_outputs(internal.run_named($baseline), [internal.run_named($candidate)])),
+compared AS (
     FROM internal.tensor_pairs(
-        internal.run_named($baseline), [internal.run_named($candidate)], p_rtol := $rtol, p_atol := $atol)
-    GROUP BY candidate_id, counter_id, step
-) AS p
-LEFT JOIN internal.counter_links AS f ON f.run_id = p.candidate_id AND f.counter_id = p.counter_id
-ORDER BY f.function_name, p.step;
+        internal.run_named($baseline), [internal.run_named($candidate)], 'matched_outputs', p_rtol := $rtol, p_atol := $atol)
+), tallies AS (FROM internal.step_tallies('compared'))
+FROM internal.function_steps('tallies');

@@ -6,6 +6,7 @@
 -- column: before | The dtype, shape or device of its first tensor in the baseline.
 -- column: after | That in the candidate.
 
+WITH matches AS (FROM internal.node_pairs(internal.run_named($baseline), [internal.run_named($candidate)]))
 SELECT * EXCLUDE (node_id, is_library)
-FROM internal.node_changes(internal.run_named($baseline), internal.run_named($candidate))
+FROM internal.node_changes(internal.run_named($baseline), internal.run_named($candidate), 'matches')
 ORDER BY list_position(['added', 'removed', 'dtype', 'shape', 'device'], change), node_id;

@@ -9,6 +9,7 @@
 --   of its largest magnitude.
 -- column: cosine | The cosine between the two values' finite elements.
 
+WITH matched_outputs AS (FROM internal.compared_outputs(internal.run_named($baseline), [internal.run_named($candidate)]))
 SELECT * EXCLUDE (node_id, baseline_node, compared_by)
 FROM internal.step_differences(
-    internal.run_named($baseline), internal.run_named($candidate), $step, $top, p_rtol := $rtol, p_atol := $atol);
+    internal.run_named($baseline), internal.run_named($candidate), 'matched_outputs', $step, $top, p_rtol := $rtol, p_atol := $atol);

@@ -5,7 +5,7 @@ WITH ids AS MATERIALIZED (SELECT internal.run_named($baseline) AS b, internal.ru
 found AS MATERIALIZED (
     FROM internal.divergences((SELECT b FROM ids), (SELECT [c] FROM ids), p_rtol := $rtol, p_atol := $atol)
 ),
-settings AS MATERIALIZED (FROM internal.changed_settings((SELECT b FROM ids), (SELECT c FROM ids))),
+settings AS MATERIALIZED (FROM main.setting_changes($baseline, $run)),
 sides AS (
     SELECT coalesce(format('{:.7g}', f.baseline_value), internal.tensor_words($baseline, (SELECT baseline_tensor_id FROM found))) AS before,
            coalesce(format('{:.7g}', f.value), internal.tensor_words($run, (SELECT tensor_id FROM found))) AS after,

@@ -16,7 +16,7 @@ lasts AS MATERIALIZED (
     LEFT JOIN query_table($layers) AS l
         ON l.candidate_id = c.run_id AND (l.layer_path = c.layer_path OR l.baseline_path = b.layer_path)
     GROUP BY ALL HAVING count(l.layer_path) = 1 AND NOT bool_or((l.layer_path, l.baseline_path) = (c.layer_path, b.layer_path))
-), paired AS (
+), paired AS MATERIALIZED (
     SELECT c.run_id AS candidate_id, c.* EXCLUDE (run_id, magnitude, slack, stem, number, total), b.tensor_id AS baseline_tensor_id,
            b.mean AS baseline_mean, c.owner_path <> '' AND l.baseline_path IS NULL AND c.kind = 'output' AS is_new,
            c.kind = 'output' AND NOT contains(c.layer_path, '/') AS is_outermost,
@@ -37,10 +37,10 @@ lasts AS MATERIALIZED (
     JOIN builds AS own USING (run_id)
     JOIN builds AS other ON other.run_id = $baseline_id
     LEFT JOIN internal.overruns($baseline_id, $series) AS x ON x.candidate_id = c.run_id
-    LEFT JOIN query_table($layers) AS l ON (l.candidate_id, l.layer_path) = (c.run_id, c.layer_path)
-    LEFT JOIN stand_ins AS i ON (i.run_id, i.split, i.layer_path) = (c.run_id, c.split, c.layer_path)
+    LEFT JOIN query_table($layers) AS l ON l.candidate_id = c.run_id AND l.layer_path = c.layer_path
+    LEFT JOIN stand_ins AS i ON i.run_id = c.run_id AND i.split = c.split AND i.layer_path = c.layer_path
     LEFT JOIN (FROM query_table($series) WHERE run_id = $baseline_id) AS b
-        ON (b.kind, b.split, b.stem, b.step, b.turn) = (c.kind, c.split, c.stem, c.step, c.turn)
+        ON hash(b.kind, b.split, b.stem, b.step, b.turn) = hash(c.kind, c.split, c.stem, c.step, c.turn)
         AND b.owner_path = if(c.owner_path = '', '', coalesce(i.baseline_path, l.baseline_path))
         AND if(b.total = c.total, b.number = c.number, b.name = c.name)
     WHERE c.run_id IN (SELECT unnest($candidate_ids)) AND own.is_faithful AND other.is_faithful
@@ -50,8 +50,12 @@ lasts AS MATERIALIZED (
       AND (own.grouping = other.grouping OR c.split = 'validation'
            OR c.split = 'train' AND c.step IN (SELECT step FROM query_table($series) AS t WHERE t.run_id = c.run_id AND t.kind = 'gradient')
               AND c.kind <> 'metric' AND (c.kind <> 'loss' OR c.name = 'loss'))
+), steps AS (
+    SELECT candidate_id, split, step, max(gap) FILTER (kind = 'output') AS output_gap,
+           bool_or(bool_or(kind = 'loss')) OVER (PARTITION BY candidate_id, split) AS has_loss
+    FROM paired GROUP BY candidate_id, split, step
 )
-SELECT * EXCLUDE (form, size, tolerance, extreme_error, is_outermost) REPLACE (is_new AND NOT EXISTS (
+SELECT p.* EXCLUDE (form, size, tolerance, extreme_error, is_outermost) REPLACE (is_new AND NOT EXISTS (
            -- It may give what another layer did, as when an activation becomes a layer of its own.
            FROM query_table($series) AS b
            WHERE p.is_new AND b.run_id = $baseline_id AND (b.kind, b.split, b.step) = ('output', p.split, p.step)
@@ -60,9 +64,7 @@ SELECT * EXCLUDE (form, size, tolerance, extreme_error, is_outermost) REPLACE (i
        coalesce(form, if(gap > tolerance OR extreme_error > $rtol, if(tensor_id IS NULL, 'values', 'statistics'), NULL)) AS difference,
        CASE WHEN form <> 'dtype' THEN 1 WHEN gap = 0 THEN 0
             ELSE greatest(gap / greatest(size, gap), extreme_error) END AS error,
-       difference = 'dtype' OR difference IS NOT NULL AND error > internal.rounding('float32') AND (kind IN ('input', 'target')
-           OR kind = 'loss' AND max(gap) FILTER (kind = 'output') OVER (PARTITION BY candidate_id, split, step) = 0) AS is_no_rounding,
-       CASE WHEN kind <> 'output' THEN tensor_id IS NULL
-            ELSE baseline_tensor_id IS NOT NULL AND is_outermost
-                 AND NOT bool_or(kind = 'loss') OVER (PARTITION BY candidate_id, split) END AS is_end
-FROM paired AS p;
+       difference = 'dtype' OR difference IS NOT NULL AND error > internal.rounding('float32')
+           AND (kind IN ('input', 'target') OR kind = 'loss' AND s.output_gap = 0) AS is_no_rounding,
+       if(kind <> 'output', tensor_id IS NULL, baseline_tensor_id IS NOT NULL AND is_outermost AND NOT s.has_loss) AS is_end
+FROM paired AS p JOIN steps AS s ON s.candidate_id = p.candidate_id AND s.split = p.split AND s.step IS NOT DISTINCT FROM p.step;

@@ -12,4 +12,9 @@
 -- column: gradient_error | That in the norm of one of its gradients, as a share of its largest.
 -- column: update_error | That in the norm of one of its updates, as a share of that.
 
-FROM internal.layer_errors(internal.run_named($baseline), internal.run_named($candidate), p_rtol := $rtol, p_atol := $atol);
+WITH series AS MATERIALIZED (FROM internal.signals([internal.run_named($baseline), internal.run_named($candidate)])),
+layers AS MATERIALIZED (FROM internal.layer_pairs(internal.run_named($baseline), [internal.run_named($candidate)], 'series')),
+signals AS MATERIALIZED (
+    FROM internal.signal_pairs(
+        internal.run_named($baseline), [internal.run_named($candidate)], 'series', 'layers', p_rtol := $rtol, p_atol := $atol))
+FROM internal.layer_errors(internal.run_named($baseline), internal.run_named($candidate), 'layers', 'signals');

@@ -8,4 +8,9 @@
 -- column: loss | The candidate's.
 -- column: relative_error | The largest change in a loss, a norm or the model's output, as a share of its size.
 
-FROM internal.step_errors(internal.run_named($baseline), internal.run_named($candidate), p_rtol := $rtol, p_atol := $atol);
+WITH series AS MATERIALIZED (FROM internal.signals([internal.run_named($baseline), internal.run_named($candidate)])),
+layers AS MATERIALIZED (FROM internal.layer_pairs(internal.run_named($baseline), [internal.run_named($candidate)], 'series')),
+signals AS MATERIALIZED (
+    FROM internal.signal_pairs(
+        internal.run_named($baseline), [internal.run_named($candidate)], 'series', 'layers', p_rtol := $rtol, p_atol := $atol))
+FROM internal.step_errors('signals');

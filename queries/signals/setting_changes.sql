@@ -5,4 +5,6 @@
 -- column: before | Its value in the baseline; NULL if that has none.
 -- column: after | That in the candidate.
 
-FROM internal.changed_settings(internal.run_named($baseline), internal.run_named($candidate));
+WITH series AS (FROM internal.signal_tensors([internal.run_named($baseline), internal.run_named($candidate)])),
+layers AS (FROM internal.layer_pairs(internal.run_named($baseline), [internal.run_named($candidate)], 'series'))
+FROM internal.changed_settings(internal.run_named($baseline), internal.run_named($candidate), 'layers');

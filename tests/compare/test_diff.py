@@ -133,3 +133,12 @@ def test_steps_whose_calls_were_lost_count_with_the_rest(dumps, warehouse, tmp_p
     assert sorted(sources.tuples()) == [("call",), ("repetition",)]
     steps = warehouse.sql("SELECT min(step), max(step) FROM tensors WHERE kind = 'graph'")
     assert warehouse.sql("FROM internal.step_span(1)").tuples() == steps.tuples()
+
+
+def test_the_steps_are_the_querys_and_no_table_is_left(warehouse_of):
+    names = {"baseline": "regression_base", "candidate": "regression_changed"}
+    with warehouse_of(*names.values()).open() as held:
+        steps = held.diff(*names.values()).steps
+        assert any(row["differing_count"] for row in steps)
+        assert steps == held.query("error_by_step", **names).dicts()
+        assert not held.sql("FROM duckdb_tables() WHERE database_name = 'memory'").tuples()

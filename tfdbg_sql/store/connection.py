@@ -13,7 +13,7 @@ from typing import Any
 import duckdb
 
 from tfdbg_sql.errors import TfdbgSqlError, WarehouseLockedError
-from tfdbg_sql.store.sql_text import quote
+from tfdbg_sql.store.sql_text import identifier, literal, quote
 
 Connection = duckdb.DuckDBPyConnection
 Notify = Callable[[str], None]
@@ -89,6 +89,16 @@ def connect(
         yield connection
     finally:
         connection.close()
+
+
+@contextmanager
+def another(connection: Connection) -> Iterator[Connection]:
+    """A connection for a second thread. The two share the warehouse, and the tables of `memory`."""
+    with connection.cursor() as other:
+        silenced(other).execute(f"USE {CATALOG}")
+        for name, value in connection.sql("SELECT name, value FROM duckdb_variables()").fetchall():
+            other.execute(f"SET VARIABLE {identifier(name)} = {literal(value)}")
+        yield other
 
 
 def silenced(connection: Connection) -> Connection:

@@ -125,6 +125,7 @@ class _Judge:
         """The query knows no repeats. Where their spread decides, only its infos stand."""
         from tfdbg_sql.analysis.compare.comparison import judge
         from tfdbg_sql.analysis.compare.origin import describe_departure
+        from tfdbg_sql.analysis.compare.pair import paired
         from tfdbg_sql.analysis.compare.remarks import of_spread
 
         ids = {
@@ -133,7 +134,8 @@ class _Judge:
         }
         values = self._runner.resolve(rule.query, arguments)
         tolerances = {name: values[name] for name in ("rtol", "atol")}
-        spread = judge(self._runner, ids, self._repeat_ids, tolerances).spread
+        with paired(self._runner, ids, tolerances) as pair:
+            spread = judge(pair, self._repeat_ids).spread
         if spread and spread.departure:
             origin = describe_departure(spread.departure)
             fact = Fact("departs", origin=origin, baseline=self._baseline)

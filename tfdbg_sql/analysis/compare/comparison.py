@@ -2,10 +2,12 @@
 
 import math
 from contextlib import nullcontext
+from operator import itemgetter
 from typing import NamedTuple
 
 from tfdbg_sql.analysis.compare import remarks
 from tfdbg_sql.analysis.compare.origin import describe_departure, describe_origin
+from tfdbg_sql.analysis.compare.pair import Pair, paired
 from tfdbg_sql.analysis.compare.repeats import Spread, layers_against, spread
 from tfdbg_sql.analysis.compare.source import changed_source
 from tfdbg_sql.analysis.compare.stored_values import differing_tensors
@@ -18,25 +20,25 @@ _CACHE_BYTES = 400_000_000
 
 
 class Verdict(NamedTuple):
-    """`found` is the row of `divergences`. If there is a `spread`, that has overruled it."""
+    """`found` is the row of `verdicts`. If there is a `spread`, that has overruled it."""
 
     word: str
     found: Row
     spread: Spread | None
 
 
-def judge(runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances: Row) -> Verdict:
+def judge(pair: Pair, repeat_ids: list[int]) -> Verdict:
     def divergence(known: list[int] | None) -> Row:
-        return runner.sql(
-            "FROM internal.divergences("
-            "$baseline_id, [$candidate_id], p_known := $known, p_rtol := $rtol, p_atol := $atol)",
-            **ids | tolerances | {"known": known},
+        return pair.sql(
+            "FROM internal.verdicts($baseline_id, [$candidate_id], $series, $layers, $signals, "
+            "$tallies, p_known := $known, p_rtol := $rtol, p_atol := $atol)",
+            known=known,
         )[0]
 
     found = divergence([])
-    if found["has_undecided"] and (known := differing_tensors(runner, **ids, **tolerances)) != []:
+    if found["has_undecided"] and (known := differing_tensors(pair)) != []:
         found = divergence(known)
-    if (among := spread(runner, ids, repeat_ids, tolerances, found)) and among.bands:
+    if (among := spread(pair, repeat_ids, found)) and among.bands:
         return Verdict(among.verdict, found, among)
     return Verdict(found["verdict"], found | {"has_no_bands": among is not None}, None)
 
@@ -54,32 +56,39 @@ def compare(
         if tolerance is not None and not (math.isfinite(tolerance) and tolerance >= 0):
             raise TfdbgSqlError(f"{name} must be a finite number of 0 or more, not {tolerance}")
     runs = {"baseline": _facts(runner, baseline), "candidate": _facts(runner, candidate)}
-    has_values = all(run["has_values"] for run in runs.values())
-    limited = scanning_values(runner.connection, _CACHE_BYTES, copies=16)
-    with limited if has_values else nullcontext():
-        return _gather(runner, runs, repeats, {"rtol": rtol, "atol": atol})
-
-
-def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], tolerances: Row) -> Row:
-    names = {side: run["name"] for side, run in runs.items()}
     ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
-    verdict, found, among = judge(runner, ids, list(repeats.values()), tolerances)
-    changes = sorted(runner.query("_node_changes", **ids), key=lambda row: row["node_id"])
+    # Other modes store only small values, and under a limit DuckDB would spill its joins instead.
+    reads_values = all(run["has_values"] for run in runs.values()) and any(
+        run["mode"] == "FULL_TENSOR" for run in runs.values()
+    )
+    limited = scanning_values(runner.connection, _CACHE_BYTES, copies=16)
+    with (
+        limited if reads_values else nullcontext(),
+        paired(runner, ids, {"rtol": rtol, "atol": atol}) as pair,
+    ):
+        return _gather(pair, runs, repeats)
+
+
+def _gather(pair: Pair, runs: dict[str, Row], repeats: dict[str, int]) -> Row:
+    runner, names = pair.runner, {side: run["name"] for side, run in runs.items()}
+    limits = pair.meanwhile(lambda other: remarks.limits_of(other, runs))
+    source = pair.meanwhile(lambda other: changed_source(other, **pair.ids))
+    verdict, found, among = judge(pair, list(repeats.values()))
+    changes = sorted(pair.query("_node_changes"), key=itemgetter("node_id", "change"))
     has_notes = all(run["has_notes"] for run in runs.values())
-    settings = runner.query("_changed_settings", **ids) if has_notes else []
-    layers = runner.query("_layer_errors", **ids, **tolerances) if has_notes else []
+    settings = pair.query("_changed_settings") if has_notes else []
+    layers = pair.query("_layer_errors") if has_notes else []
     origin, downstream = None, list[Row]()
     if among:
         layers = layers_against(among, layers)
         origin = among.departure and describe_departure(among.departure)
     elif verdict == "different":
-        origin, downstream = describe_origin(
-            runner, runs, found, tolerances, changes, settings, layers
-        )
+        origin, downstream = describe_origin(pair, runs, found, changes, settings, layers)
     is_exact = origin and not among
     caveats, unseen = remarks.caveats(runner, runs, found, origin, changes, layers, among)
+    caveats += limits.result()
     is_counted = found["has_model"] and not any(run["is_sampled"] for run in runs.values())
-    lengths = runner.query("_other_lengths", **ids) if is_counted else []
+    lengths = pair.query("_other_lengths") if is_counted else []
     caveats += (
         Fact("other_time" if r["old"] == r["new"] else "other_length", **r) for r in lengths
     )
@@ -91,21 +100,19 @@ def _gather(runner: Runner, runs: dict[str, Row], repeats: dict[str, int], toler
         "added_ops": [_public(row) for row in changes if row["change"] == "added"],
         "removed_ops": [_public(row) for row in changes if row["change"] == "removed"],
         "changed_ops": [_public(row) for row in changes if row["before"] is not None],
-        "changed_source": changed_source(runner, **ids),
+        "changed_source": source.result(),
         "modes": {side: run["mode"] for side, run in runs.items()},
         "tensorflow_versions": {side: run["tensorflow_version"] for side, run in runs.items()},
         "downstream": list(map(_public, downstream)),
-        "steps": runner.query("error_by_step", **names, **tolerances) if is_exact else [],
+        "steps": pair.query("_function_steps") if is_exact else [],
         "caveats": caveats,
         "layers": layers,
         "changed_settings": settings,
-        "model_steps": (
-            runner.query("_step_errors", **ids, **tolerances) if origin and has_notes else []
-        ),
+        "model_steps": pair.query("_step_errors") if origin and has_notes else [],
         "drift_step": None if among else found["drift_step"],
         "repeats": list(repeats),
         "bands": among.bands if among else [],
-        "tolerances": tolerances,
+        "tolerances": pair.tolerances,
         "step_counts": {side: run["step_count"] for side, run in runs.items()},
         "is_whole": not lengths and len({run["step_count"] for run in runs.values()}) == 1,
         "is_built_alike": found["is_built_alike"],

@@ -2,6 +2,7 @@
 
 import math
 
+from tfdbg_sql.analysis.compare.pair import Pair
 from tfdbg_sql.analysis.facts import Fact
 from tfdbg_sql.analysis.places import IN_TRAINING, PLACE, add_layers
 from tfdbg_sql.model import op_traits as traits
@@ -29,24 +30,22 @@ _CAUSES |= {"new_weight": "update", "final_weight": "variable", "trained": "upda
 
 
 def describe_origin(
-    runner: Runner,
+    pair: Pair,
     runs: dict[str, Row],
     found: Row,
-    tolerances: Row,
     changes: list[Row],
     settings: list[Row],
     layers: list[Row],
 ) -> tuple[Row, list[Row]]:
-    """From the row of `divergences`. Also returns some tensors that differ after it."""
-    ids = {f"{side}_id": run["run_id"] for side, run in runs.items()}
+    """From the row of `verdicts`. Also returns some tensors that differ after it."""
+    runner = pair.runner
     origin = {key: found[key] for key in _FOUND} | {"confidence": found["confidence"] or 1.0}
     origin["is_gradient"] = False
     downstream = []
     if found["difference"] == "result":
-        [result] = runner.sql(
+        [result] = pair.sql(
             "FROM internal.first_results("
-            "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)",
-            **ids | tolerances,
+            "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)"
         )
         origin |= _of_figures(origin, "result", result["baseline_value"], result["value"])
         origin |= {"cause": "result", "reason": Fact("untraced_result")}
@@ -58,7 +57,7 @@ def describe_origin(
             "top": _DOWNSTREAM_SAMPLES,
             "origin_id": found["tensor_id"],
         }
-        differences = runner.query("_step_differences", **ids, **tolerances, **sample)
+        differences = pair.query("_step_differences", **sample)
         origin |= _of_op(runner, runs, found, differences, changes)
         downstream = [row for row in differences if row["tensor_id"] != found["tensor_id"]]
     add_layers(runner, runs["candidate"]["name"], [origin])

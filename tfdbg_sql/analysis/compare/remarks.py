@@ -22,7 +22,7 @@ def caveats(
     layers: list[Row],
     spread: Spread | None,
 ) -> tuple[list[Fact], list[Fact]]:
-    """All of them, and apart from those what this kind of comparison cannot see."""
+    """Those of the comparison, and apart from those what this kind of comparison cannot see."""
     said, unseen = [], list[Fact]()
     if runs["baseline"]["run_id"] == runs["candidate"]["run_id"]:
         said.append(Fact("same_run"))
@@ -40,11 +40,17 @@ def caveats(
         said += (*_of_origin(origin, found), *_of_layers(origin, layers)) if origin else ()
     if found.get("has_no_bands"):
         said.append(Fact("no_bands"))
+    return said, unseen
+
+
+def limits_of(runner: Runner, runs: dict[str, Row]) -> list[Fact]:
+    """The caveats of the two recordings."""
+    said = []
     for run in {run["name"]: run for run in runs.values()}.values():
         if run["lost_steps"]:
             said.append(Fact("last_executions", run=run["name"]))
         said += (Fact("finding", run=run["name"], message=m) for m in limits(runner, run["name"]))
-    return said, unseen
+    return said
 
 
 def notes(runner: Runner, runs: dict[str, Row], found: Row, changes: list[Row]) -> Iterator[Fact]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tfdbg_sql.analysis.compare.pair import Pair
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.query.runner import Row, Runner
 
@@ -47,31 +48,27 @@ def find_repeats(runner: Runner, asked: Iterable[str], others: list[str | None])
     return found
 
 
-def spread(
-    runner: Runner, ids: dict[str, int], repeat_ids: list[int], tolerances: Row, found: Row
-) -> Spread | None:
+def spread(pair: Pair, repeat_ids: list[int], found: Row) -> Spread | None:
     """None if the exact comparison, whose row is `found`, has the last word."""
     if not repeat_ids or found["verdict"] == "identical":
         return None
-    among = {"baseline_id": ids["baseline_id"], "repeat_ids": repeat_ids}
-    for false in runner.sql("FROM internal.false_repeats($baseline_id, $repeat_ids)", **among):
+    among = {"repeat_ids": repeat_ids}
+    for false in pair.sql("FROM internal.false_repeats($baseline_id, $repeat_ids)", **among):
         raise TfdbgSqlError(
             f"run {false['run']} is no repeat of the baseline: its {false['what']} differs"
         )
     if found["verdict"] == "different" and not found["is_drift"]:
         # Repeats that are seeded alike agree at first, and then so must the candidate.
-        partings = runner.sql(
+        partings = pair.sql(
             "SELECT step FROM internal.divergences($baseline_id, $repeat_ids, "
             "p_known := [], p_rtol := $rtol, p_atol := $atol) WHERE verdict = 'different'",
-            **among | tolerances,
+            **among,
         )
         follows_training = found["split"] in ("evaluate", "predict", "call")
         if not any(follows_training or row["step"] <= found["step"] for row in partings):
             return None
-    bands = runner.sql(
-        "FROM internal.placed_bands($baseline_id, $candidate_id, $repeat_ids)",
-        **ids,
-        repeat_ids=repeat_ids,
+    bands = pair.sql(
+        "FROM internal.placed_bands($baseline_id, $candidate_id, $repeat_ids)", **among
     )
     return Spread(bands)
 

@@ -1,4 +1,4 @@
-"""Compares stored values in numpy, to spare `_divergences.sql` its slow decoding.
+"""Compares stored values in numpy, to spare `_node_outcomes.sql` its slow decoding.
 
 Two runs of one program often differ by rounding in most tensors, and then every element counts.
 """
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdbg_sql.analysis.compare.pair import Pair
 from tfdbg_sql.dump import dtypes
 from tfdbg_sql.query.runner import Row, Runner
 from tfdbg_sql.store.memory import batches_of_size
@@ -15,13 +16,9 @@ from tfdbg_sql.store.memory import batches_of_size
 _BATCH_ELEMENTS = 8_000_000
 
 
-def differing_tensors(
-    runner: Runner, baseline_id: int, candidate_id: int, rtol: float, atol: float | None
-) -> list[int] | None:
+def differing_tensors(runs: Pair) -> list[int] | None:
     """The earliest that differ of the tensors that statistics leave open; None if unknown."""
-    pairs = runner.query(
-        "_undecided_pairs", baseline_id=baseline_id, candidate_id=candidate_id, rtol=rtol, atol=atol
-    )
+    runner, pairs = runs.runner, runs.query("_undecided_pairs")
     types = {name: dtypes.numpy_type(dtypes.by_name(name)) for name in {p["dtype"] for p in pairs}}
     if any(found is None for found in types.values()):
         return None
@@ -29,12 +26,14 @@ def differing_tensors(
     for batch in batches_of_size(pairs, lambda pair: pair["element_count"], _BATCH_ELEMENTS):
         if differing and batch[0]["episode_at"] > differing[0]["wall_time"]:
             break
-        old = _contents(runner, baseline_id, [pair["baseline_blob_id"] for pair in batch])
-        new = _contents(runner, candidate_id, [pair["blob_id"] for pair in batch])
+        old = _contents(
+            runner, runs.ids["baseline_id"], [pair["baseline_blob_id"] for pair in batch]
+        )
+        new = _contents(runner, runs.ids["candidate_id"], [pair["blob_id"] for pair in batch])
         for pair in batch:
             before = _elements(old[pair["baseline_blob_id"]], types[pair["dtype"]])
             after = _elements(new[pair["blob_id"]], types[pair["dtype"]])
-            if not _agree(before, after, rtol, pair["atol"]):
+            if not _agree(before, after, runs.tolerances["rtol"], pair["atol"]):
                 differing.append(pair)
     return [pair["tensor_id"] for pair in differing]
 
