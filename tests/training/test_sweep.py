@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import duckdb
@@ -13,6 +14,7 @@ import tfdbg_sql
 from tests.record.dumps import recording
 from tfdbg_sql import Warehouse
 from tfdbg_sql.query.install import install
+from tfdbg_sql.query.library import fingerprint
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +38,23 @@ def sweep(tmp_path_factory):
     warehouse = Warehouse(folder / "sweep.duckdb")
     warehouse.ingest(folder / "dumps")
     return warehouse, last_losses
+
+
+def test_findings_are_stored_anew_when_the_saved_queries_change(sweep, tmp_path):
+    copy = Warehouse(shutil.copy(sweep[0].path, tmp_path))
+    with duckdb.connect(copy.path) as connection:
+        connection.execute(
+            "UPDATE internal.settings SET value = 'old' WHERE key = 'library';"
+            "UPDATE internal.answer_links SET library = 'old', answer = '[]';"
+            "UPDATE internal.finding_links SET rule = 'old'"
+        )
+    firsts = [row["first_finding"] for row in copy.query("sweep")]
+    assert firsts == ["none"] * 2 + ["learning_rate"] * 2
+    stored = "SELECT count(*) FROM internal.answer_links WHERE library = $library"
+    [before], [after] = (
+        w.sql(stored, {"library": fingerprint()}).tuples() for w in (sweep[0], copy)
+    )
+    assert before == after != (0,)
 
 
 def test_a_sweep(sweep):

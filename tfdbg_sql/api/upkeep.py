@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tfdbg_sql.api.verdicts import needs_rewording, reword, store_verdict, wording
+from tfdbg_sql.api.verdicts import needs_rewording, rejudge, reword, store_verdict, wording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.query.install import install, is_installed
@@ -22,7 +22,7 @@ def is_up_to_date(connection: Connection, path: Path) -> bool:
 def bring_up_to_date(connection: Connection, path: Path) -> None:
     """Redo whatever an earlier release derived. The tables already have today's format."""
     outdated = _outdated_runs(connection, path)
-    if not is_installed(connection):
+    if has_other_queries := not is_installed(connection):
         install(connection)
     for run_id in outdated:
         with transaction(connection):
@@ -30,6 +30,8 @@ def bring_up_to_date(connection: Connection, path: Path) -> None:
     if needs_rewording(connection):
         with transaction(connection):
             reword(connection)
+    if has_other_queries:  # Never so for a lake, whose catalog is made anew with each new run.
+        rejudge(connection)
 
 
 def relink(connection: Connection, run_id: int) -> None:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfdbg_sql.analysis.explain.facts import Facts
+from tfdbg_sql.query.library import fingerprint
 from tfdbg_sql.store.cache import digest
-from tfdbg_sql.store.connection import Connection
+from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.sql_text import literal
 
@@ -56,6 +57,21 @@ def _store_findings(run: "RunTables") -> None:
         rule = None if findings.passed else findings[0]["rule"]
         told = json.dumps(worth_telling(findings))
         run.insert("finding_links", [{"rule": rule, "findings": told}])
+
+
+def rejudge(connection: Connection) -> None:
+    """Store the findings anew that other saved queries than today's gave."""
+    from tfdbg_sql.store.rows import RunTables
+
+    outdated = (
+        f"SELECT DISTINCT run_id FROM internal.answer_links WHERE library <> '{fingerprint()}'"
+    )
+    for (run_id,) in connection.execute(outdated).fetchall():
+        with transaction(connection):
+            run = RunTables(connection, run_id)
+            run.delete("answer_links")
+            run.delete("finding_links")
+            _store_findings(run)
 
 
 def needs_rewording(connection: Connection) -> bool:
