@@ -10,3 +10,21 @@ __all__ = ["line_of", "recorded"]
 def unjudged(monkeypatch):
     """Ingests do not ask the rules of `check`, which would take most of a comparison's time."""
     monkeypatch.setattr(verdicts, "_store_findings", lambda run: None)
+
+
+@pytest.fixture
+def diff(recorded, warehouse):
+    """Records two programs. The saved query must say what the command does."""
+
+    def compare(old, new):
+        for name, program in ("old", old), ("new", new):
+            with recorded(name):
+                program()
+        report = warehouse.diff("old", "new")
+        [row] = warehouse.query("first_divergence", baseline="old", candidate="new").dicts()
+        origin = report.origin or {}
+        assert (row["verdict"], row["step"]) == (report.verdict, origin.get("step"))
+        assert (row["layer"], row["line"]) == (origin.get("layer"), origin.get("line"))
+        return report
+
+    return compare
