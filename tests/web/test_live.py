@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -18,6 +19,7 @@ from tfdbg_sql.web.follower import Follower
 
 pytestmark = pytest.mark.slow
 
+TFDBG_SQL = (sys.executable, "-m", "tfdbg_sql")
 PROGRAM = """
 import sys
 
@@ -34,16 +36,7 @@ def test_record_beside_serve_is_live_then_paused_then_cut_off(
     warehouse, tmp_path, page, monkeypatch
 ):
     (tmp_path / "train.py").write_text(PROGRAM)
-    command = [
-        sys.executable,
-        "-m",
-        "tfdbg_sql",
-        "record",
-        "--name",
-        "mine",
-        "--db",
-        warehouse.path,
-    ]
+    command = [*TFDBG_SQL, "record", "--name", "mine", "--db", warehouse.path]
     options = {"stdin": subprocess.PIPE, "text": True, "cwd": tmp_path, "start_new_session": True}
     monkeypatch.setattr(liveness, "_QUIET_SECONDS", 1000)
     with serving(warehouse) as site, subprocess.Popen([*command, "train.py"], **options) as record:
@@ -61,6 +54,44 @@ def test_record_beside_serve_is_live_then_paused_then_cut_off(
         finally:
             os.killpg(record.pid, signal.SIGKILL)
         expect(state).to_have_text("cut off")
+
+
+@contextmanager
+def running(warehouse, command):
+    """A command beside the warehouse, with pipes to it."""
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    words = [*TFDBG_SQL, *command.split()]
+    folder, environment = warehouse.path.parent, os.environ | {"TFDBG_SQL_DB": str(warehouse.path)}
+    with subprocess.Popen(words, **pipes, text=True, cwd=folder, env=environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_an_overview_shows_a_nan_that_comes_with_the_rename_at_the_end(warehouse, tmp_path, page):
+    (tmp_path / "train.py").write_text(PROGRAM)
+    with (
+        running(warehouse, "ingest d --follow") as follower,
+        running(warehouse, "record --dump d --name live train.py") as record,
+        serving(warehouse) as site,
+    ):
+        print(1, file=record.stdin, flush=True)
+        # `serve` reads nothing until a page is open, so the follower names the run.
+        assert follower.stdout.readline().startswith("d: new run")
+        page.goto(site.address("/run", run="d"))
+        expect(page.locator(".answer")).to_have_class(re.compile("clean"))
+
+        record.communicate("-1\n")
+        expect(page).to_have_url(re.compile(r"run=live$"))
+        expect(page.locator(".answer h2")).to_have_text("Log at train.py:6, step 3")
+        expect(page.locator(".clean, .title .liveness")).to_have_count(0)
+
+        assert any("train.py:6" in line for line in follower.stdout)
+        follower.send_signal(signal.SIGINT)
+        follower.communicate()
+        assert (record.returncode, follower.returncode) == (0, 0)
+    assert [run["name"] for run in warehouse.runs()] == ["live"]
 
 
 def test_a_page_outlasts_a_rename_and_keeps_what_is_in_use(warehouse, dumps, tmp_path, page):
