@@ -22,22 +22,22 @@ class Site:
     warehouse: object
     port: int
 
-    def address(self, path, **params):
+    def address(self, path, /, **params):
         return f"http://127.0.0.1:{self.port}{url(path, **params)}"
 
-    def get(self, path, *, headers=None, method="GET", **params):
+    def get(self, path, /, *, headers=None, method="GET", **params):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
             connection.request(method, url(path, **params), headers=headers or {})
             response = connection.getresponse()
             response.text = response.read().decode()
         return response
 
-    def page(self, path, **params):
+    def page(self, path, /, **params):
         response = self.get(path, **params)
         assert response.status == 200, response.text
         return response.text
 
-    def json(self, path, **params):
+    def json(self, path, /, **params):
         return json.loads(self.page(path, format="json", **params))
 
     def origin(self, run):

@@ -46,6 +46,17 @@ def model_of(rate):
     return model
 
 
+def classifier(*head, **options):
+    model = keras.Sequential([keras.Input((3,)), *head], name="net")
+    model.compile("sgd", "sparse_categorical_crossentropy", **options)
+    return model
+
+
+def scores():
+    fixed = keras.initializers.RandomNormal(seed=0)
+    return layers.Dense(4, "softmax", kernel_initializer=fixed, name="last")
+
+
 def slope_of(factor):
     @tf.custom_gradient
     def doubled(x):
@@ -69,6 +80,14 @@ def train_all(folder):
             x += 0.25
     with recording(folder / "late"):
         model_of(0.01).fit(X[:8], X[:8, :1], 4, verbose=0, validation_data=(-X[:4], X[:4, :1]))
+    labels = np.arange(len(X)) % 4
+    with recording(folder / "fused"):
+        classifier(scores()).fit(X[:8], labels[:8], 4, verbose=0, shuffle=False)
+    with recording(folder / "apart"):
+        head = layers.Dense(4, name="logits"), layers.Activation("softmax", name="last")
+        classifier(*head).fit(X, labels, 4, verbose=0)
+    with recording(folder / "measured"):
+        classifier(scores(), metrics=["accuracy"]).fit(X[:8], labels[:8], 4, verbose=0)
     for factor in 2, 3:
         with recording(folder / f"slope{factor}"):
             slope_of(factor)(tf.constant(X))
@@ -147,6 +166,34 @@ def test_an_output_is_three_clicks_from_the_run(site, page):
     expect(page.locator(".card .facts").first).to_contain_text("step 21")
 
 
+def test_a_softmax_that_never_ran_says_so_and_has_its_logits(site):
+    asked = {"path": "net/last", "step": 0}
+    [logits] = site.json("/layer", run="fused", **asked)["logits"]
+    kernel, bias = classifier(scores()).get_weights()
+    expected = X[:4] @ kernel + bias
+    assert [logits["min_value"], logits["max_value"]] == pytest.approx(
+        [expected.min(), expected.max()], rel=1e-5
+    )
+    measured = site.json("/layer", run="measured", **asked)  # Its metric takes the softmax.
+    assert ([row["op_type"] for row in measured["outputs"]], measured["logits"]) == (
+        ["Softmax"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("run", "cell", "maker"), [("fused", "step 1:", "last"), ("apart", "steps 0 to 1:", "logits")]
+)
+def test_its_logits_are_three_clicks_from_the_run(site, page, run, cell, maker):
+    page.goto(site.address("/run", run=run))
+    page.get_by_role("link", name="Model").click()
+    page.locator(".heat tr", has_text="last").get_by_title(cell).click()
+    expect(page.locator(".card").first).to_contain_text("Its softmax never ran")
+    page.locator(".places tr").last.get_by_role("link").click()
+    expect(page.locator(".subject")).to_contain_text(re.compile(f"{maker}.*/BiasAdd"))
+    expect(page.locator(".card .facts").first).to_contain_text("step 1")
+
+
 def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
     page.goto(site.address("/model", run="broken", step=3))
     expect(page.locator(".node.finite")).to_have_count(5)
@@ -176,7 +223,8 @@ def test_runs_are_sorted_by_a_result_and_their_curves_overlaid(site, page):
     assert "optimizer.learning_rate" in varied and "optimizer" not in varied
     page.goto(site.address("/"))
     losses = {row["run"]: row["final_loss"] for row in site.warehouse.query("sweep")}
-    rising = [*sorted(["fast", "slow", "late"], key=losses.get), "broken"]
+    finite = ["fast", "slow", "late", "fused", "apart", "measured"]
+    rising = [*sorted(finite, key=losses.get), "broken"]
     names = page.locator("tr:has([data-label=final_loss]:not(:empty)) td.name > .strong")
     page.get_by_role("link", name="final_loss").click()
     expect(names).to_have_text(rising)

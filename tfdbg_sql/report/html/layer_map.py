@@ -21,7 +21,7 @@ _WORST_FIRST = ("nan", "inf", "bad", "large", "zero", "finite", "unknown")
 class Cell(NamedTuple):
     state: str
     title: str
-    row: Row | None
+    row: Row | None  # None if it leads nowhere.
 
 
 def layer_state(row: Row | None) -> Health:
@@ -64,9 +64,14 @@ class LayerMap:
         self.states: set[str] = set()  # Those that were handed out, for the legend.
 
     def cells(self, layer_path: str) -> list[Cell]:
-        cells = [self._cell(self._rows.get((layer_path, step))) for step, _ in self.stretches]
+        cells = [self._cell(self._row(layer_path, *stretch)) for stretch in self.stretches]
         self.states.update(cell.state for cell in cells)
         return cells
+
+    def _row(self, layer_path: str, step: int, last_step: int) -> Row | None:
+        """Where an output is missing, its cell leads to the layer's page, which says why."""
+        blank = {"step": step, "last_step": last_step, "tensor_count": 0, "output_size": None}
+        return self._rows.get((layer_path, step), blank if self._key == "output_size" else None)
 
     def _cell(self, row: Row | None) -> Cell:
         if row is None:
@@ -77,6 +82,7 @@ class LayerMap:
                 health = group_health(row)
                 return Cell(health.state, f"{when}: {health.words}", row)
         elif value is None:
-            return Cell("absent", f"{when}: not recorded", row)
+            lack = "no output" if self._key == "output_size" else "not recorded"
+            return Cell("absent", f"{when}: {lack}", row)
         level = self.levels[bisect_right(self._bounds, value)] if 0 < value < math.inf else "zero"
         return Cell(number_state(value) or level, f"{when}: {number(value, 3)}", row)

@@ -87,11 +87,22 @@ def layer(context: RequestContext, address: Address) -> Page:
             **_zoom(address),
         ),
     }
+    data["logits"] = [] if data["outputs"] else _logits(context, address, at_step)
     filters = {"layer_path": path, "step": time["step"], "gradients": not address.flag("forward")}
     fetch = partial(context.query, "list_tensors", run=name, function=time["function"], **filters)
     data["tensors"] = paged(fetch, address.page, 50)
     extra = {"layers": context.lookup(_LAYERS, run=name)}
     return Page("layer.html", data, extra=time | extra)
+
+
+def _logits(context: RequestContext, address: Address, at_step: Data) -> list[Row]:
+    """What stands for an output that was not computed: in the step, and those zoomed in on."""
+    return context.lookup(
+        "FROM internal.layer_logits($run, $split) WHERE returning_path = $path "
+        "AND (step = $step OR step BETWEEN $first_step AND $last_step) "
+        f"ORDER BY step <> $step, step, tensor_id LIMIT {_LAYER_STRETCHES}",
+        **at_step | _zoom(address),
+    )
 
 
 def _searched(layer: Row) -> str:
