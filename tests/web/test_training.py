@@ -11,7 +11,7 @@ from keras import layers
 from playwright.sync_api import expect
 
 from tests.record.dumps import recording
-from tests.web.browsing import PHONE, width
+from tests.web.browsing import PHONE, on_screen, wait_until_whole, width
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
 
@@ -261,6 +261,14 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
 def test_compare_does_not_take_a_gradient_for_its_forward_op(site, page):
     page.goto(site.address("/compare", baseline="slope2", candidate="slope3"))
     expect(page.locator(".answer h2")).to_contain_text("in the gradient")
+
+
+def test_a_phone_shows_what_was_changed_and_how_each_layer_fares(site, page):
+    page.set_viewport_size(PHONE)
+    page.goto(site.address("/compare", baseline="slow", candidate="fast"))
+    wait_until_whole(page)
+    assert on_screen(page.locator("tr", has_text="optimizer.learning_rate").locator("td").last)
+    assert on_screen(page.get_by_role("cell", name="update differs from step 0").first)
 
 
 def test_names_that_end_alike_read_differently(site, page):
