@@ -3,10 +3,14 @@
 import contextlib
 from dataclasses import dataclass
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.debug.lib import debug_events_reader
 
 from tfdbg_sql.dump import messages
+from tfdbg_sql.dump.bundles import open_bundle
+from tfdbg_sql.dump.modes import Mode
+from tfdbg_sql.dump.tensors import to_array
 from tfdbg_sql.record.session import Session
 from tfdbg_sql.record.settings import Settings
 
@@ -40,11 +44,20 @@ class Trace:
     values: list
 
 
-def _values(reader, trace):
-    """The summary, or else the tensor itself."""
-    if trace.debug_tensor_value is None:
-        return reader.graph_execution_trace_to_tensor_value(trace)
-    return trace.debug_tensor_value
+def _traces(reader, trace):
+    """Each with the summary, or else the tensor itself. A bundle has several."""
+    values = trace.debug_tensor_value
+    if values is None:
+        values = reader.graph_execution_trace_to_tensor_value(trace)
+    if trace.tensor_debug_mode != Mode.FULL_NUMERICS or np.asarray(values).dtype.kind == "f":
+        yield Trace(trace.op_type, trace.op_name, trace.wall_time, values)
+        return
+    members, data, starts, widths = open_bundle(np.array(values, np.uint8).tobytes())
+    for (op_name, _, form), start, width in zip(members, starts, widths, strict=True):
+        content = data[start : start + width]
+        kept = to_array(form.dtype.name, form.shape, content) if form else np.frombuffer(content)
+        op_type = reader.graph_by_id(trace.graph_id).get_op_creation_digest(op_name).op_type
+        yield Trace(op_type, op_name, trace.wall_time, kept if form else kept.tolist())
 
 
 class Dump:
@@ -53,8 +66,7 @@ class Dump:
         with debug_events_reader.DebugDataReader(str(folder)) as reader:
             reader.update()
             self.traces = [
-                Trace(each.op_type, each.op_name, each.wall_time, _values(reader, each))
-                for each in reader.graph_execution_traces()
+                trace for each in reader.graph_execution_traces() for trace in _traces(reader, each)
             ]
             self.sources = {
                 path: reader.source_lines(host, path) for host, path in reader.source_file_list()

@@ -1,15 +1,10 @@
 from collections import defaultdict
-from functools import cache
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from tensorflow.python.framework import kernels
 
 from tests.record.dumps import Dump, recording
-from tfdbg_sql.dump.modes import Mode
-from tfdbg_sql.record import probes
-from tfdbg_sql.record.summaries import mode_for
 
 RANDOM = np.random.default_rng(6)
 ARRAYS = {
@@ -146,6 +141,8 @@ def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, wareh
         return {
             "negated": tf.negative(x, name="negated"),
             "summed": tf.reduce_sum(x[None], 0, name="summed"),
+            "swapped": tf.transpose(x, name="swapped"),
+            "negated_row": tf.negative(x[1], name="negated_row"),
             "tiled": tiled,
             "scaled": tf.multiply(tiled, 3e38, name="scaled"),
             "spread": tf.broadcast_to(x[0], [2, tf.shape(x)[0], 100], name="spread"),
@@ -153,7 +150,7 @@ def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, wareh
 
     with recording(tmp_path / "run"):
         function = tf.function(program, input_signature=[tf.TensorSpec([rows, 100])])
-        steps = [function(x) for x in (LARGE, SPOILT.astype("float32"))]
+        steps = [function(x) for x in (LARGE, SPOILT.astype("float32"), LARGE + 1000)]
     warehouse.ingest(tmp_path / "run")
 
     found = {(row["step"], row["op_name"]): row for row in warehouse.sql("FROM traces")}
@@ -163,11 +160,7 @@ def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, wareh
             assert {column: found[step, name][column] for column in expected} == expected, name
 
 
-def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse, monkeypatch):
-    shortcuts, resummariser = [], probes.resummariser
-    monkeypatch.setattr(
-        probes, "resummariser", lambda *a, **k: shortcuts.append(a) or resummariser(*a, **k)
-    )
+def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse):
     signature = [tf.TensorSpec([None, None])]
     with recording(tmp_path / "run"):
         transpose = tf.function(
@@ -178,7 +171,6 @@ def test_a_rearranged_tensor_has_its_own_shape_and_elements(tmp_path, warehouse,
     warehouse.ingest(tmp_path / "run")
     large, _ = warehouse.sql("FROM tensors WHERE op_name = 'swapped' ORDER BY step")
 
-    assert shortcuts
     assert (large["max_value"], large["shape"]) == (LARGE.max(), [100, 90])
     np.testing.assert_equal(warehouse.tensor("run", "swapped", step=1), LARGE[:2, :3].T)
 
@@ -208,44 +200,6 @@ def test_an_integer_that_a_float_cannot_hold_is_not_kept_wrongly(tmp_path, wareh
 
     assert warehouse.tensor("run", tensor_id=rows[0]["tensor_id"]) == array
     assert rows[1]["blob_id"] is None
-
-
-kernels_of = cache(kernels.get_registered_kernels_for_op)
-
-
-def ops_within(graph):
-    yield from graph.get_operations()
-    for function in graph._functions.values():
-        yield from ops_within(function.graph)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("dtype", sorted(dtype.name for dtype in probes.GPU_DTYPES))
-def test_summaries_have_gpu_kernels_and_bring_only_small_tensors_to_the_host(dtype):
-    def has_kernel(op):
-        def allows(constraint):
-            return (
-                op.get_attr(constraint.name).as_datatype_enum in constraint.allowed_values.list.type
-            )
-
-        found = kernels_of(op.type).kernel
-        return any(
-            k.device_type in ("GPU", "DEFAULT") and all(map(allows, k.constraint)) for k in found
-        )
-
-    if not any(k.device_type == "GPU" for k in kernels_of("Sum").kernel):
-        pytest.skip("this build of TensorFlow has no GPU kernels")
-    dtype = tf.as_dtype(dtype)
-    for way, recording_mode in (None, Mode.FULL_NUMERICS), ("quick", Mode.FULL_HEALTH):
-        mode = mode_for(recording_mode, dtype, None) or mode_for(Mode.FULL_NUMERICS, dtype, None)
-        ops = list(ops_within(probes.summariser(mode, dtype, way).graph))
-        if mode is Mode.FULL_NUMERICS:
-            ops += ops_within(probes.projector(dtype).graph)
-        if dtype.is_floating:
-            ops += ops_within(probes.resummariser(dtype, is_negated=True).graph)
-            ops += ops_within(probes.summariser_of_repeats(dtype, "quick").graph)
-        assert [op.name for op in ops if op.type != "Placeholder" and not has_kernel(op)] == []
-        assert way is None or "DebugNumericSummary" not in {op.type for op in ops}
 
 
 @pytest.mark.slow

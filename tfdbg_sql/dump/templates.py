@@ -14,6 +14,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tfdbg_sql.dump.arrays import Indices
+from tfdbg_sql.dump.bundles import is_bundle
 from tfdbg_sql.dump.framing import WALL_TIME_TAG, Records
 from tfdbg_sql.dump.messages import DebugEvent, text
 from tfdbg_sql.dump.tensors import Form, UnreadableTensorError, form_of
@@ -108,7 +109,7 @@ def _parse(head: bytes, content_bytes: int, tail: bytes) -> Template | None:
         if (event.wall_time, proto.tensor_content) != (probe, content):
             return None
     width = form.dtype.width
-    if not width or form.size * width != content_bytes:
+    if is_bundle(event.graph_execution_trace) or not width or form.size * width != content_bytes:
         return None
     if not content_bytes and len(getattr(proto, form.dtype.field or "")):
         return None

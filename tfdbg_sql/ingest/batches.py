@@ -8,10 +8,11 @@ import pyarrow as pa
 import xxhash
 
 from tfdbg_sql.dump.arrays import Indices
-from tfdbg_sql.dump.decoding import Event, Traces, decode
+from tfdbg_sql.dump.decoding import Event, decode
 from tfdbg_sql.dump.framing import Chunk
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.dump.tensor_batch import Blob, Tensors
+from tfdbg_sql.dump.traces import Traces
 from tfdbg_sql.ingest.event_rows import table_and_row
 from tfdbg_sql.ingest.execution_rows import execution_rows, output_rows
 from tfdbg_sql.store.positions import position

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tfdbg_sql.arrow import column
 from tfdbg_sql.dump.arrays import Indices
-from tfdbg_sql.dump.decoding import Traces
+from tfdbg_sql.dump.traces import Traces
 from tfdbg_sql.model.linker import RunLinker
 from tfdbg_sql.model.sites import Site, load_sites
 from tfdbg_sql.store import positions

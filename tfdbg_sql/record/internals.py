@@ -245,13 +245,13 @@ def define_function(definition: Any) -> None:
 
 @contextlib.contextmanager
 def optimised_briefly() -> Iterator[None]:
-    """Spares calls the passes that convert all their functions to MLIR and back, four times.
+    """Spares calls the passes that change no arithmetic, a third of the time to prepare a twin.
 
-    Those change no arithmetic, and would take a fifth of the time to prepare a twin.
+    They convert all functions to MLIR and back, four times, or are for the sake of a GPU.
     """
     ctx = context.context()
     options = ctx.function_call_options
-    brief = _without_mlir_passes(options.config_proto_serialized)
+    brief = _without_idle_passes(options.config_proto_serialized)
     ctx.function_call_options = context.FunctionCallOptions(options.executor_type, brief)
     try:
         yield
@@ -260,10 +260,17 @@ def optimised_briefly() -> Iterator[None]:
 
 
 @functools.cache
-def _without_mlir_passes(serialized: bytes) -> Any:
+def _without_idle_passes(serialized: bytes) -> Any:
     config = config_pb2.ConfigProto.FromString(serialized)
-    config.graph_options.rewrite_options.disable_tfg_optimizer = True
+    passes = config.graph_options.rewrite_options
+    passes.disable_tfg_optimizer = True
+    if has_only_cpus():
+        passes.layout_optimizer, passes.memory_optimization = passes.OFF, passes.NO_MEM_OPT
     return config
+
+
+def has_only_cpus() -> bool:
+    return all(each.device_type == "CPU" for each in context.context().list_logical_devices())
 
 
 def must_compile(definition: Any) -> bool:

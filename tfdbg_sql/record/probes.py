@@ -11,8 +11,9 @@ from typing import Any, Literal
 import numpy as np
 import tensorflow as tf
 
-from tfdbg_sql.dump.modes import DIMS, FEW_ELEMENTS, LAYOUTS, NONFINITE, NUMERICS, Mode
-from tfdbg_sql.dump.projection import MARK, PERIOD, WEIGHTS
+from tfdbg_sql.dump.measures import MEASURES, Sums
+from tfdbg_sql.dump.modes import DIMS, FEW_ELEMENTS, LAYOUTS, NONFINITE, Mode
+from tfdbg_sql.dump.projection import PERIOD, WEIGHTS
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.summaries import CUT, FLOATS, LONGEST_STRING
 
@@ -22,9 +23,8 @@ op = tf.raw_ops
 _KERNEL_SIZE = 8192
 KERNEL_DTYPES = frozenset({tf.float32, tf.float64, tf.int32, tf.int64, tf.bool})
 GPU_DTYPES = FLOATS | {tf.int32, tf.int64, tf.uint8, tf.bool, tf.complex64, tf.complex128}
+_START = np.zeros(1, np.int64)
 _COUNTABLE = 2**24  # A float32 counts no further.
-_MEASURED = NUMERICS.index("dtype")  # Those before it depend on the elements.
-_IS_COUNT = np.array([name.endswith("_count") for name in NUMERICS[:_MEASURED]])
 
 Way = Literal["kernel", "quick", "wide"]
 
@@ -34,6 +34,10 @@ def way_for(size: int | None) -> Way | None:
     if size is None:
         return None
     return "kernel" if size <= _KERNEL_SIZE else "quick" if size <= _COUNTABLE else "wide"
+
+
+def is_large(size: int | None) -> bool:
+    return way_for(size) != "kernel"
 
 
 def probe(build: Callable[..., Any], *dtypes: Any, is_inlined: bool = False) -> Any:
@@ -54,66 +58,54 @@ def summariser(mode: Mode, dtype: Any, way: Way | None) -> Any:
         if mode is Mode.FULL_TENSOR:
             return _shortened(x)
         if mode is Mode.FULL_NUMERICS:
-            return _described(x, _measure(x, way), way in (None, "kernel"))
+            return _described(x, _measure(x, way))
         return _arranged(mode, x, way)
 
     return probe(tfdbg_probe, dtype)
 
 
 @functools.cache
-def resummariser(dtype: Any, is_negated: bool) -> Any:
-    """Gives the FULL_NUMERICS of a tensor, from those of another with the same elements."""
+def measurer(dtype: Any, way: Way | None) -> Any:
+    """Gives a tensor's `Sums` where they are enough, and otherwise its MEASURES."""
 
-    def tfdbg_probe(x: Any, numerics: Any) -> Any:
-        measured = _first(numerics, _MEASURED)
-        return _described(x, _negated(measured) if is_negated else measured, may_be_small=True)
+    def tfdbg_probe(x: Any) -> Any:
+        return _measure(x, way, may_give_sums=True)
 
-    return probe(tfdbg_probe, dtype, tf.float64)
+    return probe(tfdbg_probe, dtype)
 
 
 @functools.cache
-def summariser_of_repeats(dtype: Any, way: Way | None) -> Any:
-    """Gives the FULL_NUMERICS of a tensor that repeats a block of some shape, from one block."""
+def block_measurer(dtype: Any, way: Way | None) -> Any:
+    """The same, of one block of a tensor that repeats it."""
 
     def tfdbg_probe(x: Any, like_block: Any) -> Any:
-        dims = tf.shape(x, tf.int64)
-        block_dims = tf.concat([tf.ones_like(dims), tf.shape(like_block, tf.int64)], 0)
-        block_dims = tf.minimum(block_dims[-tf.rank(x) :], dims)
-        block = tf.slice(x, tf.zeros_like(dims), block_dims)
-        repeats = _wide(tf.size(x, tf.int64) // tf.maximum(tf.size(block, tf.int64), 1))
-        factors = tf.where(_IS_COUNT, repeats, np.float64(1))
-        return _described(x, _measure(block, way) * factors, may_be_small=True)
+        dims, block_dims = (op.Shape(input=each, out_type=tf.int64) for each in (x, like_block))
+        block_dims = tf.concat([tf.ones_like(dims), block_dims], 0)[-tf.rank(x) :]
+        block = tf.slice(x, tf.zeros_like(dims), tf.minimum(block_dims, dims))
+        return _measure(block, way, may_give_sums=True)
 
     return probe(tfdbg_probe, dtype, dtype)
 
 
 @functools.cache
-def projector(dtype: Any) -> Any:
-    """Puts the projection of a tensor before its FULL_NUMERICS."""
+def projector(dtype: Any, is_short: bool) -> Any:
+    """Gives a tensor's projection, as a vector of one. A short tensor has at most one period."""
 
-    def tfdbg_probe(x: Any, numerics: Any) -> Any:
-        return tf.concat([[np.float64(MARK), _projection(_as_floats(x))], numerics], 0)
+    def tfdbg_probe(x: Any) -> Any:
+        x = _as_floats(x)
+        size, weights = op.Shape(input=x, out_type=tf.int64), WEIGHTS.astype(x.dtype.as_numpy_dtype)
+        products = x * tf.slice(weights, _START, size) if is_short else _folded(x, size) * weights
+        return _wide(op.Sum(input=products, axis=0)) / tf.sqrt(_wide(size))
 
-    return probe(tfdbg_probe, dtype, tf.float64)
-
-
-def _projection(x: Any) -> Any:
-    """Of a vector of floats. It is folded first: a GPU's MatMul would round too much."""
-    size = tf.size(x, tf.int64)
-    rest = size - size // PERIOD * PERIOD
-    periods = tf.reshape(tf.slice(x, np.zeros(1, np.int64), [size - rest]), [-1, PERIOD])
-    last = tf.pad(tf.slice(x, [size - rest], [rest]), [[np.int64(0), PERIOD - rest]])
-    folded = op.BiasAddGrad(out_backprop=periods) + last  # The quickest sum of rows.
-    total = op.Sum(input=folded * WEIGHTS.astype(x.dtype.as_numpy_dtype), axis=0)
-    return _wide(total) / tf.sqrt(_wide(size))
+    return probe(tfdbg_probe, dtype)
 
 
-def _negated(measured: Any) -> Any:
-    names = NUMERICS[:_MEASURED]
-    swaps = {"neg_inf_count": "pos_inf_count", "neg_count": "pos_count", "min_value": "max_value"}
-    swaps |= {second: first for first, second in swaps.items()}
-    signs = np.array([-1.0 if name in ("min_value", "max_value", "mean") else 1 for name in names])
-    return tf.gather(measured, [names.index(swaps.get(name, name)) for name in names]) * signs
+def _folded(x: Any, size: Any) -> Any:
+    """The sum of a vector's periods. A GPU's MatMul would round too much."""
+    whole = size // PERIOD * PERIOD
+    periods, rest = tf.reshape(tf.slice(x, _START, whole), [-1, PERIOD]), size - whole
+    last = tf.pad(tf.slice(x, whole, rest), (PERIOD - rest) * np.array([[0, 1]], np.int64))
+    return op.BiasAddGrad(out_backprop=periods) + last  # The quickest sum of rows.
 
 
 def _shortened(text: Any) -> Any:
@@ -121,19 +113,12 @@ def _shortened(text: Any) -> Any:
     return tf.where(tf.strings.length(text) > LONGEST_STRING, cut, text)
 
 
-def _described(x: Any, measured: Any, may_be_small: bool) -> Any:
-    parts = [
-        measured,
-        np.array([x.dtype.as_datatype_enum], np.float64),
-        [_wide(tf.rank(x))],
-        _dims(x),
-    ]
-    if may_be_small:
-        size = tf.size(x, tf.int64)
-        count = tf.where(size > FEW_ELEMENTS, np.int64(0), size)
-        flat = tf.reshape(tf.cast(x, tf.float32) if x.dtype == tf.uint8 else x, [-1])  # For a GPU.
-        parts.append(_wide(tf.slice(flat, np.zeros(1, np.int64), [count])))
-    return tf.concat(parts, 0)
+def _described(x: Any, measures: Any) -> Any:
+    size = tf.size(x, tf.int64)
+    flat = tf.reshape(tf.cast(x, tf.float32) if x.dtype == tf.uint8 else x, [-1])  # For a GPU.
+    few = tf.slice(flat, _START, [tf.where(size > FEW_ELEMENTS, np.int64(0), size)])
+    form = [np.array([x.dtype.as_datatype_enum], np.float64), [_wide(tf.rank(x))], _dims(x)]
+    return tf.concat([measures, *form, _wide(few)], 0)
 
 
 def _arranged(mode: Mode, x: Any, way: Way | None) -> Any:
@@ -142,7 +127,7 @@ def _arranged(mode: Mode, x: Any, way: Way | None) -> Any:
     facts |= {"element_count": tf.size(x, tf.int64)}
     facts |= zip(DIMS, tf.unstack(_first(last_dims, len(DIMS)), len(DIMS)), strict=True)
     if mode is not Mode.SHAPE:
-        facts |= zip(NUMERICS, tf.unstack(_measure(x, way), _MEASURED), strict=False)
+        facts |= zip(MEASURES, tf.unstack(_measure(x, way), len(MEASURES)), strict=True)
         facts["has_nonfinite"] = tf.add_n([facts[name] for name in NONFINITE]) > 0
     return tf.stack([_wide(facts[name]) for name in LAYOUTS[mode][1:]])
 
@@ -152,12 +137,12 @@ def _as_floats(x: Any) -> Any:
     return tf.cast(x, tf.float32 if x.dtype.size < 4 or x.dtype == tf.float32 else tf.float64)
 
 
-def _measure(x: Any, way: Way | None) -> Any:
+def _measure(x: Any, way: Way | None, may_give_sums: bool = False) -> Any:
     x = _as_floats(x)
     ways = {
         "kernel": lambda: _by_kernel(x),
-        "quick": lambda: _if_finite(x),
-        "wide": lambda: _if_finite(_wide(x)),
+        "quick": lambda: _by_sums(x, may_give_sums),
+        "wide": lambda: _by_sums(_wide(x), may_give_sums),
     }
     if way:
         return ways[way]()
@@ -167,40 +152,47 @@ def _measure(x: Any, way: Way | None) -> Any:
 
 
 def _by_kernel(x: Any) -> Any:
-    return _first(op.DebugNumericSummary(input=x, tensor_name="unused:0"), _MEASURED)
+    return _first(op.DebugNumericSummary(input=x, tensor_name="unused:0"), len(MEASURES))
 
 
-def _if_finite(x: Any) -> Any:
-    """Few passes, all vectorised. They hold unless an element or a square is out of range."""
-    size, signs = _wide(tf.size(x, tf.int64)), op.Sign(x=x)
-    centre = op.Mean(input=x, axis=0)
-    found = [op.Min(input=x, axis=0), op.Max(input=x, axis=0), centre, op.L2Loss(t=x)]
-    found += [op.Sum(input=signs, axis=0), op.L2Loss(t=signs)]
-    low, high, mean, squares, lead, nonzero = tf.unstack(_wide(tf.stack(found)))  # L2Loss halves.
-    counts = [nonzero - lead / 2, size - 2 * nonzero, nonzero + lead / 2]
-    known = tf.stack([np.float64(1), size, *np.zeros(2), *counts, np.float64(0), low, high])
-    power, least = 2 * squares / size, np.finfo(x.dtype.as_numpy_dtype).tiny * 1e12
+def _by_sums(x: Any, may_give_them: bool) -> Any:
+    """Few passes, all vectorised. They hold unless an element or a square is out of range.
+
+    Each further op here costs a tenth of a pass over a usual tensor.
+    """
+    size, signs = tf.cast(op.Size(input=x, out_type=tf.int64), x.dtype), op.Sign(x=x)
+    low, high, mean = (each(input=x, axis=0) for each in (op.Min, op.Max, op.Mean))
+    counted = op.Sum(input=signs, axis=0), op.L2Loss(t=signs)
+    sums = Sums(size, low, high, mean, op.L2Loss(t=x), *counted)
+    found = _wide(tf.stack(sums))
+    # Far from zero, this way to the variance loses its digits. A NaN fails the test too.
+    half_power, least = sums.half_squares / size, np.finfo(x.dtype.as_numpy_dtype).tiny * 1e12
+    holds = half_power - op.L2Loss(t=mean) > tf.maximum(half_power * 0.05, least)
+    usual = (lambda: found) if may_give_them else (lambda: tf.stack(_unstacked(found).measures()))
+    return tf.cond(holds, usual, lambda: _with_care(x, _unstacked(found)))
+
+
+def _unstacked(sums: Any) -> Sums:
+    return Sums(*tf.unstack(sums))
+
+
+def _with_care(x: Any, sums: Sums) -> Any:
+    known, is_finite = tf.stack(sums.measures()[:-2]), tf.math.is_finite(sums.mean)
 
     def with_moments(mean: Any, variance: Any) -> Any:
         return tf.concat([known, [mean, variance]], 0)
 
     def rescaled() -> Any:
-        scale = tf.maximum(abs(found[0]), abs(found[1]))
-        squares = _wide(op.L2Loss(t=x / scale - centre / scale)) * tf.square(_wide(scale))
-        return with_moments(mean, 2 * squares / size)
+        scale = tf.maximum(abs(sums.low), abs(sums.high))
+        deviations = x / tf.cast(scale, x.dtype) - tf.cast(sums.mean / scale, x.dtype)
+        squares = 2 * _wide(op.L2Loss(t=deviations)) * tf.square(scale)
+        return with_moments(sums.mean, squares / sums.size)
 
-    def with_care() -> Any:
-        is_finite = tf.math.is_finite(mean)
-        cases = [
-            ((low == high) & is_finite, lambda: with_moments(low, np.float64(0))),
-            (is_finite, rescaled),
-        ]
-        return tf.case(cases, lambda: _of_any(_wide(x), size))
-
-    # Far from zero, this way to the variance loses its digits. A NaN fails the test too.
-    variance = power - mean * mean
-    holds = variance > tf.maximum(power / 20, least)
-    return tf.cond(holds, lambda: with_moments(mean, variance), with_care)
+    cases = [
+        ((sums.low == sums.high) & is_finite, lambda: with_moments(sums.low, np.float64(0))),
+        (is_finite, rescaled),
+    ]
+    return tf.case(cases, lambda: _of_any(_wide(x), sums.size))
 
 
 def _of_any(x: Any, size: Any) -> Any:

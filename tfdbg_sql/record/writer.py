@@ -40,6 +40,7 @@ class DumpWriter:
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._file_indices: dict[str, int] = {}
         self._frame_ids: dict[Frame, str] = {}
+        self._stacks: dict[int, list[str]] = {}
         self._locations: dict[tuple[int, Chain, Frame | None], Any] = {}
         self._notes: dict[str, object] = {}
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
@@ -96,10 +97,14 @@ class DumpWriter:
         stack = stack_key()
         chain, operation = self._layers.present(stack), self._layers.operations.present(stack)
         if (key := (stack, chain, operation)) not in self._locations:
-            frames = present_stack(op) + ([operation] if operation else [])
+            if stack not in self._stacks:  # To read it takes a millisecond.
+                self._stacks[stack] = self.frame_ids(present_stack(op))
+            further = [operation] if operation else []
             if chain:  # Two layers of one class have the same frames. A further one parts them.
-                frames.append((__file__, 0, LAYERS_FRAME.format(self._layers.name_of(chain, self))))
-            ids = self.frame_ids(frames)
+                further.append(
+                    (__file__, 0, LAYERS_FRAME.format(self._layers.name_of(chain, self)))
+                )
+            ids = self._stacks[stack] + self.frame_ids(further)
             self._locations[key] = events.CodeLocation(host_name=self._host, stack_frame_ids=ids)
         return self._locations[key]
 

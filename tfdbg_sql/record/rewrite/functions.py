@@ -1,5 +1,6 @@
 """A finished function: its definition, side by side with the graph that it was made from."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,12 +9,14 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tfdbg_sql.dump.modes import FEW_ELEMENTS
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.readings import Reading
 
 LOOPS = ("While", "StatelessWhile")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 MEETS_OTHERS = re.compile("Collective|Nccl|Send|Recv")  # Such an op waits for other replicas.
+_USUAL_BATCH = 32
 # The attributes in which an op names the functions that it runs.
 _CALLEES = {
     **dict.fromkeys(CALLS, ("f",)),
@@ -34,6 +37,19 @@ class Output(NamedTuple):
     size: int | None
     tensor_id: int
     is_landmark: bool = False  # Whether it gets a projection.
+
+    @property
+    def may_be_few(self) -> bool:
+        """Whether it may turn out to have so few elements that they are kept."""
+        return self.shape.rank is None or math.prod(filter(None, self.shape)) <= FEW_ELEMENTS
+
+    @property
+    def likely_size(self) -> int:
+        """With a usual batch in the place of each dimension that is not known."""
+        if self.size is not None:
+            return self.size
+        dims = (None,) * 3 if self.shape.rank is None else self.shape
+        return math.prod(_USUAL_BATCH if dim is None else dim for dim in dims)
 
 
 class Step(NamedTuple):

@@ -7,21 +7,22 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import probes, summaries
+from tfdbg_sql.record.rewrite.bundle import Bundle
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import Output, Step, source_of
 from tfdbg_sql.record.rewrite.likeness import Likeness
-from tfdbg_sql.record.rewrite.stretch import Stretch, opener
+from tfdbg_sql.record.rewrite.stretch import SingleTraces, Stretch, opener
 from tfdbg_sql.record.writer import DumpWriter
 
 _STATEFUL = {"PartitionedCall": "StatefulPartitionedCall"}
 _STATEFUL |= {f"Stateless{op}": op for op in ("If", "Case", "While")}
 _MEANT_TO_RAISE = ("Assert", "CheckNumerics", "CheckNumericsV2")
 # Elements that may wait for their traces. Left alone, a step would hold all its tensors at once.
-_MOST_AHEAD = 1 << 22
+_MOST_AHEAD = 1 << 23
 
 
 class PlainTracer:
-    """Each stretch waits for the one before, so that the traces are in the program's order."""
+    """Each stretch is written after the one before, so that traces are in the program's order."""
 
     def __init__(self, draft: Draft, mode: Mode, writer: DumpWriter, may_wait: bool) -> None:
         self._draft = draft
@@ -43,7 +44,8 @@ class PlainTracer:
         if step.op.type in _MEANT_TO_RAISE:  # What led up to it must be written by then.
             self._wait_for_traces(step.node)
         outputs = list(self._draft.outputs(step))
-        if self._due and any(map(_is_large, outputs)) and self._can_wait(step.node):
+        is_large = any(probes.is_large(output.size) for output in outputs)
+        if self._due and is_large and self._can_wait(step.node):
             step.node.input.append(self._due)
         for output in outputs:
             if mode := summaries.mode_for(self._mode, output.dtype, output.size):
@@ -76,27 +78,23 @@ class PlainTracer:
         return self._may_wait and node is not None and node.name not in self._early
 
     def _stretch_for(self, output: Output, device: str) -> Stretch:
-        stretch = self._stretch
-        if stretch and (stretch.device != device or not stretch.has_room_for(output)):
+        is_bundled = self._mode is Mode.FULL_NUMERICS and output.dtype in summaries.REALS
+        if stretch := self._stretch:
+            is_alike = (stretch.device, isinstance(stretch, Bundle)) == (device, is_bundled)
+            if is_alike and stretch.has_room_for(output):
+                return stretch
             self._end_stretch()
-        self._stretch = self._stretch or Stretch(
-            self._mode, self._attributes, self._likeness, device, self._draft.function.is_of_dataset
-        )
+        arguments = self._attributes, self._likeness, device, self._draft.function.is_of_dataset
+        self._stretch = Bundle(*arguments) if is_bundled else SingleTraces(self._mode, *arguments)
         return self._stretch
 
     def _end_stretch(self) -> None:
         if stretch := self._stretch:
-            node = self._draft.add(
-                stretch.define(), *stretch.inputs, *self._last, device=stretch.device
-            )
+            node = stretch.add_to(self._draft, self._last)
             self._stretch, self._last = None, [f"^{node.name}"]
             self._recent.append((f"^{node.name}", stretch.elements))
             while sum(elements for _, elements in self._recent) > _MOST_AHEAD:
                 self._due, _ = self._recent.popleft()
-
-
-def _is_large(output: Output) -> bool:
-    return probes.way_for(output.size) != "kernel"
 
 
 def _device_for(device: str, dtype: Any) -> str:
