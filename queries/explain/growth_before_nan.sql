@@ -10,7 +10,7 @@
 -- column: tensor_id | That op's tensor.
 
 WITH origin AS (
-    SELECT o.run_id, o.step, t.wall_time
+    SELECT o.run_id, o.step, t.wall_time, tensor_id
     FROM main.origins AS o LEFT JOIN internal.tensors_of($run) AS t USING (tensor_id)
     WHERE o.run_id = internal.run_named($run)
 ),
@@ -19,7 +19,7 @@ recent AS (
     FROM internal.placed_tensors($run) AS t
     WHERE t.max_value IS NOT NULL
       AND t.step BETWEEN (SELECT step - $steps FROM origin) AND (SELECT step FROM origin)
-      AND t.wall_time < (SELECT coalesce(wall_time, 'inf') FROM origin)
+      AND (t.wall_time, t.tensor_id) < (SELECT (coalesce(wall_time, 'inf'), coalesce(tensor_id, 0)) FROM origin)
 ),
 by_step AS (
     SELECT op_id, output_slot, step, max(size) AS size, arg_max(tensor_id, size) AS tensor_id,

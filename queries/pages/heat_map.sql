@@ -41,7 +41,7 @@ ops AS (
 ),
 in_order AS (
     SELECT op_id, is_origin, went_bad IS NULL AS stayed_finite,
-           row_number() OVER (ORDER BY went_bad, began, first_id) AS turn
+           row_number() OVER (ORDER BY went_bad, if(stayed_finite, began, NULL), first_id) AS turn
     FROM ops
 ),
 -- A program full of masks must not push the origin off the first page.

@@ -17,12 +17,20 @@ records AS (
     WHERE e.run_id = internal.run_named($run)
 ),
 -- A record reaches to where the next of its file begins.
-sized AS (
+gaps AS (
     SELECT r.*, coalesce(lead(internal.offset_of(r.event_id)) OVER in_file, l.bytes_consumed)
-                - internal.offset_of(r.event_id) AS bytes
+                - internal.offset_of(r.event_id) AS gap
     FROM records AS r JOIN internal.ledger AS l ON l.file_id = internal.file_of(r.event_id)
     WHERE l.run_id = internal.run_named($run)
     WINDOW in_file AS (PARTITION BY l.file_id ORDER BY r.event_id)
+),
+-- The members of a bundle stand one byte apart, and share its bytes evenly.
+numbered AS (
+    SELECT *, count(*) FILTER (gap > 1) OVER (PARTITION BY internal.file_of(event_id) ORDER BY event_id DESC) AS record
+    FROM gaps
+),
+sized AS (
+    SELECT *, avg(gap) OVER (PARTITION BY internal.file_of(event_id), record) AS bytes FROM numbered
 )
 SELECT file_path, line, code, op_type, count(*) AS record_count, sum(bytes) AS bytes,
        sum(least(value_bytes, sized.bytes)) AS avoidable_bytes

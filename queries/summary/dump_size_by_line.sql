@@ -1,7 +1,8 @@
 -- title: The lines that make most of the dump, with an op_regex that would shrink it
 -- use: Before recording a long run. An op that is left out can no longer be named as a cause.
 -- param: top INTEGER = 10 | Most rows to return.
--- column: bytes | What the line's traces and executions take in the dump.
+-- column: bytes | What the line's traces and executions take in the dump. Traces that
+--   were written as one count alike.
 -- column: share | Their part of all traces and executions, from 0 to 1.
 -- column: record_count | How many they are.
 -- column: op_type | The line's type of op whose omission would save most; NULL if none would.

@@ -12,7 +12,7 @@ WITH seen AS (
            max(t.step) AS last_step, count(*) AS tensor_count,
            count(t.has_nonfinite) AS checked_count,
            sum(t.has_nonfinite::INTEGER)::BIGINT AS nonfinite_count,
-           arg_min(t.step, t.wall_time) FILTER (t.has_nonfinite) AS first_nonfinite_step,
+           arg_min(t.step, (t.wall_time, t.tensor_id)) FILTER (t.has_nonfinite) AS first_nonfinite_step,
            count(t.blob_id) AS stored_count
     FROM internal.tensors_of($run) AS t
 )

@@ -12,6 +12,7 @@ from tensorflow.python.debug.lib import debug_events_reader
 
 from tests import wire
 from tests.record.dumps import recording
+from tests.record.test_summaries import projection_of
 from tfdbg_sql.dump import bundles
 from tfdbg_sql.dump.decoding import decode
 from tfdbg_sql.dump.framing import read_chunks
@@ -88,26 +89,62 @@ def test_every_dtype_is_kept_to_the_bit(tmp_path, warehouse):
         assert (kept.dtype, kept.shape, kept.tobytes()) == (array.dtype, (2, 3), array.tobytes())
 
 
-def test_a_wrongly_declared_shape_harms_neither_the_program_nor_its_traces(tmp_path, warehouse):
+@pytest.mark.parametrize("declared", [[], [3], [28, 28], [9000], [None, 50]])
+def test_a_wrongly_declared_shape_harms_neither_the_program_nor_its_traces(
+    tmp_path, warehouse, declared
+):
+    arrays = {"large": LARGE, "few": LARGE[:2, :2], "empty": LARGE[:0]}
+
     @tf.function
     def mistaken():
-        results = []
-        for name, declared, array in ("few", [], LARGE[:3]), ("many", [9000], LARGE[:2, :2]):
-            result = tf.numpy_function(array.copy, [], tf.float32, name=name)
+        results = [tf.numpy_function(a.copy, [], tf.float32, name=n) for n, a in arrays.items()]
+        for result in results:
             result.set_shape(declared)
-            results.append(result)
         return results
 
     with recording(tmp_path / "run"):
-        few, many = mistaken()
+        results = mistaken()
     warehouse.ingest(tmp_path / "run")
-    rows = warehouse.sql("SELECT op_name, shape, max_value FROM traces ORDER BY tensor_id")
+    rows = warehouse.sql("FROM traces ORDER BY tensor_id").dicts()
 
-    assert (few.shape, many.shape) == ((3, 100), (2, 2))
-    assert rows.tuples() == [
-        ("few", [3, 100], LARGE[:3].max()),
-        ("many", [2, 2], LARGE[:2, :2].max()),
-    ]
+    for row, result, array in zip(rows, results, arrays.values(), strict=True):
+        assert result.shape == row["shape"] == list(array.shape)
+        assert row["max_value"] == (array.max() if array.size else None)
+        assert row["blob_id"] or row["projection"] == projection_of(array)
+
+
+def test_growth_counts_the_tensors_before_the_origin_in_its_bundle(tmp_path, warehouse):
+    @tf.function
+    def step(x, gain):
+        return tf.exp(tf.multiply(x, gain, name="scaled"))
+
+    with recording(tmp_path / "run"):
+        for gain in 1.0, 2.0, 1.5, 1e6:
+            step(tf.ones(3), tf.constant(gain))
+    warehouse.ingest(tmp_path / "run")
+    growth = warehouse.sql("SELECT step, op_name, leap FROM growth_before_nan('run')").tuples()
+
+    assert growth[-1] == (3, "gain", pytest.approx(1e6 / 1.5))
+
+
+def test_the_bytes_of_a_bundle_count_for_all_its_lines(tmp_path, warehouse):
+    @tf.function
+    def step(x):
+        for _ in range(60):
+            x = tf.sin(x)
+        return tf.reduce_sum(x)
+
+    x = tf.ones(100)
+    with recording(tmp_path / "run"):
+        step(x)
+    warehouse.ingest(tmp_path / "run")
+    rows = warehouse.sql("FROM dump_size_by_line('run')").dicts()
+    files = (*(tmp_path / "run").glob("*.execution"), *(tmp_path / "run").glob("*traces"))
+
+    assert rows[0]["code"].strip() == "x = tf.sin(x)"
+    assert sum(row["bytes"] for row in rows) == pytest.approx(
+        sum(file.stat().st_size for file in files), abs=len(rows)
+    )
 
 
 def test_the_programs_own_sums_keep_their_threads_and_so_their_rounding(tmp_path):
@@ -130,7 +167,7 @@ def test_a_bundle_that_is_cut_short_is_kept_unread(event):
     assert len(decoded_with(event, whole).traces.offsets) > 10
     for length in range(1, len(whole), 37):
         decoded = decoded_with(event, whole[:length])
-        assert [problem.kind for problem in decoded.problems] == ["unknown_layout"]
+        assert [each[1:3] for each in decoded.problems] == [("unreadable_tensor", "error")]
         assert list(decoded.traces.tensors.raw) == [0]
 
 

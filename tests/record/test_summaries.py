@@ -143,6 +143,8 @@ def test_tensors_that_are_measured_by_way_of_another_equal_numpy(tmp_path, wareh
             "summed": tf.reduce_sum(x[None], 0, name="summed"),
             "swapped": tf.transpose(x, name="swapped"),
             "negated_row": tf.negative(x[1], name="negated_row"),
+            "twice": tf.negative(tf.negative(x), name="twice"),
+            "flat": tf.reshape(tf.negative(x), [-1], name="flat"),
             "tiled": tiled,
             "scaled": tf.multiply(tiled, 3e38, name="scaled"),
             "spread": tf.broadcast_to(x[0], [2, tf.shape(x)[0], 100], name="spread"),

@@ -23,9 +23,9 @@ class Sums(NamedTuple):
     low: Any
     high: Any
     mean: Any
-    half_squares: Any
-    signs: Any
-    half_nonzero: Any
+    half_squares: Any  # Half the sum of the squares.
+    signs: Any  # How many more elements are positive than negative.
+    half_nonzero: Any  # Half the count of those that are either.
 
     def measures(self) -> list[Any]:
         size, low, high, mean, half_squares, signs, half_nonzero = self

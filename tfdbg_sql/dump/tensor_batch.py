@@ -62,6 +62,9 @@ class TensorBatch:
         else:
             self._keep_unknown_layout(row, mode, proto)
 
+    def add_unreadable(self, row: int, proto: Any, reason: str) -> None:
+        self._keep_raw(row, proto, UnreadableTensorError.kind, "error", reason)
+
     def add_contents(self, mode: int, form: Form, rows: Indices, contents: Bytes) -> None:
         """Add tensors of one form, with the bytes of one in each row of `contents`."""
         if mode == Mode.FULL_TENSOR:

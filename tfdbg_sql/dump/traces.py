@@ -88,7 +88,10 @@ def _single(events: dict[int, Any]) -> _Found:
     def add_tensors(batch: TensorBatch, rows: Indices) -> None:
         for row, event in zip(rows.tolist(), events.values(), strict=True):
             trace = event.graph_execution_trace
-            batch.add_proto(row, trace.tensor_debug_mode, trace.tensor_proto)
+            if is_bundle(trace):
+                batch.add_unreadable(row, trace.tensor_proto, "it is a malformed bundle of traces")
+            else:
+                batch.add_proto(row, trace.tensor_debug_mode, trace.tensor_proto)
 
     wall_times = np.array([event.wall_time for event in events.values()])
     heads = [TraceHead.of(event) for event in events.values()]

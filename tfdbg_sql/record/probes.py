@@ -89,12 +89,15 @@ def block_measurer(dtype: Any, way: Way | None) -> Any:
 
 @functools.cache
 def projector(dtype: Any, is_short: bool) -> Any:
-    """Gives a tensor's projection, as a vector of one. A short tensor has at most one period."""
+    """Gives a tensor's projection, as a vector of one. For a short one, folding does not pay."""
 
     def tfdbg_probe(x: Any) -> Any:
         x = _as_floats(x)
         size, weights = op.Shape(input=x, out_type=tf.int64), WEIGHTS.astype(x.dtype.as_numpy_dtype)
-        products = x * tf.slice(weights, _START, size) if is_short else _folded(x, size) * weights
+        if is_short:  # By its declared shape, which may be wrong.
+            products = x * tf.slice(tf.tile(weights, size // PERIOD + 1), _START, size)
+        else:
+            products = _folded(x, size) * weights
         return _wide(op.Sum(input=products, axis=0)) / tf.sqrt(_wide(size))
 
     return probe(tfdbg_probe, dtype)
@@ -167,7 +170,8 @@ def _by_sums(x: Any, may_give_them: bool) -> Any:
     found = _wide(tf.stack(sums))
     # Far from zero, this way to the variance loses its digits. A NaN fails the test too.
     half_power, least = sums.half_squares / size, np.finfo(x.dtype.as_numpy_dtype).tiny * 1e12
-    holds = half_power - op.L2Loss(t=mean) > tf.maximum(half_power * 0.05, least)
+    half_variance = half_power - op.L2Loss(t=mean)  # L2Loss is half the sum of squares.
+    holds = half_variance > tf.maximum(half_power * 0.05, least)
     usual = (lambda: found) if may_give_them else (lambda: tf.stack(_unstacked(found).measures()))
     return tf.cond(holds, usual, lambda: _with_care(x, _unstacked(found)))
 

@@ -1,7 +1,7 @@
 """A stretch in the default mode: one trace holds all its tensors, as `dump/bundles.py` lays out."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -12,23 +12,28 @@ from tfdbg_sql.dump.projection import MARK, PERIOD
 from tfdbg_sql.record import internals, probes
 from tfdbg_sql.record.rewrite.functions import Output
 from tfdbg_sql.record.rewrite.nodes import Nodes
-from tfdbg_sql.record.rewrite.stretch import Stretch, label_trace
+from tfdbg_sql.record.rewrite.stretch import Context, Stretch, label_trace
 
 _WORTH_SHARING = 1 << 21  # Elements from which a pass gains by several threads.
 _Tensors = dict[Any, dict[str, list[Any]]]
 
 
-class Bundle(Stretch):
+class _Measured(NamedTuple):
+    part: str
+    is_negated: bool = False
+
+
+class BundledTraces(Stretch):
     """Its function only measures, so it waits for no other. The twin writes what it returns."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, context: Context, device: str) -> None:
+        super().__init__(context, device)
         self._table = messages.Bundle()
         # The members that have each tensor's form, by its dtype and name.
         self._wholes: _Tensors = defaultdict(dict)
         self._measured: _Tensors = defaultdict(dict)
         self._parts: dict[str, int] = {}  # The number of each.
-        self._measures: dict[str, str] = {}  # The part for each set of elements.
+        self._measures: dict[str, _Measured] = {}  # For each set of elements.
         self._largest = 0
         self._one_axis = self.constant([-1])
 
@@ -38,6 +43,7 @@ class Bundle(Stretch):
         self.definition.signature.output_arg.add(name="bundle", type=tf.uint8.as_datatype_enum)
         self.definition.ret["bundle"] = self.join([preface, *pieces], tf.uint8)
         is_light = self._largest < _WORTH_SHARING
+        # tf.data keeps its kernels to one thread by itself.
         unshared = is_light and not self._is_of_dataset and _is_cpu(self.device)
         node = twin.add_like(self._template, (self._map if unshared else self._call)(twin), *after)
         node.device = self.device
@@ -51,7 +57,7 @@ class Bundle(Stretch):
         return f"{node.name}:bundle:0"
 
     def _map(self, twin: Nodes) -> str:
-        """Calls it by the one op that keeps each kernel to one thread.
+        """Calls it by the one op that keeps each kernel to one thread, as a map over one element.
 
         To hand half of a short pass to another thread takes longer than the pass.
         """
@@ -69,8 +75,12 @@ class Bundle(Stretch):
         return f"{node.name}:output:0"
 
     def _knows(self, output: Output) -> bool:
-        likeness, name = self._likeness, output.reference
-        return (likeness.opposite(name) or likeness.original(name)) in self._measures
+        return not output.may_be_few and self._known(output) is not None
+
+    def _known(self, output: Output) -> _Measured | None:
+        if opposite := self._measures.get(self._likeness.opposite(output.reference) or ""):
+            return _Measured(opposite.part, not opposite.is_negated)
+        return self._measures.get(self._likeness.original(output.reference))
 
     def _trace(self, tensor: str, output: Output, mode: Mode) -> None:
         member = self._table.members.add(op_name=output.op_name.encode(), output_slot=output.slot)
@@ -82,12 +92,13 @@ class Bundle(Stretch):
         if output.may_be_few:
             member.part = self._part(self._summary_with_elements(tensor, output))
             return
-        opposite = self._measures.get(self._likeness.opposite(output.reference) or "")
-        if not (opposite or self._knows(output) or output.is_landmark) and _suits_kernel(output):
-            member.part = self._part(self._measure(tensor, output))  # It is a whole summary.
-            return
-        member.kept = messages.Bundle.NEGATED if opposite else messages.Bundle.MEASURES
-        member.part = self._part(opposite or self._measure(tensor, output))
+        known = self._known(output)
+        measured = known or _Measured(self._measure(tensor, output))
+        self._measures[self._likeness.original(output.reference)] = measured
+        member.part = self._part(measured.part)
+        if _suits_kernel(output) and not (known or output.is_landmark):
+            return  # That kernel gives a whole summary.
+        member.kept = messages.Bundle.NEGATED if measured.is_negated else messages.Bundle.MEASURES
         if output.is_landmark:
             member.projection = self._part(self._projection(tensor, output))
         self._measured[output.dtype].setdefault(tensor, []).append(member)
@@ -108,18 +119,14 @@ class Bundle(Stretch):
         return self.call(probes.projector(output.dtype, is_short), tensor)
 
     def _measure(self, tensor: str, output: Output) -> str:
-        dtype, elements = output.dtype, self._likeness.original(output.reference)
-        if elements in self._measures:
-            return self._measures[elements]
+        dtype = output.dtype
         if _suits_kernel(output):
             node = self.add("DebugNumericSummary", tensor, T=dtype, tensor_name="unused:0")
-            part = f"{node.name}:output:0"
-        elif block := self._likeness.block(output):
+            return f"{node.name}:output:0"
+        if block := self._likeness.block(output):
             probe = probes.block_measurer(dtype, probes.way_for(block.size))
-            part = self.call(probe, tensor, self._take(block.reference, dtype))
-        else:
-            part = self.call(probes.measurer(dtype, self._way(output)), tensor)
-        return self._measures.setdefault(elements, part)
+            return self.call(probe, tensor, self._take(block.reference, dtype))
+        return self.call(probes.measurer(dtype, self._way(output)), tensor)
 
     def _pieces(self) -> list[str]:
         """Completes the table, and returns the bytes that follow it.

@@ -7,11 +7,11 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import probes, summaries
-from tfdbg_sql.record.rewrite.bundle import Bundle
+from tfdbg_sql.record.rewrite.bundle import BundledTraces
 from tfdbg_sql.record.rewrite.draft import Draft
 from tfdbg_sql.record.rewrite.functions import Output, Step, source_of
 from tfdbg_sql.record.rewrite.likeness import Likeness
-from tfdbg_sql.record.rewrite.stretch import SingleTraces, Stretch, opener
+from tfdbg_sql.record.rewrite.stretch import Context, SingleTraces, Stretch, opener
 from tfdbg_sql.record.writer import DumpWriter
 
 _STATEFUL = {"PartitionedCall": "StatefulPartitionedCall"}
@@ -27,10 +27,11 @@ class PlainTracer:
     def __init__(self, draft: Draft, mode: Mode, writer: DumpWriter, may_wait: bool) -> None:
         self._draft = draft
         self._mode = mode
-        self._attributes = writer.trace_attributes(draft.function.graph_id)
         self._stretch: Stretch | None = None
         self._last: list[str] = []  # What the next stretch waits for.
         self._likeness = Likeness()
+        attributes = writer.trace_attributes(draft.function.graph_id)
+        self._context = Context(mode, attributes, self._likeness, draft.function.is_of_dataset)
         self._may_wait = may_wait
         self._early = _needed_early(draft)
         self._recent: deque[tuple[str, int]] = deque()  # Stretches, and the elements of each.
@@ -80,12 +81,11 @@ class PlainTracer:
     def _stretch_for(self, output: Output, device: str) -> Stretch:
         is_bundled = self._mode is Mode.FULL_NUMERICS and output.dtype in summaries.REALS
         if stretch := self._stretch:
-            is_alike = (stretch.device, isinstance(stretch, Bundle)) == (device, is_bundled)
+            is_alike = (stretch.device, isinstance(stretch, BundledTraces)) == (device, is_bundled)
             if is_alike and stretch.has_room_for(output):
                 return stretch
             self._end_stretch()
-        arguments = self._attributes, self._likeness, device, self._draft.function.is_of_dataset
-        self._stretch = Bundle(*arguments) if is_bundled else SingleTraces(self._mode, *arguments)
+        self._stretch = (BundledTraces if is_bundled else SingleTraces)(self._context, device)
         return self._stretch
 
     def _end_stretch(self) -> None:

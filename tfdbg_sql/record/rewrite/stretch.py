@@ -6,7 +6,7 @@ TensorFlow optimises a twin, at a millisecond a node, but not the functions that
 import functools
 import itertools
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -23,24 +23,31 @@ _MOST_ELEMENTS = 1 << 21
 _numbers = itertools.count()
 
 
+class Context(NamedTuple):
+    """What the stretches of one twin share."""
+
+    recording: Mode
+    attributes: dict[str, Any]  # With which a trace goes into the dump.
+    likeness: Likeness
+    is_of_dataset: bool
+
+
 class Stretch(Nodes, ABC):
-    def __init__(
-        self, attributes: dict[str, Any], likeness: Likeness, device: str, is_of_dataset: bool
-    ) -> None:
+    def __init__(self, context: Context, device: str) -> None:
         super().__init__(internals.FunctionDef())
         self.definition.signature.name = f"{PREFIX}_stretch{next(_numbers)}"
         self.definition.attr["_noinline"].b = self.definition.attr["_nospecialize"].b = True
         self.device = device
         self.elements = 0  # That it has to measure.
         self._inputs: dict[str, str] = {}  # The name of each tensor in the twin, and here.
-        self._is_of_dataset = is_of_dataset
-        self._template = template("DebugIdentityV2", attributes)
+        self._is_of_dataset = context.is_of_dataset
+        self._template = template("DebugIdentityV2", context.attributes)
         self._count = 0
-        self._likeness = likeness
+        self._likeness = context.likeness
 
     def has_room_for(self, output: Output) -> bool:
         is_full = self.elements >= _MOST_ELEMENTS and probes.is_large(output.size)
-        return self._knows(output) or not (is_full or self._count >= _MOST_TENSORS)
+        return self._count < _MOST_TENSORS and (self._knows(output) or not is_full)
 
     def trace(self, output: Output, mode: Mode) -> None:
         self.elements += 0 if self._knows(output) else output.likely_size
@@ -77,9 +84,9 @@ class Stretch(Nodes, ABC):
 class SingleTraces(Stretch):
     """Writes a trace for each tensor, as TensorFlow's recorder does."""
 
-    def __init__(self, recording: Mode, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._recording = recording
+    def __init__(self, context: Context, device: str) -> None:
+        super().__init__(context, device)
+        self._recording = context.recording
         self._last: list[str] = []
 
     def add_to(self, twin: Nodes, after: list[str]) -> Any:
