@@ -35,7 +35,7 @@ harmless AS (
     FROM outcomes ANTI JOIN origins USING (candidate_id) WHERE difference IS NOT NULL AND NOT is_library GROUP BY candidate_id
 ),
 totals AS (
-    SELECT candidate_id, sum(n)::BIGINT AS compared_count, max_by(compared_by, n) AS compared_by
+    SELECT candidate_id, sum(n)::BIGINT AS compared_count, max_by(compared_by, (n, compared_by)) AS compared_by
     FROM (SELECT candidate_id, compared_by, sum(compared_count) AS n FROM outcomes GROUP BY ALL)
     GROUP BY candidate_id
 )

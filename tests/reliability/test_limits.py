@@ -8,6 +8,7 @@ import pytest
 from tests import wire
 from tests.reliability.rows import problems, scalar
 from tests.reliability.trials import file_of, record_starts
+from tfdbg_sql import Warehouse
 from tfdbg_sql.dump import framing
 from tfdbg_sql.dump.messages import DebugEvent
 from tfdbg_sql.model.graphs import MAX_NESTING
@@ -65,6 +66,15 @@ def test_a_file_over_the_limit_says_so(empty, dump, monkeypatch):
     monkeypatch.setattr(positions, "MAX_FILE_BYTES", starts[200] + 5)
     assert empty.ingest(dump).runs[0].trace_count == 200
     assert (TRACES, starts[200], "file_too_large") in problems(empty)
+
+
+def test_a_file_over_the_limit_is_named_before_anything_is_read(tmp_path, dump, monkeypatch):
+    file, heard = file_of(dump, TRACES), []
+    monkeypatch.setattr(positions, "MAX_FILE_BYTES", file.stat().st_size - 1)
+    warehouse = Warehouse(tmp_path / "told.duckdb", notify=heard.append)
+    warehouse.ingest(dump, progress=lambda done, _: heard.append(done))
+    first_read = next(at for at, each in enumerate(heard) if isinstance(each, int))
+    assert any(f"{file.name} has {file.stat().st_size:,} bytes" in e for e in heard[:first_read])
 
 
 @pytest.mark.parametrize(("megabytes", "count"), [(1, 280), (100, 2)])

@@ -11,8 +11,9 @@ from tfdbg_sql.ingest.failures import noting_failure
 from tfdbg_sql.ingest.planning import RunPlan, plan_runs
 from tfdbg_sql.ingest.report import IngestedRun, IngestOptions, IngestReport, Outcome, Progress
 from tfdbg_sql.ingest.run import RunIngest
+from tfdbg_sql.store import positions
 from tfdbg_sql.store.base import Store
-from tfdbg_sql.store.connection import Connection, dicts, transaction
+from tfdbg_sql.store.connection import Connection, Notify, dicts, transaction
 from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import change_tags, name_runs
 
@@ -27,6 +28,7 @@ def ingest(
     with store.open(write=True, create=True, row_group_size=size) as connection:
         tuning.configure(connection)
         plans = plan_runs(connection, sets, failures)
+        _tell_of_huge_files(plans, store.wait.notify)
         outcomes = list(_carry_out(connection, plans, options, progress, failures))
         return IngestReport(describe_runs(connection, outcomes), failures)
 
@@ -46,6 +48,16 @@ def discover(paths: Sequence[str], failures: list[str]) -> list[tuple[FileSet, I
     if not sets:
         raise NoDumpError("; ".join(failures) or "no path was given")
     return sorted(sets, key=lambda pair: pair[1].started if pair[1] else math.inf)
+
+
+def _tell_of_huge_files(plans: list[RunPlan], notify: Notify) -> None:
+    """At once: to read up to the limit takes hours."""
+    files = (f for plan in plans for found in plan.reads.values() for f in found.files.values())
+    for file in files:
+        if file.size > (most := positions.MAX_FILE_BYTES):
+            notify(
+                f"{file.path} has {file.size:,} bytes, of which only the first {most:,} are read"
+            )
 
 
 def _carry_out(
