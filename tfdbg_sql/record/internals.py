@@ -89,6 +89,7 @@ def check() -> None:
         (config_pb2.GraphOptions().rewrite_options, "disable_tfg_optimizer"),
         (op_def_library, "value_to_attr_value"),
         (context.Context, "get_function_def add_function_def has_function remove_function"),
+        (context.context(), "_initialized"),
         (script_ops._py_funcs, "insert"),
         (record, "could_possibly_record should_record_backprop"),
         (tf_stack, "_source_mapper_stacks"),
@@ -217,6 +218,10 @@ def op_definition(op_type: str) -> Any:
 
 def attribute(value: Any, its_type: str, name: str) -> Any:
     return op_def_library.value_to_attr_value(value, its_type, name)
+
+
+def has_run_ops() -> bool:
+    return bool(context.context()._initialized)
 
 
 def is_saving() -> bool:

@@ -293,7 +293,7 @@ class Recorder:
     @_spares_the_program
     def find_variables(self) -> None:
         """Those that were made before the recording."""
-        everything = gc.get_objects()
+        everything = gc.get_objects() if internals.has_run_ops() else []
         for each in filter(is_keras_variable, everything):
             self.variable_made(unwrapped(each), each.path)
         for each in filter(internals.is_variable, everything):
