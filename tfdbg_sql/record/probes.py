@@ -159,10 +159,7 @@ def _by_kernel(x: Any) -> Any:
 
 
 def _by_sums(x: Any, may_give_them: bool) -> Any:
-    """Few passes, all vectorised. They hold unless an element or a square is out of range.
-
-    Each further op here costs a tenth of a pass over a usual tensor.
-    """
+    """Few passes, all vectorised. They hold unless an element or a square is out of range."""
     size, signs = tf.cast(op.Size(input=x, out_type=tf.int64), x.dtype), op.Sign(x=x)
     low, high, mean = (each(input=x, axis=0) for each in (op.Min, op.Max, op.Mean))
     counted = op.Sum(input=signs, axis=0), op.L2Loss(t=signs)
