@@ -250,7 +250,7 @@ def define_function(definition: Any) -> None:
 
 @contextlib.contextmanager
 def optimised_briefly() -> Iterator[None]:
-    """Spares calls the passes that change no arithmetic, a third of the time to prepare a twin.
+    """Spares calls the passes that change no arithmetic, and would delay a twin's first call.
 
     They convert all functions to MLIR and back, four times, or are for the sake of a GPU.
     """
