@@ -1,11 +1,17 @@
 """A watched run is the plain run, and its replay answers as a full recording does."""
 
+import contextlib
 import dataclasses
+import os
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python import pywrap_tfe
 
 from tests.record.dumps import Dump, recording
 from tfdbg_sql.errors import TfdbgSqlError
@@ -70,6 +76,26 @@ def test_a_harm_is_explained_as_in_a_full_recording(tmp_path, warehouse, jit_com
     assert story(watched) == story(full)
     assert watched["verdict"] == "found"
     assert watched["growth"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread has no priority of its own")
+def test_only_a_compiled_twins_call_gives_way_to_xlas_workers(tmp_path, monkeypatch):
+    usual, calls, execute = os.nice(0), [], pywrap_tfe.TFE_Py_Execute
+
+    def noting(context, device, name, *rest):
+        calls.append((os.fsdecode(name), os.nice(0), threading.get_native_id()))
+        return execute(context, device, name, *rest)
+
+    monkeypatch.setattr(pywrap_tfe, "TFE_Py_Execute", noting)
+    with recording(tmp_path / "run", watch=True):
+        diverge(jit_compile=True, steps=3)
+
+    of_twins = [call for call in calls if "twin" in call[0]]
+    assert [call for call in calls if call[1] > usual] == of_twins != []
+    others = {int(task.name) for task in Path("/proc/self/task").iterdir()}
+    for thread in others - {thread for _, _, thread in of_twins}:
+        with contextlib.suppress(ProcessLookupError):
+            assert os.getpriority(os.PRIO_PROCESS, thread) == usual
 
 
 @pytest.mark.parametrize(

@@ -264,6 +264,17 @@ def optimised_briefly() -> Iterator[None]:
         ctx.function_call_options = options
 
 
+def with_present_call_options(call: Callable[[], list[Any]]) -> Callable[[], list[Any]]:
+    """For a new thread to make the call as this one would."""
+    options = context.context().function_call_options
+
+    def with_options() -> list[Any]:
+        context.context().function_call_options = options
+        return call()
+
+    return with_options
+
+
 @functools.cache
 def _without_idle_passes(serialized: bytes) -> Any:
     config = config_pb2.ConfigProto.FromString(serialized)

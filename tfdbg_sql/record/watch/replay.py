@@ -13,6 +13,7 @@ from tfdbg_sql.record.tracing import Run, Tracing
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch import snapshots
 from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Place, Segment
+from tfdbg_sql.record.watch.pacing import behind_xlas_workers
 from tfdbg_sql.record.watch.snapshots import Snapshots, Values
 from tfdbg_sql.record.watch.tapes import Copies
 
@@ -46,8 +47,13 @@ class Replay:
             copy = self._copies.of(function, "replay")
             for tape in copy.tapes:
                 tape.load(call.taped.get(tape, []))
-            with tf.device(invocation.device or None):
-                return invocation.run(copy.name, inputs, extra)
+
+            def on_its_device() -> list[Any]:
+                with tf.device(invocation.device or None):
+                    return invocation.run(copy.name, inputs, extra)
+
+            # Only the twin of a compiled function has an extra result.
+            return behind_xlas_workers(on_its_device) if extra else on_its_device()
 
         try:
             outputs = through(invocation.name, run) if through else run(invocation.name, 0)
