@@ -26,7 +26,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
     def python(*arguments, cwd=tmp_path):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("TFDBG_SQL")}
-        environment["PYTHONPATH"] = str(site)
+        environment |= {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
         command = [sys.executable, *arguments]
         return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
 
@@ -40,3 +40,4 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert "nan_in_training.py:26" in python(site / "bin/tfdbg-sql", "demo")
     runs = python(site / "bin/tfdbg-sql", "runs", "--format", "json")
     assert [Path(run["path"]) for run in json.loads(runs)] == [site / "tfdbg_sql/demo"]
+    assert not (tmp_path / "cache").exists(), "the wheel's own blank warehouse was not used"

@@ -6,6 +6,6 @@ _PACKAGE = Path(__file__).parent
 
 
 def bundled(folder: str) -> Path:
-    """`protos`, `migrations` or `queries`: in the package in a wheel, beside it in a checkout."""
+    """Such as `queries`: in the package in a wheel, beside it in a checkout."""
     in_wheel = _PACKAGE / "_bundled" / folder
     return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / folder

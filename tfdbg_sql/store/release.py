@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfdbg_sql.bundled import bundled
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.cache import cached_file, digest
 from tfdbg_sql.store.connection import Connection, connect
@@ -32,14 +33,21 @@ class Release:
         return digest(schema.fingerprint(), self.link_version, self.fingerprint())
 
     def blank_file(self) -> Path:
-        """An empty warehouse. Making it takes two seconds; copying it, a millisecond."""
+        """An empty warehouse. Making it takes two seconds; copying it, a millisecond.
 
-        def make(draft: Path) -> None:
-            schema.create(draft)
-            with connect(draft, write=True) as connection:
-                self.bring_up_to_date(connection, draft)
+        A wheel brings it along. A checkout, or a package that was edited, keeps it in the cache.
+        """
+        if (packaged := self.packaged_blank()).is_file():
+            return packaged
+        return cached_file(f"blank-{self.key()}", "blank", self.make_blank)
 
-        return cached_file(f"blank-{self.key()}", "blank", make)
+    def packaged_blank(self) -> Path:
+        return bundled("blank") / f"{self.key()}.duckdb"
+
+    def make_blank(self, path: Path) -> None:
+        schema.create(path)
+        with connect(path, write=True) as connection:
+            self.bring_up_to_date(connection, path)
 
     @contextmanager
     def scratch_warehouse(self, parent: Path | None = None) -> Iterator[Path]:
