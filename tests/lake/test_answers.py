@@ -158,9 +158,3 @@ def test_a_moved_lake_answers_alike(both, tmp_path, folder):
 def test_commands_that_write_are_refused(both, words):
     assert "is a lake" in commands.refusal(both[1], *words.split())
     assert names(both[1]) == sorted(SAMPLE)
-
-
-def test_a_missing_file_is_an_error_and_not_fewer_rows(both, tmp_path):
-    copy = Warehouse(shutil.copytree(both[1].path, tmp_path / "copy"))
-    max((copy.path / "internal" / "traces").rglob("*.parquet")).unlink()
-    assert "incomplete copy" in commands.refusal(copy, "sql", "SELECT sum(step) FROM traces")

@@ -8,6 +8,8 @@ import pytest
 from tests import commands
 from tests.lake.contents import changes, contents, files
 from tfdbg_sql import TfdbgSqlError, Warehouse
+from tfdbg_sql.store.lake.checksums import put_with_checksums
+from tfdbg_sql.store.lake.storage import Disk
 
 pytestmark = pytest.mark.slow
 
@@ -32,8 +34,9 @@ def rewrite(lake, table, columns):
         f"SELECT run_id FROM '{lake.path}/runs/*/*.parquet' WHERE name = 'sweep_1'"
     ).fetchall()
     [file] = (lake.path / "internal" / table / f"run_id={run_id}").iterdir()
-    old = file.rename(lake.path.with_name("old.parquet"))
-    duckdb.sql(f"COPY (SELECT {columns} FROM '{old}') TO '{file}'")
+    new = lake.path.with_name("new.parquet")
+    duckdb.sql(f"COPY (SELECT {columns} FROM '{file}') TO '{new}'")
+    put_with_checksums(Disk(str(lake.path)), new, file.relative_to(lake.path).as_posix())
 
 
 def test_what_an_earlier_release_lacked_is_null_or_empty(original, lake, tmp_path):

@@ -9,14 +9,13 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from tfdbg_sql.store.base import Store
-from tfdbg_sql.store.connection import attach_statement
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 
 def run_shell(store: Store, arguments: Sequence[str], *, write: bool) -> int:
-    attach = attach_statement(store.file_for_shell(write=write), write=write)
+    attach = store.sql_for_shell(write=write)
     # -P keeps a duckdb_cli.py of the current folder from standing in for the shell.
     command = [sys.executable, "-P", "-m", "duckdb_cli", "-cmd", attach, ":memory:", *arguments]
     with subprocess.Popen(command) as shell:

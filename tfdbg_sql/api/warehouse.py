@@ -288,15 +288,18 @@ class Warehouse:
         return query_on_cluster(tasks, cluster, self._warn)
 
     def lake_rm(self, *runs: str) -> None:
-        """Remove runs from this lake. If a name is wrong, none is removed."""
-        from tfdbg_sql.store.lake.catalog import open_ledger
+        """Remove runs from this lake, by name or as `run_id=N`. If one is wrong, none goes."""
+        from tfdbg_sql.api.lake.removing import remove_runs
         from tfdbg_sql.store.lake.layout import Lake
 
-        lake = Lake(self._store(write=True).path, RELEASE)
-        with open_ledger(lake) as (connection, _):
-            found = dict(find_run(connection, run) for run in runs)
-        for run_id, name in found.items():
-            lake.remove_run(run_id, name)
+        remove_runs(Lake(self._store(write=True).path, RELEASE), runs)
+
+    def lake_verify(self) -> int:
+        """Check all files of this lake, and count them. The error names a damaged or lost one."""
+        from tfdbg_sql.store.lake.layout import Lake
+        from tfdbg_sql.store.lake.verifying import verify
+
+        return verify(Lake(self.path, RELEASE), self._warn)
 
     def tensor(
         self, run: str | None = None, op_name: str | None = None, **choice: Unpack[Choice]

@@ -102,7 +102,16 @@ def lake_query(
 
 
 @commands.command("rm", cls=Command)
-def lake_rm(runs: options.NamedRuns, db: Lake) -> None:
+def lake_rm(
+    runs: Annotated[list[str], options.run_argument("Their names, or run_id=N.", "RUN...")],
+    db: Lake,
+) -> None:
     """Remove runs from a lake. Their dumps are not touched."""
     options.warehouse(db).lake_rm(*runs)
     say(f"Removed {', '.join(dict.fromkeys(runs))}")
+
+
+@commands.command("verify", cls=Command)
+def lake_verify(db: Lake) -> None:
+    """Check every file of a lake against its checksums."""
+    say(f"{options.warehouse(db).lake_verify():,} files match their checksums")

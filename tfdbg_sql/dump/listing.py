@@ -56,6 +56,9 @@ class _Ranges(io.RawIOBase):
         self._size = size
         self._at = 0
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
         return self._at

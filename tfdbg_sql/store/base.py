@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, plain_errors
+from tfdbg_sql.store.connection import CATALOG, Connection, LockWait, attach_statement, plain_errors
 from tfdbg_sql.store.release import Release
 
 
@@ -27,10 +27,10 @@ class Store(ABC):
         """Within the block, what DuckDB raises about this store becomes one plain line."""
         return plain_errors(self.path)
 
-    def file_for_shell(self, *, write: bool) -> Path:
-        """The DuckDB file that `open` connects to, for another process to attach."""
+    def sql_for_shell(self, *, write: bool) -> str:
+        """SQL with which another process attaches the DuckDB file that `open` connects to."""
         with self.open(write=write) as connection:
             [(file,)] = connection.execute(
                 f"SELECT path FROM duckdb_databases() WHERE database_name = '{CATALOG}'"
             ).fetchall()
-        return Path(file)
+        return attach_statement(Path(file), write=write)

@@ -8,7 +8,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import LockWait
 from tfdbg_sql.store.file import FileStore
-from tfdbg_sql.store.lake import MARKER
+from tfdbg_sql.store.lake import CLAIMS, MARKER
 from tfdbg_sql.store.release import Release
 
 
@@ -25,12 +25,14 @@ def holds_a_lake(location: str) -> bool:
     """Whether a path given to `ingest` is a lake. If it is out of reach, ingest will say so."""
     place = normal(location)
     if not is_url(place):
-        return os.path.exists(f"{place}/{MARKER}")  # noqa: PTH110  Never raises.
+        # Unlike Path, this never raises.
+        return any(os.path.exists(f"{place}/{n}") for n in (MARKER, CLAIMS))  # noqa: PTH110
     if place.startswith("http"):  # A web server cannot list a lake's files.
         return False
     from tfdbg_sql.store.lake.storage import storage_at
 
     try:
-        return storage_at(place).read(MARKER) is not None
+        storage = storage_at(place)
+        return storage.read(MARKER) is not None or any(storage.files(CLAIMS))
     except TfdbgSqlError:
         return False

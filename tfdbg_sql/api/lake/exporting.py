@@ -10,7 +10,7 @@ from tfdbg_sql.store import ledger
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.identity import RunIndex, key_of
 from tfdbg_sql.store.lake.catalog import open_ledger
-from tfdbg_sql.store.lake.layout import Lake
+from tfdbg_sql.store.lake.layout import Lake, has_checksums
 from tfdbg_sql.store.lake.writing import Label, Writer
 from tfdbg_sql.store.runs import RunRow, narrow_to_runs, run_row
 
@@ -48,6 +48,7 @@ def export(
         elif standing == "behind" or (
             standing == "same"
             and not stored[lake_id].is_stale
+            and has_checksums(stored[lake_id].revision)
             and _adds_nothing(run, rows[lake_id])
         ):
             outcomes.append((lake_id, "unchanged", 0))

@@ -11,7 +11,7 @@ from tfdbg_sql.store import ledger
 from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.identity import RunIndex, Standing
-from tfdbg_sql.store.lake.catalog import open_ledger, plain_file_errors
+from tfdbg_sql.store.lake.catalog import open_ledger
 from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.loading import load_run, row_group_size
 from tfdbg_sql.store.lake.reading import StoredRun
@@ -59,7 +59,7 @@ def _import(store: Store, lake: Lake, options: IngestOptions) -> IngestReport:
                 )
                 continue
             gained = ledger.record_count(sets) - ledger.record_count(held.get(run_id or 0, []))
-            with noting_failure(lake.root, failures), plain_file_errors(lake.root):
+            with noting_failure(lake.root, failures):
                 with transaction(connection):
                     taken, change = _import_run(connection, lake, run, standing, run_id, options)
                     if run_id and options.name and len(stored) == 1:

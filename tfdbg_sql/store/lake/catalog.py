@@ -4,7 +4,6 @@ The catalog is a small DuckDB file in the user's cache: the query library, over 
 that were committed when it was made. So any DuckDB client can use it, and opening it again is free.
 """
 
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,17 +19,18 @@ from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.cache import cached_file, digest, entry_folder
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.lake import reading
-from tfdbg_sql.store.lake.layout import BEGUN, Lake, damaged, run_file, run_tables
+from tfdbg_sql.store.lake.checksums import put_with_checksums
+from tfdbg_sql.store.lake.filesystem import PROTOCOL, checked_url, plain_file_errors, register
+from tfdbg_sql.store.lake.layout import BEGUN, RELINKED, Lake, run_file, run_tables
 from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.lake.storage import Disk
+from tfdbg_sql.store.lake.verifying import verify
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.runs import run_row
 from tfdbg_sql.store.sql_text import literal
 
 Answer = TypeVar("Answer")
 
-_SIGNS_OF_ABSENCE = ("No files found", "No such file", "NotFound")
-_QUOTED_FILE = re.compile(r"'(.*_id=.*\.parquet)'")
 _CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer the latest.
 
 
@@ -48,28 +48,27 @@ class LakeStore(Store):
         with self.plain_errors():
             catalog = _read_committed(lake, partial(self._catalog, lake))
             with connect(catalog) as connection:
-                lake.storage.register_with(connection)
+                register(connection, lake.root)
                 # A caller may shut off the file system, and the lake must stay within reach.
-                folders = [f"{lake.root}/", f"{catalog.parent / 'relinked'}/"]
+                folders = [f"{lake.root}/", *map(checked_url, (lake.root, str(_copies(lake))))]
                 connection.execute(f"SET allowed_directories = {literal(folders)}")
                 yield connection
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
-        with super().plain_errors(), plain_file_errors(normal(self.path)):
+        with super().plain_errors(), plain_file_errors():
             yield
 
-    def file_for_shell(self, *, write: bool) -> Path:
+    def sql_for_shell(self, *, write: bool) -> str:
         if is_url(normal(self.path)):
             raise TfdbgSqlError(
                 "the shell cannot read a lake at a URL; use `tfdbg-sql sql`, or a copy"
             )
-        return super().file_for_shell(write=write)
+        attach = super().sql_for_shell(write=write)
+        verify(Lake(self.path, self.release), self.wait.notify)  # The shell itself cannot.
+        return f"SET VARIABLE {reading.UNCHECKED} = true; {attach}"
 
     def _catalog(self, lake: Lake, revisions: dict[int, str]) -> Path:
-        entry = f"lake-{digest(lake.root)}"
-        relinked = entry_folder(entry) / "relinked"
-
         def make(draft: Path) -> None:
             shutil.copyfile(self.release.blank_file(), draft)
             with connect(draft, write=True) as connection:
@@ -77,18 +76,18 @@ class LakeStore(Store):
                 if stale := sum(run.is_stale for run in runs):
                     self.wait.notify(
                         f"Older rules linked {stale:,} of the lake's runs, which are linked anew "
-                        f"in {relinked}; `tfdbg-sql export LAKE --db LAKE` brings the lake itself "
-                        "up to date"
+                        f"in {_copies(lake)}; `tfdbg-sql export LAKE --db LAKE` brings the lake "
+                        "itself up to date"
                     )
-                runs = [_relinked(connection, lake, r, relinked) if r.is_stale else r for r in runs]
+                runs = [_relinked(connection, lake, r) if r.is_stale else r for r in runs]
                 with transaction(connection):
                     reading.mount(connection, lake, runs, run_tables(self.release))
-                    texts = reading.text_rows(lake, lake.text_ids())
+                    texts = reading.text_rows(lake, reading.text_files(lake, runs))
                     reading.replace_table(connection, "source_texts", texts)
                 self.release.bring_up_to_date(connection, self.path)
 
-        state = digest(self.release.key(), sorted(revisions.items()))
-        return cached_file(entry, state, make, keep=_CATALOGS_KEPT)
+        state = digest(self.release.key(), PROTOCOL, sorted(revisions.items()))
+        return cached_file(_entry(lake), state, make, keep=_CATALOGS_KEPT)
 
 
 @contextmanager
@@ -108,21 +107,13 @@ def open_ledger(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]
         yield connection, {run.run_id: run for run in _read_committed(lake, fill)}
 
 
-@contextmanager
-def plain_file_errors(root: str) -> Iterator[None]:
-    """Turn DuckDB's errors about a missing or cut-off file of the lake into one line."""
-    try:
-        yield
-    except duckdb.Error as error:
-        reason = str(error).partition("\n")[0]
-        if "magic bytes" in reason and (file := _QUOTED_FILE.search(reason)):  # It was cut short.
-            raise damaged(file[1]) from error
-        if not ("_id=" in reason and any(sign in reason for sign in _SIGNS_OF_ABSENCE)):
-            raise
-        raise TfdbgSqlError(
-            f"a file of the lake at {root} has gone: if a run was just replaced, try again; "
-            f"otherwise the lake is an incomplete copy ({reason})"
-        ) from error
+def _entry(lake: Lake) -> str:
+    return f"lake-{digest(lake.root)}"
+
+
+def _copies(lake: Lake) -> Path:
+    """Where the cache keeps the runs that it linked anew."""
+    return entry_folder(_entry(lake)) / RELINKED / str(lake.release.link_version)
 
 
 def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Answer:
@@ -130,7 +121,7 @@ def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Ans
     revisions = lake.committed()
     while True:
         try:
-            with plain_file_errors(lake.root):
+            with plain_file_errors():
                 return read(revisions)
         except (TfdbgSqlError, duckdb.Error):
             before, revisions = revisions, lake.committed()
@@ -138,19 +129,20 @@ def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Ans
                 raise
 
 
-def _relinked(connection: Connection, lake: Lake, run: StoredRun, cache: Path) -> StoredRun:
+def _relinked(connection: Connection, lake: Lake, run: StoredRun) -> StoredRun:
     """A copy of the run with today's links. The lake may be read-only, or others' too."""
-    root, revision = cache / str(lake.release.link_version), {run.run_id: run.revision}
+    root, revision = _copies(lake), {run.run_id: run.revision}
     if not (root / run.file("runs")).exists():
         from tfdbg_sql.store.lake.loading import load_into
         from tfdbg_sql.store.lake.writing import MEMORY_BYTES, Label, write_tables
 
-        with lake.release.scratch_warehouse(cache.parent) as path:
+        with lake.release.scratch_warehouse(entry_folder(_entry(lake))) as path:
             load_into(path, lake, revision)
             with connect(path) as scratch, scanning_values(scratch, MEMORY_BYTES):
                 label = Label(run.run_id, run.name, run_row(scratch, run.run_id).tags)
                 files = write_tables(scratch, lake.release, run.run_id, label, path.parent)
             for folder in sorted(files, key=lambda name: name == BEGUN):
-                Disk(str(root)).put(files[folder], run_file(folder, run.run_id, run.revision))
+                name = run_file(folder, run.run_id, run.revision)
+                put_with_checksums(Disk(str(root)), files[folder], name)
     [copy] = reading.stored_runs(connection, lake, revision, str(root))
     return copy

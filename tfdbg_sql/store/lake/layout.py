@@ -3,18 +3,23 @@
     tfdbg-lake.json                                  the format version
     RELATION/run_id=N/REVISION.parquet               the public relations
     internal/TABLE/run_id=N/REVISION.parquet         the tables that tfdbg-sql itself reads
-    internal/source_texts/text_id=N/text.parquet     source text, once for all runs
-    _claims/                                         who owns which id and which name
+    internal/source_texts/text_id=N/lines.parquet    source text, once for all runs
+    _claims/                                         who owns which id and name; which runs exist
 
 No file ever changes. Each attempt to write a run is a new revision. Its first file is the one in
 `internal/runs`, and its last the one in `runs`, which commits it. The highest committed one counts.
+
+A file's name tells whether it has checksums, since damaged content could not. The first release
+wrote none: its revisions begin with 0, and its texts are named `text.parquet`.
 """
 
 import hashlib
 import itertools
 import json
+import os
 import re
 import secrets
+import shlex
 from collections import defaultdict
 from collections.abc import Container
 from functools import cache
@@ -23,7 +28,7 @@ from pathlib import Path
 from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import connect
-from tfdbg_sql.store.lake import MARKER
+from tfdbg_sql.store.lake import CLAIMS, MARKER
 from tfdbg_sql.store.lake.storage import storage_at
 from tfdbg_sql.store.release import Release
 from tfdbg_sql.store.runs import first_free_name, table_columns
@@ -32,9 +37,14 @@ FORMAT = 1
 BEGUN = "internal/runs"
 COMMITTED = "runs"
 TEXTS = "internal/source_texts"
+RELINKED = "relinked"  # The folder in the cache for copies of runs that older rules linked.
 
+_MARKER_TEXT = json.dumps({"format": FORMAT})
 _RUN_FILE = re.compile(r"/run_id=(\d+)/\.?(\d{8}-[0-9a-f]{8})\.parquet(\.\w+)?$")
-_TEXT_FILE = re.compile(r"/text_id=(-?\d+)/text\.parquet$")
+_TEXT_FILE = re.compile(r"/text_id=(-?\d+)/\w+\.parquet$")
+_RUN_FOLDER = re.compile(r"run_id=\d+")
+_PRESENT = f"{CLAIMS}/runs"  # Without it, a run whose last file was lost would look unfinished.
+_CHECKSUMMED_REVISIONS = 10_000_000
 _MOST_IDS = 2**31 - 1
 
 
@@ -59,12 +69,34 @@ def run_file(folder: str, run_id: int, revision: str) -> str:
     return f"{folder}/run_id={run_id}/{revision}.parquet"
 
 
-def text_file(text_id: int) -> str:
-    return f"{TEXTS}/text_id={text_id}/text.parquet"
+def text_file(text_id: int, *, checksums: bool = True) -> str:
+    return f"{TEXTS}/text_id={text_id}/{'lines' if checksums else 'text'}.parquet"
 
 
-def damaged(file: str) -> TfdbgSqlError:
-    return TfdbgSqlError(f"{file} is damaged; copy the lake again from where it came")
+def has_checksums(name: str) -> bool:
+    return not name.rpartition("/")[2].startswith(("0", "text."))
+
+
+def damaged(root: str, name: str) -> TfdbgSqlError:
+    return TfdbgSqlError(f"{root}/{name} is damaged; {_remedy(root, name)}")
+
+
+def missing(root: str, name: str) -> TfdbgSqlError:
+    race = "if its run was just replaced, try again; otherwise " if _RUN_FOLDER.search(name) else ""
+    return TfdbgSqlError(f"{root}/{name} is missing; {race}{_remedy(root, name)}")
+
+
+def _remedy(root: str, name: str) -> str:
+    if root.rpartition(os.sep)[0].endswith(os.sep + RELINKED):
+        return f"delete {Path(root).parents[1]}, which is only a cache"
+    if run := _RUN_FOLDER.search(name):
+        return (
+            f"restore it from a copy of the lake, or `tfdbg-sql lake rm {run[0]} --db "
+            f"{shlex.quote(root)}` and write that run again"
+        )
+    if name == MARKER:
+        return f"write {_MARKER_TEXT} into it"
+    return "restore it from a copy of the lake, or write the runs into a new lake"
 
 
 class Lake:
@@ -75,6 +107,10 @@ class Lake:
         self.root = normal(location)
         self.storage = storage_at(self.root)
         marker = self.storage.read(MARKER)
+        if marker is None and any(self.storage.files(CLAIMS)):
+            marker = self.storage.read(MARKER)  # A rival may have made the lake meanwhile.
+            if marker is None:
+                raise missing(self.root, MARKER)
         if marker is None and create:
             marker = self._create_marker()
         if marker is None:
@@ -85,24 +121,42 @@ class Lake:
 
     def committed(self, *run_ids: int) -> dict[int, str]:
         """The revision that counts, of these runs or of all."""
+        expected = (
+            [] if run_ids else [name.rpartition("/")[2] for name in self.storage.files(_PRESENT)]
+        )
         folders = [f"{COMMITTED}/run_id={run_id}" for run_id in run_ids] or [COMMITTED]
         found = (run for folder in folders for run in self._revisions(folder).items())
-        return {run_id: max(revisions) for run_id, revisions in found}
+        committed = {run_id: max(revisions) for run_id, revisions in found}
+        for run_id in {int(name) for name in expected if name.isdecimal()} - committed.keys():
+            committed |= self.committed(run_id)  # The listing may have met a writer at work.
+            if run_id not in committed and self._is_marked(run_id):
+                revision = max(self._begun(run_id), default="*")
+                raise missing(self.root, run_file(COMMITTED, run_id, revision))
+        return committed
 
-    def text_ids(self) -> set[int]:
-        matches = map(_TEXT_FILE.search, self.storage.files(TEXTS))
-        return {int(match[1]) for match in matches if match}
+    def mark_present(self, run_id: int) -> None:
+        """Note that a run has been committed, and must be found from now on."""
+        self.storage.create(f"{_PRESENT}/{run_id}", b"")
+
+    def holds(self, run_id: int) -> bool:
+        """Whether the run is in the lake, or ought to be."""
+        return self._is_marked(run_id) or bool(self.committed(run_id))
+
+    def text_ids(self, *, checksums: bool = True) -> set[int]:
+        """The texts that are stored with checksums, or those that are stored without."""
+        names = (name for name in self.storage.files(TEXTS) if has_checksums(name) == checksums)
+        return {int(match[1]) for match in map(_TEXT_FILE.search, names) if match}
 
     def next_revision(self, run_id: int) -> str:
         """A revision higher than that of every earlier attempt, without trusting any clock."""
-        begun = self._revisions(f"{BEGUN}/run_id={run_id}")[run_id]
-        return f"{int(max(begun, default='0')[:8]) + 1:08}-{secrets.token_hex(4)}"
+        last = int(max(self._begun(run_id), default="0")[:8])
+        return f"{max(last, _CHECKSUMMED_REVISIONS) + 1}-{secrets.token_hex(4)}"
 
     def claim_id(self, key: str, taken: Container[int]) -> int:
         """The id of the run that `key` identifies: the same for every writer, and no other's."""
         start = int(_digest(key), 16)
         ids = ((start + step) % _MOST_IDS + 1 for step in itertools.count())
-        return next(n for n in ids if n not in taken and self._claim(f"_claims/ids/{n}", key))
+        return next(n for n in ids if n not in taken and self._claim(f"{CLAIMS}/ids/{n}", key))
 
     def claim_name(self, wanted: str, run_id: int) -> str:
         return first_free_name(wanted, lambda name: self._claim(_name_claim(name), str(run_id)))
@@ -125,10 +179,18 @@ class Lake:
                 if match and range_[0] <= match[2] < range_[1]:
                     self.storage.remove(name)
 
-    def remove_run(self, run_id: int, name: str) -> None:
+    def remove_run(self, run_id: int, name: str | None) -> None:
         """Remove a run. Source text stays, since a run that is being written may count on it."""
+        self.storage.remove(f"{_PRESENT}/{run_id}")
         self.discard(run_id, range_=("", "~"))
-        self.storage.remove(_name_claim(name))
+        if name is not None:  # Otherwise the name waits for the run to be written again.
+            self.storage.remove(_name_claim(name))
+
+    def _is_marked(self, run_id: int) -> bool:
+        return self.storage.size(f"{_PRESENT}/{run_id}") is not None
+
+    def _begun(self, run_id: int) -> set[str]:
+        return self._revisions(f"{BEGUN}/run_id={run_id}")[run_id]
 
     def _revisions(self, folder: str) -> dict[int, set[str]]:
         found = defaultdict(set)
@@ -146,7 +208,7 @@ class Lake:
 
     def _create_marker(self) -> bytes | None:
         if all(name.startswith(".") for name in self.storage.files("")):
-            self.storage.create(MARKER, json.dumps({"format": FORMAT}).encode() + b"\n")
+            self.storage.create(MARKER, f"{_MARKER_TEXT}\n".encode())
         marker = self.storage.read(MARKER)  # A rival may have made it meanwhile.
         if marker is None:
             raise TfdbgSqlError(
@@ -158,16 +220,16 @@ class Lake:
         try:
             found = int(json.loads(marker)["format"])
         except (ValueError, TypeError, LookupError):
-            raise damaged(f"{self.root}/{MARKER}") from None
+            raise damaged(self.root, MARKER) from None
         if found > FORMAT:
             raise TfdbgSqlError(
-                f"the lake at {self.root} has format {found}, from a newer release (this one "
-                f"reads up to {FORMAT}); upgrade tfdbg-sql"
+                f"{self.root}/{MARKER} gives the lake format {found}, of a newer release (this "
+                f"one reads up to {FORMAT}); upgrade tfdbg-sql"
             )
 
 
 def _name_claim(name: str) -> str:
-    return f"_claims/names/{_digest(name)}"
+    return f"{CLAIMS}/names/{_digest(name)}"
 
 
 def _digest(text: str) -> str:

@@ -8,9 +8,21 @@ from dataclasses import dataclass
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store import schema
 from tfdbg_sql.store.connection import Connection
-from tfdbg_sql.store.lake.layout import BEGUN, Lake, folder_of, run_file, run_tables, text_file
+from tfdbg_sql.store.lake.filesystem import checked_url, register
+from tfdbg_sql.store.lake.layout import (
+    BEGUN,
+    Lake,
+    folder_of,
+    has_checksums,
+    run_file,
+    run_tables,
+    text_file,
+)
 from tfdbg_sql.store.runs import RUNS_IN_VIEW
 from tfdbg_sql.store.sql_text import identifier, quote
+
+# A SQL variable for the DuckDB shell, which lacks our file system: read the files as they lie.
+UNCHECKED = "tfdbg_sql_unchecked"
 
 
 @dataclass(frozen=True)
@@ -24,24 +36,42 @@ class StoredRun:
     is_stale: bool  # Older rules linked it.
     layout: str  # Equal for runs whose files have the same columns.
     tables: tuple[str, ...]  # Those that have rows, and so a file.
+    relations: tuple[str, ...]  # The public ones that were written; unknown without checksums.
+    text_ids: tuple[int, ...]  # Of its source text; unknown without checksums.
 
     def file(self, table: str) -> str:
         """The name of the run's file of a table, relative to the root."""
         return run_file(folder_of(table), self.run_id, self.revision)
+
+    def text_files(self, text_ids: Iterable[int]) -> dict[int, str]:
+        """The names of the files that hold these texts for the run, relative to the lake."""
+        checksums = has_checksums(self.revision)
+        return {text_id: text_file(text_id, checksums=checksums) for text_id in text_ids}
+
+    def files(self) -> set[str]:
+        """The names of all files that the run is known to have."""
+        folders = {*map(folder_of, (*self.tables, "blobs")), *self.relations}
+        own = {run_file(folder, self.run_id, self.revision) for folder in folders}
+        return own.union(self.text_files(self.text_ids).values())
 
 
 def stored_runs(
     connection: Connection, lake: Lake, revisions: dict[int, str], root: str | None = None
 ) -> list[StoredRun]:
     """Describe these revisions of runs, oldest run first: the lake's, or copies under `root`."""
-    lake.storage.register_with(connection)
+    register(connection, lake.root)
     root, version = root or lake.root, lake.release.link_version
     if not revisions:
         return []
-    files = [f"{root}/{run_file(BEGUN, *run)}" for run in revisions.items()]
+    files = [run_file(BEGUN, *run) for run in revisions.items()]
     rows = connection.execute(
-        "SELECT run_id, link_version, lake_schema, name, lake_layout, lake_tables "
-        f"FROM {_scan(files, 'run_id', 'INTEGER', mixed=True)} ORDER BY started_at, run_id"
+        f"""
+        SELECT run_id, link_version, lake_schema, name, lake_layout,
+            lake_tables, lake_relations, lake_texts
+        FROM (FROM {_scan(root, files, "run_id", "INTEGER", mixed=True)} UNION ALL BY NAME
+              SELECT NULL AS lake_relations, NULL AS lake_texts WHERE false)
+        ORDER BY started_at, run_id
+        """
     ).fetchall()
     known = schema.revisions()
     if any(links > version or found not in known for _, links, found, *_ in rows):
@@ -49,8 +79,16 @@ def stored_runs(
             f"the lake at {root} holds runs that a newer release wrote; upgrade tfdbg-sql"
         )
     return [
-        StoredRun(root, run_id, revisions[run_id], name, links < version, layout, tuple(tables))
-        for run_id, links, _, name, layout, tables in rows
+        StoredRun(
+            root,
+            run_id,
+            revisions[run_id],
+            name,
+            links < version,
+            layout,
+            *(tuple(items or ()) for items in lists),
+        )
+        for run_id, links, _, name, layout, *lists in rows
     ]
 
 
@@ -59,21 +97,31 @@ def table_rows(connection: Connection, lake: Lake, table: str, runs: Iterable[St
     alike = defaultdict(list)
     for run in runs:
         if table in run.tables:
-            alike[run.root, run.layout].append(f"{run.root}/{run.file(table)}")
+            alike[run.root, run.layout].append(run.file(table))
     columns = run_tables(lake.release)[table]
     parts = []
-    for files in alike.values():
-        present = connection.execute(f"DESCRIBE FROM {_scan(files[:1], 'run_id', 'INTEGER')}")
+    for (root, _), files in alike.items():
+        first = _scan(root, files[:1], "run_id", "INTEGER")
+        present = connection.execute(f"DESCRIBE FROM {first}")
         selection = _selection(columns, {row[0] for row in present.fetchall()})
-        parts.append(f"SELECT {selection} FROM {_scan(files, 'run_id', 'INTEGER')}")
+        parts.append(f"SELECT {selection} FROM {_scan(root, files, 'run_id', 'INTEGER')}")
     return " UNION ALL ".join(parts) or f"SELECT {_selection(columns, set())} WHERE false"
 
 
-def text_rows(lake: Lake, text_ids: Iterable[int]) -> str:
-    files = [f"{lake.root}/{text_file(text_id)}" for text_id in sorted(text_ids)]
+def text_files(lake: Lake, runs: Sequence[StoredRun]) -> dict[int, str]:
+    """The file of each text that the runs use. A listing would pass over one that was lost."""
+    files = {}
+    if not all(has_checksums(run.revision) for run in runs):
+        files = {id_: text_file(id_, checksums=False) for id_ in lake.text_ids(checksums=False)}
+    used = {id_ for run in runs if has_checksums(run.revision) for id_ in run.text_ids}
+    return files | {id_: text_file(id_) for id_ in used}
+
+
+def text_rows(lake: Lake, files: dict[int, str]) -> str:
     if not files:
         return "SELECT NULL::BIGINT AS text_id, NULL::VARCHAR[] AS lines WHERE false"
-    return f"SELECT text_id, lines FROM {_scan(files, 'text_id', 'BIGINT')}"
+    scan = _scan(lake.root, sorted(files.values()), "text_id", "BIGINT")
+    return f"SELECT text_id, lines FROM {scan}"
 
 
 def mount(
@@ -106,7 +154,7 @@ def _selection(columns: dict[str, str], present: set[str]) -> str:
     )
 
 
-def _in_view(files: Sequence[str]) -> str:
+def _in_view(root: str, files: Sequence[str]) -> str:
     """SQL for the list of one folder's files. The first is always in it: a scan needs one."""
     folder = files[0].rsplit("/", 2)[0] + "/"
     # DuckDB takes in one long string several times faster than a list.
@@ -114,14 +162,15 @@ def _in_view(files: Sequence[str]) -> str:
     if "/run_id=" in files[0][len(folder) - 1 :]:
         wanted = f"regexp_matches(f, coalesce(getvariable('{RUNS_IN_VIEW}'), ''))"
         names = f"list_filter({names}, lambda f, i: i = 1 OR {wanted})"
-    no_glob = re.sub(r"([*?\[])", r"[\1]", folder)
-    return f"list_transform({names}, lambda f: {quote(no_glob)} || f)"
+    plain, checked = re.sub(r"([*?\[])", r"[\1]", f"{root}/"), checked_url(root)
+    start = f"if(getvariable('{UNCHECKED}'), {quote(plain + folder)}, {quote(checked + folder)})"
+    return f"list_transform({names}, lambda f: {start} || f)"
 
 
-def _scan(files: Sequence[str], key: str, type_: str, *, mixed: bool = False) -> str:
+def _scan(root: str, files: Sequence[str], key: str, type_: str, *, mixed: bool = False) -> str:
     """The files as one relation, with the column that their folders' names hold."""
-    read = f"read_parquet({_in_view(files)}, union_by_name = {mixed}"
-    if files[0].count("=") == 1:  # This way DuckDB opens only the files of the runs asked for.
+    read = f"read_parquet({_in_view(root, files)}, union_by_name = {mixed}"
+    if "=" not in root:  # This way DuckDB opens only the files of the runs asked for.
         return f"{read}, hive_partitioning = true, hive_types = {{{key}: '{type_}'}})"
     # DuckDB would take a folder such as `step=3` above the lake for the value of that column.
     value = f"regexp_extract(filename, {quote(key + '=(-?[0-9]+)/[^/]*$')}, 1)::{type_}"

@@ -7,28 +7,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
 
 from tfdbg_sql.dump.locations import is_url
 from tfdbg_sql.errors import TfdbgSqlError
-from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.schema import publish
 
 _PAUSES = (0.1, 0.3, 1.0)  # Seconds between tries.
 
 
 @contextmanager
-def _plain_errors(root: str) -> Iterator[None]:
+def _plain_errors(root: str, name: str = "") -> Iterator[None]:
     try:
         yield
     except TfdbgSqlError:
         raise
     except Exception as error:  # Each object store's library has errors of its own.
         text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise TfdbgSqlError(f"cannot use the lake at {root}: {text.splitlines()[0]}") from error
+        reason = text.splitlines()[0] + (f" ({name})" if name else "")
+        raise TfdbgSqlError(f"cannot use the lake at {root}: {reason}") from error
 
 
-def storage_at(location: str) -> "Disk | ObjectStore":
+def storage_at(location: str) -> "Storage":
     return ObjectStore(location) if is_url(location) else Disk(location)
 
 
@@ -50,16 +49,21 @@ class Disk:
             for parent, _, names in os.walk(Path(self.root, folder), onerror=fail):
                 yield from (f"{parent}/{name}"[start:].replace(os.sep, "/") for name in names)
 
-    def read(self, name: str) -> bytes | None:
-        """The content of a file, or None if there is no such file."""
-        with _plain_errors(self.root), suppress(FileNotFoundError, NotADirectoryError):
-            return Path(self.root, name).read_bytes()
+    def read(self, name: str, start: int = 0, end: int | None = None) -> bytes | None:
+        """The content of a file or a stretch of it, or None if there is no such file."""
+        with (
+            _plain_errors(self.root, name),
+            suppress(FileNotFoundError, NotADirectoryError),
+            open(f"{self.root}/{name}", "rb") as file,  # noqa: PTH123 (Path is slow)
+        ):
+            file.seek(start)
+            return file.read(-1 if end is None else end - start)
         return None
 
-    def open(self, name: str) -> BinaryIO:
-        """Open a file that is too large to read at once."""
-        with _plain_errors(self.root):
-            return Path(self.root, name).open("rb")
+    def size(self, name: str) -> int | None:
+        with _plain_errors(self.root, name), suppress(FileNotFoundError, NotADirectoryError):
+            return os.path.getsize(f"{self.root}/{name}")  # noqa: PTH202
+        return None
 
     def create(self, name: str, content: bytes) -> None:
         """Write a small file unless it exists. Of several rivals, one wins."""
@@ -78,9 +82,6 @@ class Disk:
     def remove(self, name: str) -> None:
         with _plain_errors(self.root):
             Path(self.root, name).unlink(missing_ok=True)
-
-    def register_with(self, connection: Connection) -> None:
-        """Let DuckDB read the files. On a disk it can already."""
 
     @contextmanager
     def _draft(self, name: str) -> Iterator[tuple[Path, Path]]:
@@ -117,14 +118,15 @@ class ObjectStore:
             return [key[len(self._key("")) :] for key in found if not key.endswith("/")]
         return []
 
-    def read(self, name: str) -> bytes | None:
-        with _plain_errors(self.root), suppress(FileNotFoundError):
-            return bytes(self._store.cat_file(self._key(name)))
+    def read(self, name: str, start: int = 0, end: int | None = None) -> bytes | None:
+        with _plain_errors(self.root, name), suppress(FileNotFoundError):
+            return bytes(self._store.cat_file(self._key(name), start=start or None, end=end))
         return None
 
-    def open(self, name: str) -> BinaryIO:
-        with _plain_errors(self.root):
-            return cast(BinaryIO, self._store.open(self._key(name), "rb"))
+    def size(self, name: str) -> int | None:
+        with _plain_errors(self.root, name), suppress(FileNotFoundError):
+            return int(self._store.size(self._key(name)))
+        return None
 
     def create(self, name: str, content: bytes) -> None:
         """S3 tells a loser 412, or 409 while its rival is still writing and may yet fail."""
@@ -148,9 +150,8 @@ class ObjectStore:
         with _plain_errors(self.root), suppress(FileNotFoundError):
             self._store.rm_file(self._key(name))
 
-    def register_with(self, connection: Connection) -> None:
-        if not connection.filesystem_is_registered(self.root.partition(":")[0]):
-            connection.register_filesystem(self._store)
-
     def _key(self, name: str) -> str:
         return f"{self._prefix.rstrip('/')}/{name}"
+
+
+Storage = Disk | ObjectStore

@@ -1,7 +1,7 @@
 """Writes one run of a warehouse into a lake, so that it appears whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from tfdbg_sql.store.cache import digest
 from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.lake import layout
 from tfdbg_sql.store.lake.blobs import write_blobs
+from tfdbg_sql.store.lake.checksums import put_with_checksums
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.release import Release
 from tfdbg_sql.store.sql_text import identifier, literal, quote
@@ -45,12 +46,13 @@ class Writer:
             scanning_values(connection, MEMORY_BYTES),
         ):
             self._put_texts(connection, run_id, Path(scratch))
-            files = write_tables(connection, lake.release, run_id, label, Path(scratch))
-            files.update(_write_relations(connection, lake.release, run_id, label, Path(scratch)))
+            files = dict(_write_relations(connection, lake.release, run_id, label, Path(scratch)))
+            files |= write_tables(connection, lake.release, run_id, label, Path(scratch), files)
             revision = lake.next_revision(label.run_id)
             try:
                 for folder in sorted(files, key=lambda name: _ORDER.get(name, 0)):
-                    lake.storage.put(files[folder], layout.run_file(folder, label.run_id, revision))
+                    name = layout.run_file(folder, label.run_id, revision)
+                    put_with_checksums(lake.storage, files[folder], name)
             except TfdbgSqlError:
                 self._discard_unfinished(label.run_id, revision)
                 # A rival that began later and ended sooner may have cleared our files away.
@@ -59,6 +61,7 @@ class Writer:
             except KeyboardInterrupt:
                 self._discard_unfinished(label.run_id, revision)
                 raise
+        lake.mark_present(label.run_id)
         lake.sweep(label.run_id)
 
     def _discard_unfinished(self, run_id: int, revision: str) -> None:
@@ -73,18 +76,21 @@ class Writer:
         return self._lake.text_ids()
 
     def _put_texts(self, connection: Connection, run_id: int, scratch: Path) -> None:
-        used = connection.execute(
-            f"SELECT text_id FROM internal.source_files WHERE run_id = {run_id}"
-        )
-        for text_id in {text_id for (text_id,) in used.fetchall()} - self._stored_texts - {None}:
+        for text_id in _text_ids(connection, run_id) - self._stored_texts:
             rows = f"SELECT lines FROM internal.source_texts WHERE text_id = {text_id}"
             _copy(connection, rows, scratch / "text.parquet")
-            self._lake.storage.put(scratch / "text.parquet", layout.text_file(text_id))
+            name = layout.text_file(text_id)
+            put_with_checksums(self._lake.storage, scratch / "text.parquet", name)
             self._stored_texts.add(text_id)
 
 
 def write_tables(
-    connection: Connection, release: Release, run_id: int, label: Label, into: Path
+    connection: Connection,
+    release: Release,
+    run_id: int,
+    label: Label,
+    into: Path,
+    relations: Iterable[str] = (),
 ) -> dict[str, Path]:
     """The run's internal tables as local files, by their folder in a lake."""
     tables = layout.run_tables(release)
@@ -94,19 +100,26 @@ def write_tables(
     )
     filled = sorted(table for (table,) in connection.execute(probes).fetchall())
     description = {
-        "lake_schema": schema.revisions()[-1],
-        "lake_layout": digest(tables),
-        "lake_tables": filled,
+        "lake_schema": quote(schema.revisions()[-1]),
+        "lake_layout": quote(digest(tables)),
+        "lake_tables": literal(filled),
+        "lake_relations": f"{literal(sorted(relations))}::VARCHAR[]",
+        "lake_texts": f"{literal(sorted(_text_ids(connection, run_id)))}::BIGINT[]",
     }
     files = {}
     for table in {*filled, "blobs"}:
         columns = _columns(list(tables[table]), table, label)
         if table == "runs":
-            columns += "".join(f", {literal(v)} AS {name}" for name, v in description.items())
+            columns += "".join(f", {sql} AS {name}" for name, sql in description.items())
         files[layout.folder_of(table)] = file = into / f"internal.{table}.parquet"
         rows = f"SELECT {columns} FROM internal.{table} WHERE run_id = {run_id}"
         (write_blobs if table == "blobs" else _copy)(connection, rows, file)
     return files
+
+
+def _text_ids(connection: Connection, run_id: int) -> set[int]:
+    used = connection.execute(f"SELECT text_id FROM internal.source_files WHERE run_id = {run_id}")
+    return {text_id for (text_id,) in used.fetchall()} - {None}
 
 
 def _write_relations(

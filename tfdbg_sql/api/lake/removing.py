@@ -1,0 +1,25 @@
+"""`lake rm`: runs out of a lake, even out of one that is too damaged to open."""
+
+import re
+from collections.abc import Sequence
+
+from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.store.lake.catalog import open_ledger
+from tfdbg_sql.store.lake.layout import Lake
+from tfdbg_sql.store.runs import find_run
+
+_BY_ID = re.compile(r"run_id=([0-9]+)")
+
+
+def remove_runs(lake: Lake, runs: Sequence[str]) -> None:
+    """Remove runs, each given by its name or as `run_id=N`, for which no file need be readable."""
+    found: dict[int, str | None] = {}
+    for match in filter(None, map(_BY_ID.fullmatch, runs)):
+        if not lake.holds(int(match[1])):
+            raise TfdbgSqlError(f"the lake at {lake.root} has no {match[0]}")
+        found[int(match[1])] = None
+    if names := [run for run in runs if not _BY_ID.fullmatch(run)]:
+        with open_ledger(lake) as (connection, _):
+            found.update(find_run(connection, name) for name in names)
+    for run_id, name in found.items():
+        lake.remove_run(run_id, name)
