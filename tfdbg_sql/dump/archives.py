@@ -20,7 +20,8 @@ from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 import pyarrow as pa
 
-from tfdbg_sql.dump.listing import Folder, Listing, is_dump_name, open_ranges
+from tfdbg_sql.dump.listing import Folder, Listing, is_dump_name
+from tfdbg_sql.dump.ranges import open_ranges
 from tfdbg_sql.errors import TfdbgSqlError
 
 # An archive may expand to FREE_BYTES, or to MAX_EXPANSION times its size, whichever is more.

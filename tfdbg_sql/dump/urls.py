@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from tfdbg_sql.dump.archives import no_scratch_room, parts_of
-from tfdbg_sql.dump.listing import Listing, is_dump_name, open_ranges
+from tfdbg_sql.dump.listing import Listing, is_dump_name
+from tfdbg_sql.dump.ranges import open_ranges
 from tfdbg_sql.errors import TfdbgSqlError
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import xxhash
 
-from tfdbg_sql.dump.listing import open_ranges
+from tfdbg_sql.dump.ranges import open_ranges
 from tfdbg_sql.store.lake.layout import damaged, has_checksums, missing
 from tfdbg_sql.store.lake.storage import Storage
 
