@@ -61,7 +61,9 @@ class GraphOps:
         ends = list(graph.inputs), list(graph.outputs)
         return Function(name, graph, known.id, *ends, known.tensor_ids, readings)
 
-    def record(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> list[Any]:
+    def record(
+        self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any, stack_key: int
+    ) -> list[Any]:
         """Returns the tensors that the program goes on with."""
         known = self._know(graph)
         op = outputs[0].op if outputs else graph.get_operation_by_name(name)
@@ -69,7 +71,7 @@ class GraphOps:
             name = op.name
         tensor_ids = [next(self._tensor_ids) for _ in outputs]
         # Not later: XLA reads an op's stack too, and two threads at it would block each other.
-        location = self._writer.code_location(op)
+        location = self._writer.code_location(op, stack_key)
         self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, location, time.time()))
         is_traced = op_type not in internals.UNTRACEABLE_OPS and self._settings.keeps(op_type)
         if is_traced and not (op_type in PLACEHOLDERS and _is_keras_batching(graph)):

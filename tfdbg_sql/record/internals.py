@@ -123,9 +123,9 @@ def stack_key() -> int:
     return key
 
 
-def frames_of_trace() -> Iterator[Any]:
-    """Those of the function that is being traced, and of what it has called. Innermost first."""
-    anchor, frame = anchor_of_trace.place[0], inspect.currentframe()
+def frames_of_trace(frame: Any) -> Iterator[Any]:
+    """From this one out to that of the function which is being traced."""
+    anchor = anchor_of_trace.place[0]
     while anchor and frame and frame is not anchor:
         yield frame
         frame = frame.f_back

@@ -159,8 +159,9 @@ class Recorder:
     def graph_op(self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any) -> Any:
         if not self._is_the_programs(op_type):
             return None
-        self.observe(lambda observer: observer.op_made(graph, op_type, inputs))
-        return self._open().graph_ops.record(graph, op_type, inputs, outputs, name)
+        stack = internals.stack_key()
+        self.observe(lambda observer: observer.graph_op_made(graph, op_type, inputs, stack))
+        return self._open().graph_ops.record(graph, op_type, inputs, outputs, name, stack)
 
     def call(self, invocation: internals.Invocation) -> list[Any]:
         """Runs a function that Python calls: its twin, or else itself while it is watched."""
@@ -239,7 +240,7 @@ class Recorder:
             return
         self._note_steps(self._open())
         if op_type in EAGER_OPS_OF_NOTE:
-            self.observe(lambda observer: observer.op_made(None, op_type, inputs))
+            self.observe(lambda observer: observer.op_made(op_type, inputs))
         if self._watcher:
             with self._lock:
                 self._watcher.eager_op(op_type, inputs, outputs, attrs)

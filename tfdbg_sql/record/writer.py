@@ -92,9 +92,9 @@ class DumpWriter:
     def device_id(self, device_name: str) -> int:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
-    def code_location(self, op: Any = None) -> Any:
+    def code_location(self, op: Any = None, known_key: int | None = None) -> Any:
         """Of the present stack, which may just have made an op. Frames are written when new."""
-        stack = stack_key()
+        stack = known_key or stack_key()
         chain, operation = self._layers.present(stack), self._layers.operations.present(stack)
         if (key := (stack, chain, operation)) not in self._locations:
             if stack not in self._stacks:  # To read it takes a millisecond.
@@ -131,11 +131,11 @@ class DumpWriter:
         full_path = path if path.startswith("<") else os.path.normpath(Path(path).absolute())
         if full_path not in self._file_indices:
             linecache.checkcache(path)  # The line cache is where a notebook keeps its cells.
-            lines = [_utf8(line.rstrip("\r\n")) for line in linecache.getlines(path)]
+            lines = [line.rstrip("\r\n") for line in linecache.getlines(path)]
             source = {
                 "file_path": _utf8(_cell_name(path) or full_path),
                 "host_name": self._host,
-                "lines": lines,
+                "lines": lines if all(map(str.isascii, lines)) else list(map(_utf8, lines)),
             }
             native_writer.WriteSourceFile(self.root, _event(source_file=source))
             self._file_indices[full_path] = len(self._file_indices)

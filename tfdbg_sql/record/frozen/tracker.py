@@ -1,7 +1,9 @@
 """Keeps what each traced function read from Python, and compares it when the function is called."""
 
 import functools
+import inspect
 import json
+import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -55,9 +57,15 @@ class FrozenValues:
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
         self._fixed: dict[str, list[Fixed]] = {}  # By the name of the function.
         self._calls: dict[str, int] = defaultdict(int)
+        self._depths: dict[int, list[int]] = {}  # Of the user's frames, for each stack.
 
-    def op_made(self, graph: Any) -> None:
-        for frame in filter(user_frames.is_users, internals.frames_of_trace()):
+    def op_made(self, graph: Any, stack_key: int) -> None:
+        """Stacks of one key must be alike, this call included."""
+        if stack_key not in self._depths:
+            frames = enumerate(internals.frames_of_trace(inspect.currentframe()))
+            self._depths[stack_key] = [at for at, each in frames if user_frames.is_users(each)]
+        for depth in self._depths[stack_key]:
+            frame = sys._getframe(depth)
             trace, code, names = self._trace_of(graph), frame.f_code, frame.f_locals
             path, line = internals.original_line(frame)
             trace.lines[path].add(line)

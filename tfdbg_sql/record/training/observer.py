@@ -66,9 +66,11 @@ class Observer:
         self._eager_outputs: set[int] = set()
         self._batch: int | None = None  # The rows that an outermost layer last took.
 
-    def op_made(self, graph: Any, op_type: str, inputs: Any) -> None:
-        if graph is not None:
-            self.frozen.op_made(graph)
+    def graph_op_made(self, graph: Any, op_type: str, inputs: Any, stack_key: int) -> None:
+        self.frozen.op_made(graph, stack_key)
+        self.op_made(op_type, inputs)
+
+    def op_made(self, op_type: str, inputs: Any) -> None:
         if op_type in MEETING_OPS:
             self._thread.batch.op_made(op_type, inputs)
         elif op_type == "TensorSliceDataset":
