@@ -1,12 +1,10 @@
 """A watched run is the plain run, and its replay answers as a full recording does."""
 
-import contextlib
 import dataclasses
 import os
+import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +14,7 @@ from tensorflow.python import pywrap_tfe
 from tests.record.dumps import Dump, recording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
+from tfdbg_sql.record.watch import pacing
 
 pytestmark = pytest.mark.slow
 
@@ -79,23 +78,32 @@ def test_a_harm_is_explained_as_in_a_full_recording(tmp_path, warehouse, jit_com
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread has no priority of its own")
-def test_only_a_compiled_twins_call_gives_way_to_xlas_workers(tmp_path, monkeypatch):
-    usual, calls, execute = os.nice(0), [], pywrap_tfe.TFE_Py_Execute
+@pytest.mark.parametrize("is_quiet", [True, False])
+def test_only_a_twins_compiling_gives_way_to_xlas_workers(tmp_path, monkeypatch, is_quiet):
+    calls, execute = [], pywrap_tfe.TFE_Py_Execute
 
     def noting(context, device, name, *rest):
-        calls.append((os.fsdecode(name), os.nice(0), threading.get_native_id()))
+        calls.append((os.fsdecode(name), os.sched_getscheduler(0)))
         return execute(context, device, name, *rest)
 
     monkeypatch.setattr(pywrap_tfe, "TFE_Py_Execute", noting)
+    monkeypatch.setattr(pacing, "is_machine_quiet", lambda: is_quiet)
     with recording(tmp_path / "run", watch=True):
         diverge(jit_compile=True, steps=3)
 
-    of_twins = [call for call in calls if "twin" in call[0]]
-    assert [call for call in calls if call[1] > usual] == of_twins != []
-    others = {int(task.name) for task in Path("/proc/self/task").iterdir()}
-    for thread in others - {thread for _, _, thread in of_twins}:
-        with contextlib.suppress(ProcessLookupError):
-            assert os.getpriority(os.PRIO_PROCESS, thread) == usual
+    first, _last = [call for call in calls if "twin" in call[0]]
+    assert [call for call in calls if call[1] == os.SCHED_IDLE] == [first] * is_quiet
+
+
+def test_a_machine_is_not_quiet_while_another_process_computes():
+    with subprocess.Popen(
+        [sys.executable, "-c", "print(flush=True)\nwhile 1: 0"], stdout=subprocess.PIPE
+    ) as busy:
+        busy.stdout.readline()
+        is_quiet = pacing.is_machine_quiet()
+        busy.kill()
+
+    assert not is_quiet
 
 
 @pytest.mark.parametrize(

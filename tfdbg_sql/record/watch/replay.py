@@ -53,7 +53,7 @@ class Replay:
                     return invocation.run(copy.name, inputs, extra)
 
             # Only the twin of a compiled function has an extra result.
-            return behind_xlas_workers(on_its_device) if extra else on_its_device()
+            return behind_xlas_workers(copy.name, on_its_device) if extra else on_its_device()
 
         try:
             outputs = through(invocation.name, run) if through else run(invocation.name, 0)
