@@ -103,6 +103,7 @@ class GraphOps:
     def write(self) -> None:
         try:
             with self._write_lock:
+                self._writer.flush()  # The frames, before the ops that name them.
                 while self._unwritten:
                     self._write(self._unwritten.popleft())
             self._writer.flush()

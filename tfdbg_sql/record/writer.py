@@ -1,10 +1,6 @@
 """Writes one file set, through the native writer that TensorFlow's tracing kernel also uses."""
 
-import linecache
-import os
 import socket
-import sys
-import threading
 import time
 import uuid
 from collections import Counter
@@ -13,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfdbg_sql.dump import messages
 from tfdbg_sql.dump.modes import LAYERS_FRAME
+from tfdbg_sql.record.frames import Frames, utf8
 from tfdbg_sql.record.internals import Frame, events, native_writer, present_stack, stack_key
 from tfdbg_sql.record.summaries import as_proto
 
@@ -36,10 +33,8 @@ class DumpWriter:
         self.root = str(folder) + "/." * _times_opened[folder]
         _times_opened[folder] += 1
         self.execution_count = 0
-        self._host = _utf8(socket.gethostname())
-        self._lock = threading.RLock()  # A finaliser may run an op at any moment.
-        self._file_indices: dict[str, int] = {}
-        self._frame_ids: dict[Frame, str] = {}
+        self._host = utf8(socket.gethostname())
+        self._frames = Frames(self.root, self.run_id, self._host, _event)
         self._stacks: dict[int, list[str]] = {}
         self._locations: dict[tuple[int, Chain, Frame | None], Any] = {}
         self._notes: dict[str, object] = {}
@@ -84,7 +79,7 @@ class DumpWriter:
     def annotate(self, kind: str, key: object, value: object, data: bytes = b"") -> None:
         ours = messages.DebugEvent(wall_time=time.time(), annotation={"data": data})
         for name, text in (("kind", kind), ("key", key), ("value", value)):
-            setattr(ours.annotation, name, _utf8(str(text)).encode())
+            setattr(ours.annotation, name, utf8(str(text)).encode())
         # TensorFlow's class carries the annotation as an unknown field, into the graphs file.
         event = events.DebugEvent.FromString(ours.SerializeToString())
         native_writer.WriteDebuggedGraph(self.root, event)
@@ -93,7 +88,7 @@ class DumpWriter:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
     def code_location(self, op: Any = None, known_key: int | None = None) -> Any:
-        """Of the present stack, which may just have made an op. Frames are written when new."""
+        """Of the present stack, which may just have made an op."""
         stack = known_key or stack_key()
         chain, operation = self._layers.present(stack), self._layers.operations.present(stack)
         if (key := (stack, chain, operation)) not in self._locations:
@@ -109,49 +104,13 @@ class DumpWriter:
         return self._locations[key]
 
     def frame_ids(self, frames: list[Frame]) -> list[str]:
-        return [self._frame_ids.get(frame) or self._add_frame(frame) for frame in frames]
+        return self._frames.ids(frames)
 
     def flush(self) -> None:
+        self._frames.write()
         native_writer.FlushNonExecutionFiles(self.root)
         native_writer.FlushExecutionFiles(self.root)
-
-    def _add_frame(self, frame: Frame) -> str:
-        path, line, function = frame
-        with self._lock:
-            if frame not in self._frame_ids:
-                frame_id = f"{self.run_id}{len(self._frame_ids):x}"  # Each op repeats dozens.
-                place = {"file_index": self._file_index(path), "line": line, "func": function}
-                event = _event(stack_frame_with_id={"id": frame_id, "file_line_col": place})
-                native_writer.WriteStackFrameWithId(self.root, event)
-                self._frame_ids[frame] = frame_id
-            return self._frame_ids[frame]
-
-    def _file_index(self, path: str) -> int:
-        # Names in angle brackets, such as those of notebook cells, are not files.
-        full_path = path if path.startswith("<") else os.path.normpath(Path(path).absolute())
-        if full_path not in self._file_indices:
-            linecache.checkcache(path)  # The line cache is where a notebook keeps its cells.
-            lines = [line.rstrip("\r\n") for line in linecache.getlines(path)]
-            source = {
-                "file_path": _utf8(_cell_name(path) or full_path),
-                "host_name": self._host,
-                "lines": lines if all(map(str.isascii, lines)) else list(map(_utf8, lines)),
-            }
-            native_writer.WriteSourceFile(self.root, _event(source_file=source))
-            self._file_indices[full_path] = len(self._file_indices)
-        return self._file_indices[full_path]
-
-
-def _cell_name(path: str) -> str | None:
-    """Such as `In[2]`, if IPython made this file name for a cell."""
-    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
-    name_of = getattr(getattr(shell, "compile", None), "format_code_name", None)  # From 8.5 on.
-    return str(named[1]) if name_of and (named := name_of(path)) else None
 
 
 def _event(**fields: Any) -> Any:
     return events.DebugEvent(wall_time=time.time(), **fields)
-
-
-def _utf8(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()

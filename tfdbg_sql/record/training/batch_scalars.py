@@ -29,8 +29,15 @@ class BatchScalars:
         self._batches, self._next_asking = 0, 0.0
         self.rows: float | None = None  # Of the last batch.
 
-    def batch_begins(self) -> None:
+    def batch_begins(self) -> dict[str, float]:
+        """Returns the learning rate, if it is known. One read serves both."""
+        optimizer = getattr(self._model.optimizer, "inner_optimizer", self._model.optimizer)
+        rate: Any = getattr(optimizer, "_learning_rate", None)
+        if internals.eager_handle(variable := unwrapped(rate)) is not None:
+            *self._before, value = self._read([*self._variables, variable])
+            return {"learning_rate": value}
         self._before = self._read(self._variables)
+        return self._scheduled(rate, optimizer)
 
     def of_batch(self, logs: Mapping[str, Any]) -> dict[str, float]:
         if self._names is None:
@@ -47,12 +54,8 @@ class BatchScalars:
         known = {name: value for name, value in scalars.items() if value is not None}
         return known | numbers({name: logs[name] for name in logs if name not in scalars})
 
-    def learning_rate(self) -> dict[str, float]:
+    def _scheduled(self, rate: Any, optimizer: Any) -> dict[str, float]:
         """A schedule works it out within the step. Keras's own are asked too, ever more rarely."""
-        optimizer = getattr(self._model.optimizer, "inner_optimizer", self._model.optimizer)
-        rate: Any = getattr(optimizer, "_learning_rate", None)
-        if internals.eager_handle(variable := unwrapped(rate)) is not None:
-            return {"learning_rate": self._read([variable])[0]}
         self._batches += 1
         if self._batches < self._next_asking or not (callable(rate) and _is_keras(type(rate))):
             return {}

@@ -54,8 +54,7 @@ class Fits:
     def batch_begins(self) -> None:
         if self._scalars and not self._is_distributed:
             with internals.unheard():
-                self._scalars.batch_begins()
-                self._rate = self._scalars.learning_rate()
+                self._rate = self._scalars.batch_begins()
 
     def batch_ends(self, logs: Mapping[str, Any]) -> None:
         if self._scalars and not self._is_distributed:

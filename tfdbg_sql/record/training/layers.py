@@ -11,7 +11,7 @@ import warnings
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import tensorflow as tf
@@ -78,8 +78,10 @@ class Layers:
         if stack_key not in self._depths:
             frames = enumerate(_frames(inspect.currentframe()))
             self._depths[stack_key] = [at for at, frame in frames if _runs_a_layer(frame)][::-1]
+        if not (depths := self._depths[stack_key]):
+            return ()
         chain, outer = [], None
-        for depth in self._depths[stack_key]:
+        for depth in depths:
             running = sys._getframe(depth).f_locals.get("self")
             is_inner_self = running is getattr(outer, "_functional", outer)  # Of a Sequential.
             if running is not outer and not is_inner_self and kind_of(running):
@@ -136,9 +138,11 @@ def _self_of(frame: Any) -> Any:
 
 def _runs_a_layer(frame: Any) -> bool:
     """A module has no one method that runs it. `fit` and `train_step` do not run a model."""
-    kind, name = kind_of(_self_of(frame)), frame.f_code.co_name
-    if kind == "module":
-        return name != "__init__" and not _in_library(frame.f_globals.get("__name__", ""))
+    name, is_library = frame.f_code.co_name, _in_library(frame.f_globals.get("__name__", ""))
+    if is_library and name not in _RUNS_A_LAYER:  # As most are. To look at locals is slow.
+        return False
+    if (kind := kind_of(_self_of(frame))) == "module":
+        return name != "__init__" and not is_library
     return kind is not None and name in _RUNS_A_LAYER
 
 
@@ -169,6 +173,7 @@ def _is_built_in(cls: type) -> bool:
     return _in_library(cls.__module__)
 
 
+@cache
 def _in_library(module: str) -> bool:
     return module.partition(".")[0] in _LIBRARIES
 

@@ -66,7 +66,9 @@ class Alarms:
 
     def _in_variable(self, variable: Variable, value: Any) -> bool:
         kinds = Kinds.of(value)
-        was_finite = self._seen.get(variable) == Kinds.NONE
+        was_finite = self._seen.get(variable) is Kinds.NONE
+        if was_finite and kinds is Kinds.NONE:  # As nearly always.
+            return False
         self.is_lost |= was_finite and variable.is_trainable and Kinds.NAN in kinds
         self._seen.setdefault(variable, kinds & Kinds.INF)
         return self._is_news(variable, kinds)

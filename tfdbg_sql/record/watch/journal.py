@@ -1,6 +1,7 @@
 """What is kept of the last calls and eager ops, so that they can still be written."""
 
 import enum
+import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ class Kinds(enum.Flag):
         if tensor is None or not tensor.dtype.is_floating:
             return cls.NONE
         array = internals.elements(tensor)
-        if np.isfinite(array).all():
+        if np.isfinite(array).all() if array.ndim else math.isfinite(array):
             return cls.NONE
         return cls(int(np.isnan(array).any()) + 2 * int(np.isinf(array).any()))
 
@@ -119,8 +120,8 @@ class Call:
 
     @property
     def written(self) -> list[Variable]:
-        inputs = self.invocation.inputs
-        return [inputs[at] for at in self.effects.written if isinstance(inputs[at], Variable)]
+        inputs = map(self.invocation.inputs.__getitem__, self.effects.written)
+        return [each for each in inputs if type(each) is Variable]
 
     @property
     def held(self) -> list[Any]:
