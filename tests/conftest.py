@@ -1,6 +1,8 @@
 """The committed dumps, unpacked and ingested once for the whole test run."""
 
+import gc
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from tests import scenarios
 from tfdbg_sql import Warehouse
+from tfdbg_sql.api import verdicts
 
 _AT_ONCE = 24
 
@@ -21,6 +24,13 @@ settings.load_profile("untimed")
 def _children_heed_ctrl_c():
     """A shell's background job ignores SIGINT, and so would every process that a test starts."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _earlier_objects_set_aside():
+    """Or each search for garbage, and each recording, would go through all of TensorFlow."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -52,12 +62,16 @@ def warehouse_of(tmp_path_factory, dumps):
     A run is named as its dump, and further runs of a dump `name-2` and so on. Only read from it.
     """
     warehouse = Warehouse(tmp_path_factory.mktemp("shared") / "shared.duckdb")
-    ingested = set()
+    ingested, held, opening = set(), warehouse, ExitStack()
 
     def holding(*names):
+        nonlocal held
         missing = [name for name in dict.fromkeys(names) if name not in ingested]
         if "live_finished" in missing:
             raise ValueError("it would extend live_midrun: ingest it into a file of your own")
+        if not missing:
+            return held
+        opening.close()
         # Together they take a third of the time, but a folder within a dump would give its name.
         flat = [name for name in missing if all(map(Path.is_file, (dumps / name).iterdir()))]
         if flat:
@@ -65,9 +79,11 @@ def warehouse_of(tmp_path_factory, dumps):
         for name in (name for name in missing if name not in flat):
             warehouse.ingest(dumps / name, name=name)
         ingested.update(missing)
-        return warehouse
+        held = opening.enter_context(warehouse.open())  # To open it costs as much as a question.
+        return held
 
-    return holding
+    with opening:
+        yield holding
 
 
 @pytest.fixture(autouse=True)
@@ -84,3 +100,9 @@ def _ingest_ahead(request):
 def warehouse(tmp_path):
     """A warehouse of the test's own, whose file does not exist yet."""
     return Warehouse(tmp_path / "test.duckdb")
+
+
+@pytest.fixture
+def unjudged(monkeypatch):
+    """Ingests do not ask the rules of `check` ahead, which would take much of a test's time."""
+    monkeypatch.setattr(verdicts, "_store_findings", lambda run: None)

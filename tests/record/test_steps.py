@@ -7,7 +7,7 @@ from tests.record.dumps import Dump, recording, tensorflows_recording
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 X = np.ones((10, 2), "float32")
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tests.record.dumps import recording
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 both_ways = pytest.mark.parametrize("jit_compile", [False, True], ids=["plain", "xla"])
 
 

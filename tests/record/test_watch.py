@@ -16,7 +16,7 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
 from tfdbg_sql.record.watch import pacing
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 
 def explained(warehouse, folder):

@@ -11,7 +11,7 @@ from keras import layers
 from tests.commands import run
 from tfdbg_sql.errors import TfdbgSqlError
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 SIZE = 8  # Of the batch and of the features alike, so that no shape tells which axis is which.
 

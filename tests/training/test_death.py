@@ -9,7 +9,7 @@ from keras import layers
 from tests.commands import run
 from tfdbg_sql.analysis.explain.death import gist
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 X = np.random.default_rng(0).normal(size=(22, 6)).astype("float32")
 

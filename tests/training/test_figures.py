@@ -7,7 +7,7 @@ import tensorflow as tf
 
 import tfdbg_sql
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 RANDOM = np.random.default_rng(0)
 X, Y = (RANDOM.normal(size=(24, width)).astype("float32") for width in (3, 1))

@@ -8,7 +8,7 @@ from keras import layers
 
 from tests.record.dumps import tensorflows_recording
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 X = np.random.default_rng(0).normal(size=(4, 3, 2)).astype("float32")
 
