@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import multiprocessing.util
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -25,7 +24,7 @@ from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.training import hyperparameters
 from tfdbg_sql.record.training.layers import Layers
 from tfdbg_sql.record.training.observer import EAGER_OPS_OF_NOTE, Observer
-from tfdbg_sql.record.training.variables import is_keras_variable, path_in_the_making, unwrapped
+from tfdbg_sql.record.training.variables import earlier_variables, path_in_the_making
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.journal import Call
@@ -294,11 +293,8 @@ class Recorder:
     @_spares_the_program
     def find_variables(self) -> None:
         """Those that were made before the recording."""
-        everything = gc.get_objects() if internals.has_run_ops() else []
-        for each in filter(is_keras_variable, everything):
-            self.variable_made(unwrapped(each), each.path)
-        for each in filter(internals.is_variable, everything):
-            self.variable_made(each)
+        for variable, path in earlier_variables():
+            self.variable_made(variable, path)
 
     @_spares_the_program
     def variable_made(self, made: Any, path: str | None = None) -> None:

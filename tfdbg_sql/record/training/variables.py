@@ -1,7 +1,9 @@
 """Keras 3 wraps TensorFlow's variables, and has the better name for each."""
 
+import gc
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 import tensorflow as tf
@@ -21,6 +23,21 @@ def handle_ids(variables: Iterable[Any]) -> set[int]:
 def is_keras_variable(anything: Any) -> bool:
     cls = type(anything)
     return cls.__name__ == "Variable" and cls.__module__.startswith("keras.")
+
+
+def earlier_variables() -> Iterator[tuple[Any, str | None]]:
+    """TensorFlow's variables that are alive, first those with a path in Keras."""
+    everything = gc.get_objects() if internals.has_run_ops() else []
+    # There are a million objects, but few classes. A class may refuse to be hashed.
+    one_of_each = dict(zip(map(id, map(type, everything)), everything, strict=True))
+    wanted = {
+        class_id
+        for class_id, each in one_of_each.items()
+        if is_keras_variable(each) or internals.is_variable(each)
+    }
+    found = list(compress(everything, map(wanted.__contains__, map(id, map(type, everything)))))
+    yield from ((unwrapped(each), each.path) for each in found if is_keras_variable(each))
+    yield from ((each, None) for each in found if internals.is_variable(each))
 
 
 def path_in_the_making() -> str | None:
