@@ -71,10 +71,11 @@ def compare(
 
 def _gather(pair: Pair, runs: dict[str, Row], repeats: dict[str, int]) -> Row:
     runner, names = pair.runner, {side: run["name"] for side, run in runs.items()}
+    changed = pair.query_meanwhile("_node_changes")
     limits = pair.meanwhile(lambda other: remarks.limits_of(other, runs))
     source = pair.meanwhile(lambda other: changed_source(other, **pair.ids))
     verdict, found, among = judge(pair, list(repeats.values()))
-    changes = sorted(pair.query("_node_changes"), key=itemgetter("node_id", "change"))
+    changes = sorted(changed.result(), key=itemgetter("node_id", "change"))
     has_notes = all(run["has_notes"] for run in runs.values())
     settings = pair.query("_changed_settings") if has_notes else []
     layers = pair.query("_layer_errors") if has_notes else []

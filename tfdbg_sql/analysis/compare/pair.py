@@ -39,8 +39,10 @@ class Pair:
         self._other, self._thread = other, ThreadPoolExecutor(1)
 
     def query(self, name: str, /, **arguments: object) -> list[Row]:
-        taken = self._given.keys() & {param.name for param in self.runner.library[name].params}
-        return self.runner.query(name, **{key: self._given[key] for key in taken}, **arguments)
+        return self._query(self.runner, name, arguments)
+
+    def query_meanwhile(self, name: str) -> Future[list[Row]]:
+        return self.meanwhile(lambda other: self._query(other, name, {}))
 
     def sql(self, sql: str, /, **arguments: object) -> list[Row]:
         return self.runner.sql(sql, **self._given, **arguments)
@@ -63,6 +65,10 @@ class Pair:
         self._thread.shutdown(cancel_futures=True)
         with suppress(duckdb.Error):  # The error of the work is the one to report.
             self.runner.sql("".join(f"DROP TABLE IF EXISTS {name};" for name in _TABLES.values()))
+
+    def _query(self, runner: Runner, name: str, arguments: Row) -> list[Row]:
+        taken = self._given.keys() & {param.name for param in runner.library[name].params}
+        return runner.query(name, **{key: self._given[key] for key in taken}, **arguments)
 
 
 @contextmanager
