@@ -78,6 +78,30 @@ def composite_arguments_and_custom_gradient():
     return tape.gradient(y, x) + total(tf.ragged.constant([[1.0], []]), tf.sparse.from_dense(X))
 
 
+def nan_before_a_relu():
+    """With oneDNN, some of these are fused and give 0, and the others NaN."""
+    kernel, bias = tf.Variable(tf.ones((1, 1, 2, 2))), tf.Variable(tf.ones(2))
+
+    @tf.function(input_signature=[tf.TensorSpec((None, 2))])
+    def layers(x):
+        image = x[:, None, None]
+        fused = tf.nn.relu(tf.nn.bias_add(x @ kernel[0, 0], bias))
+        convolved = tf.nn.relu6(tf.nn.conv2d(image, 2 * kernel, 1, "SAME") + bias)
+        residual = tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(image, kernel, 1, "SAME"), bias) + image)
+        shared = tf.nn.bias_add(x @ (3 * kernel[0, 0]), bias)
+        outputs = (
+            fused,
+            convolved,
+            residual,
+            tf.nn.relu(x @ -kernel[0, 0]),
+            tf.nn.relu(shared),
+            shared,
+        )
+        return tf.stack([tf.reshape(each, [-1]) for each in outputs])
+
+    return layers(tf.constant([[np.nan, 1.0], [2.0, 1.0]]))
+
+
 def input_pipeline():
     data = tf.data.Dataset.from_tensor_slices(X).map(lambda x: tf.sin(x), num_parallel_calls=2)
     return data.filter(lambda x: x[0] > 0.2).reduce(0.0, lambda total, x: total + x[1])
@@ -111,6 +135,7 @@ def recurrent_keras_model():
         seeded_randomness,
         nested_xla_and_late_variable,
         composite_arguments_and_custom_gradient,
+        nan_before_a_relu,
         input_pipeline,
         session_with_loop_and_gradient,
         recurrent_keras_model,

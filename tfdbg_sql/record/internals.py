@@ -7,6 +7,7 @@ back to TensorFlow's own.
 import contextlib
 import functools
 import inspect
+import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -200,6 +201,13 @@ def read_variables(handles: list[Any], dtypes: list[Any]) -> Any:
     return execute.quick_execute(
         b"_ReadVariablesOp", len(handles), handles, attributes, context.context()
     )
+
+
+def run_unhooked(function: Any, inputs: list[Any]) -> Any:
+    """Calls a concrete function that captures nothing, with no word to the recorder."""
+    ctx = context.context()
+    options = tuple(itertools.chain(*ctx.function_call_options.as_attrs().items()))
+    return execute.quick_execute(function.name, len(function.outputs), inputs, options, ctx)
 
 
 def anonymous_variable(dtype: Any, shape: Any) -> Any:

@@ -23,6 +23,7 @@ from tfdbg_sql.record.rewrite.functions import (
     known_callees,
     source_of,
 )
+from tfdbg_sql.record.rewrite.fused_relus import swallow_nans
 from tfdbg_sql.record.rewrite.fusions import merged_ops
 from tfdbg_sql.record.rewrite.liveness import Live, Liveness, Results
 from tfdbg_sql.record.rewrite.log_reader import LogReader
@@ -167,6 +168,7 @@ class Twins:
             # Here, and not at the end, so that a loss comes before the update that a branch makes.
             if due := readings.pop(step.name, None):
                 tracer.take_turn(self._add_reading_taker(draft, due))
+        swallow_nans(draft)
         tracer.finish(is_condition=role == "cond")
 
     def _readings_by_step(self, draft: Draft) -> dict[str, list[Reading]]:
