@@ -41,6 +41,19 @@ def test_fit_counts_across_epochs_and_validation_keeps_the_step(
     assert Dump(tmp_path).annotations("recorder")["steps"] == "keras"
 
 
+@pytest.mark.parametrize("repeats", [None, 10])
+def test_a_call_may_run_past_steps_per_epoch(tmp_path, repeats):
+    made, counts = model(steps_per_execution=3), []
+    counter = tf.keras.callbacks.LambdaCallback(
+        on_train_batch_begin=lambda *_, **__: counts.append(int(made.optimizer.iterations.numpy()))
+    )
+    data = tf.data.Dataset.from_tensors((X, X)).repeat(repeats)
+    with recording(tmp_path):
+        made.fit(data, epochs=2, steps_per_epoch=4, shuffle=False, callbacks=[counter], verbose=0)
+
+    assert steps_of_keras_calls(tmp_path) == counts
+
+
 @pytest.mark.filterwarnings("ignore:Your input ran out")
 def test_epochs_of_unknown_length(tmp_path):
     with recording(tmp_path):

@@ -1,6 +1,7 @@
 """Knows which training step is running, from the program's markers or from Keras."""
 
 import functools
+import inspect
 import operator
 from typing import Any, SupportsIndex
 
@@ -42,11 +43,9 @@ class StepClock:
         self._set_from_keras(self.batches_done)
 
     def _batch_ends(self, callbacks: Any, batch: int, *_: Any, **__: Any) -> None:
-        # With steps_per_execution, `batch` is the last of several, and in an epoch's short last
-        # call Keras 3 counts batches that do not exist.
-        end = int(batch) + 1
-        if epoch_length := (getattr(callbacks, "params", None) or {}).get("steps"):
-            end = min(end, int(epoch_length))
+        end = int(batch) + 1  # With steps_per_execution, `batch` is the last of several.
+        if end > self._first_batch_of_call + 1:
+            end -= _batches_beyond_the_data(callbacks, end)
         self.call_length = max(end - self._first_batch_of_call, 1)
         self.batches_done += self.call_length
         self._set_from_keras(self.batches_done - 1)
@@ -62,6 +61,25 @@ class StepClock:
     def _set_from_keras(self, step: int) -> None:
         if self.source != "marker":
             self.step, self.source = step, "keras"
+
+
+def _batches_beyond_the_data(callbacks: Any, end: int) -> int:
+    """Keras 3 counts a short call as whole. While data lasts, it runs past `steps_per_epoch`."""
+    iterator = arguments_of_fit().get("epoch_iterator")
+    if getattr(iterator, "steps_per_epoch", None) and hasattr(iterator, "_steps_seen"):
+        seen = getattr(iterator, "_steps_seen", 0)
+        return max(int(seen - (getattr(iterator, "_num_batches", None) or seen)), 0)
+    epoch_length = (getattr(callbacks, "params", None) or {}).get("steps")
+    return max(end - int(epoch_length or end), 0)
+
+
+def arguments_of_fit() -> dict[str, Any]:
+    """And the other local names of the `fit` that is running."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "fit":
+            return dict(frame.f_locals)
+    return {}
 
 
 def _tell_first(listener: Any, original: Any, *args: Any, **kwargs: Any) -> Any:

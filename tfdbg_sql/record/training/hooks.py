@@ -1,11 +1,11 @@
 """Listens in on Keras. Its own code runs as it would, whatever becomes of the listener."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 from tfdbg_sql.record.patches import Patches
+from tfdbg_sql.record.steps import arguments_of_fit
 from tfdbg_sql.record.training.layers import kind_of
 from tfdbg_sql.record.training.observer import Observer
 
@@ -115,16 +115,8 @@ def _begin_batch(tell: Tell, original: Any, *args: Any, **kwargs: Any) -> None:
     tell(lambda observer: observer.fit.batch_begins())
 
 
-def _arguments_of_fit() -> dict[str, Any]:
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code.co_name == "fit":
-            return dict(frame.f_locals)
-    return {}
-
-
 _LISTENERS: dict[str, Callable[..., None]] = {
-    "on_train_begin": lambda o, callbacks, logs=None: o.fit.begins(callbacks, _arguments_of_fit()),
+    "on_train_begin": lambda o, callbacks, logs=None: o.fit.begins(callbacks, arguments_of_fit()),
     "on_epoch_begin": lambda o, _, epoch, logs=None: o.fit.epoch_begins(epoch),
     "on_train_batch_end": lambda o, _, batch, logs=None: o.fit.batch_ends(logs or {}),
     "on_test_end": lambda o, callbacks, logs=None: o.fit.validated(callbacks, logs or {}),
