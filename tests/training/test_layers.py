@@ -71,7 +71,7 @@ class Pair(keras.Model):
 def test_names_hold_across_runs_though_keras_counts_on(recorded, warehouse, line_of):
     for name in ("one", "two"):
         with recorded(name):
-            fit(Pair())
+            fit(Pair())  # pair
 
     for run in ("one", "two"):
         forward = f"FROM tensors WHERE run = '{run}' AND op_type = 'MatMul' AND phase = 'forward'"
@@ -81,6 +81,7 @@ def test_names_hold_across_runs_though_keras_counts_on(recorded, warehouse, line
             f"SELECT variable FROM weight_steps WHERE run = '{run}' AND variable LIKE '%kernel'"
         )
         assert rows(warehouse, kernels) == {("pair/dense/kernel",), ("pair/dense_1/kernel",)}
+    assert rows(warehouse, "SELECT line FROM layers WHERE layer = 'pair'") == {(line_of("pair"),)}
 
 
 class Scale(tf.Module):

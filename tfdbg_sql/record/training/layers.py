@@ -68,7 +68,7 @@ class Layers:
         if not kind_of(made):
             return
         layer, owner = self._of(made), _built_in_maker(made)
-        layer.stack, layer.is_named = internals.present_stack(), is_named
+        layer.stack, layer.is_named = _stack_that_makes(made), is_named
         layer.is_part = owner is not None
         if owner is not None:
             self._of(owner).parts.append(layer)
@@ -144,6 +144,17 @@ def _runs_a_layer(frame: Any) -> bool:
     if (kind := kind_of(_self_of(frame))) == "module":
         return name != "__init__" and not is_library
     return kind is not None and name in _RUNS_A_LAYER
+
+
+def _stack_that_makes(made: Any) -> list[internals.Frame]:
+    """Without its own `__init__`, which all of its class share."""
+    own = {
+        internals.original_line(frame)
+        for frame in _frames(inspect.currentframe())
+        if (code := frame.f_code).co_name == "__init__" and code.co_argcount
+        if frame.f_locals.get(code.co_varnames[0]) is made
+    }
+    return [frame for frame in internals.present_stack() if frame[:2] not in own]
 
 
 def _built_in_maker(made: Any) -> Any:
