@@ -209,6 +209,16 @@ class OwnStep(keras.Sequential):
         return {"loss": self.tracker.result()}
 
 
+def test_the_loss_of_a_replay_with_other_random_numbers_is_not_the_programs(recorded, warehouse):
+    noise = keras.layers.Lambda(lambda x: x + tf.random.normal(tf.shape(x)))
+    with recorded(watch=True):
+        model = keras.Sequential([keras.Input((2,)), noise, keras.layers.Dense(1)])
+        model.compile("sgd", "mse", jit_compile=False)
+        history = model.fit(np.ones((4, 2)), np.ones(4), epochs=3, verbose=0).history
+
+    assert [loss for _, loss in values(warehouse, "loss")] == pytest.approx(history["loss"])
+
+
 def test_a_watched_fit_leaves_out_what_its_means_no_longer_tell(recorded, warehouse):
     losses = np.repeat([2, 3e10, 1, 1], BATCH).astype("float32")
     with recorded(watch=True):

@@ -25,6 +25,7 @@ _KINDS = (
     "frozen",
     "optimizer",
     "larger_array",
+    "recorder",
 )
 
 

@@ -82,7 +82,10 @@ class Training:
         return (each for each in dict.fromkeys(found) if each.layers)
 
     def scalar_rows(self) -> Iterator[Row]:
-        """What a traced step read is exact, and stands before what Keras's means give."""
+        """What a traced step read is exact, and stands before what Keras's means give.
+
+        Not so if a replay went another way than the program.
+        """
         sources: dict[tuple[Any, ...], dict[Any, int]] = defaultdict(dict)
         rows = []
         for step, epoch, said in self._readings:
@@ -92,8 +95,12 @@ class Training:
                 number = known.setdefault(said.get("source"), len(known))
                 name = f"{said['name']}_{number}" if number else said["name"]
                 rows.append((step, epoch, "train", name, said["figures"][0], said["wall_time"]))
-        for batches in self._notes.read("batches", self._batches):
-            rows += (r for r in batches if r[2] != "train" or (r[0], r[1], r[3]) not in sources)
+        of_keras = [row for rows in self._notes.read("batches", self._batches) for row in rows]
+        if "replay_differs" in self._notes.read("recorder", lambda note: note.key):
+            told = {row[:4] for row in of_keras}
+            rows = [row for row in rows if row[:4] not in told]
+        read = {row[:4] for row in rows}
+        rows += (row for row in of_keras if row[:4] not in read)
         columns = ("step", "epoch", "split", "name", "value", "wall_time")
         return (dict(zip(columns, row, strict=True)) for row in rows)
 
