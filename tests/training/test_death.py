@@ -45,6 +45,20 @@ def test_a_label_beyond_the_classes(recorded, warehouse, watch, at_once):
     assert "File" not in report.error["message"]
 
 
+def test_under_xla_such_a_label_gives_nan_and_is_no_overflow(recorded, warehouse):
+    x, labels = np.tile(X, (6, 1)), np.arange(132) % 3
+    labels[100] = 3
+    with recorded():
+        model = keras.Sequential([keras.Input((6,)), layers.Dense(3, "softmax")])
+        model.compile("sgd", "sparse_categorical_crossentropy", jit_compile=True)
+        model.fit(x, labels, batch_size=44, shuffle=False, verbose=0)
+
+    report = warehouse.explain("run")
+    assert (report.verdict, report.cause) == ("found", "domain")
+    assert (report.origin.step, report.origin.rows) == (2, [12])
+    assert "The label is 3, and there are 3 classes" in report.reason
+
+
 def test_a_token_beyond_the_vocabulary(recorded, warehouse, line_of):
     tokens = np.ones((8, 5), "int32")
     tokens[5, 3] = 12

@@ -161,7 +161,8 @@ _DOUBTS = {
     "replay_skipped": "The harm may have begun in an eager step that was left out. Those cannot be "
     "run again.",
     "replay_unfinished": "The program was ended while the steps before the harm were traced.",
-    "element": "The op is in a tf.data function, whose steps count its elements and not batches.",
+    "element": "The op is in a tf.data function, whose steps count its elements and not batches. "
+    "With parallel calls the count may be off by a few.",
 }
 _HARMS = {
     "variable": "was written to {variable}",
@@ -265,6 +266,9 @@ def _circumstances(facts: Facts) -> Iterator[str]:
     origin, guilty = facts["origin"], facts.get("examples")
     if "too_large" in origin:
         yield "Use a number that fits, such as 1e4, or compute this part in float32."
+    if "bad_label" in origin:
+        label, classes = origin["bad_label"]
+        yield f"The label is {label}, and there are {classes:,} classes, from 0 to {classes - 1:,}."
     if "hidden_by" in origin:
         yield (
             f"The tf.where{_at_line(origin['hidden_by'])} hides such elements from the loss, but "

@@ -5,6 +5,7 @@ import numpy as np
 from tfdbg_sql.analysis.evidence import Array, Moment, nonfinite
 from tfdbg_sql.analysis.explain.exhibits import Exhibit
 from tfdbg_sql.analysis.explain.facts import Example, Sample
+from tfdbg_sql.analysis.explain.health import Health
 from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.analysis.explain.row_flow import Output, RowFlow
 from tfdbg_sql.analysis.explain.tensors import Tensor
@@ -31,6 +32,22 @@ def guilty_examples(
     is_bad = nonfinite(elements).reshape(size := flow.rows(batch[0]), -1)
     rows = np.flatnonzero(is_bad.any(axis=1)).tolist() if _are_some(is_bad, size) else []
     return examples(exhibit.moment, rows, size)
+
+
+def bad_labels(
+    moment: Moment, loss: Health, logits: Health
+) -> tuple[int, int, list[Example]] | None:
+    """A label that is no class, the number of classes, and its rows, if just one input fits."""
+    classes, holders = (logits.element_count or 0) // (loss.element_count or 1), []
+    for array in moment.batch.arrays.values():
+        if array.ndim and array.size == loss.element_count and array.dtype.kind in "fiu":
+            is_outside = (array < 0) | (array >= classes)
+            if is_outside.sum() == loss.nan_count and np.array_equal(array, array.round()):
+                holders.append((int(array[is_outside][0]), is_outside.reshape(len(array), -1)))
+    if len(holders) != 1:
+        return None
+    [(label, rows)] = holders
+    return label, classes, examples(moment, np.flatnonzero(rows.any(axis=1)).tolist(), len(rows))
 
 
 def examples(moment: Moment | None, rows: list[int], size: int) -> list[Example]:

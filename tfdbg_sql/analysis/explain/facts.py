@@ -68,6 +68,7 @@ class Origin(TypedDict):
     infinity: NotRequired[tuple[int, Named]]  # That it failed on, and where that came from.
     hidden_by: NotRequired[Named]  # A tf.where that keeps it from the loss, and not the gradient.
     too_large: NotRequired[tuple[float | None, Named]]  # A constant that float16 cannot hold.
+    bad_label: NotRequired[tuple[int, int]]  # And the number of classes.
     bad_input: NotRequired[tuple[str, list[int], int]]  # Of a batch: its name, bad columns, width.
 
 

@@ -66,8 +66,9 @@ OVERFLOWS = [
     Hazard("overflow", traits.MAGNIFYING, _INF, "overflow"),
     Hazard("inner_overflow", traits.ACCUMULATING, _ANY, "overflow"),
 ]
-# A GPU gives NaN where a CPU raises an error.
-ON_A_GPU = [Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")]
+# A GPU and XLA give NaN where a CPU's own kernel raises an error.
+_LABEL = Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")
+_SAFE_LOGIT = 3e4  # The difference of two such fits even float16.
 
 
 def _possible(known: list[Hazard], op: str, kind: Bad, inputs: dict[int, Health]) -> list[Hazard]:
@@ -92,12 +93,20 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
 
 def explanations(op_type: str, kind: Bad, inputs: dict[int, Health], device: str) -> list[Hazard]:
     """The ways in which an op can have made this value. One that is sure stands alone."""
-    known = HAZARDS + OVERFLOWS + ON_A_GPU * ("GPU" in device)
+    if op_type in _LABEL.ops and _are_safe(inputs.get(0, Health())):
+        return [_LABEL]
+    known = HAZARDS + OVERFLOWS + [_LABEL] * ("GPU" in device)
     for one_kind in kind:  # An op that made two kinds is known by either.
         if len(possible := _possible(known, op_type, one_kind, inputs)) == 1:
             return possible
     possible = _possible(known, op_type, kind, inputs)
     return [hazard for hazard in possible if _is_shown(hazard, op_type, inputs)][:1] or possible
+
+
+def _are_safe(logits: Health) -> bool:
+    ends = logits.min_value, logits.max_value
+    is_small = all(end is not None and abs(end) < _SAFE_LOGIT for end in ends)
+    return is_small and logits.has_nonfinite is False
 
 
 def _is_shown(hazard: Hazard, op_type: str, inputs: dict[int, Health]) -> bool:

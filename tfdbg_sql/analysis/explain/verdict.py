@@ -12,13 +12,13 @@ from tfdbg_sql.analysis.explain.backtrack import is_batch, seen_health
 from tfdbg_sql.analysis.explain.blame import Blame
 from tfdbg_sql.analysis.explain.circumstances import hiding_where, is_narrowed, number_too_large
 from tfdbg_sql.analysis.explain.coverage import Coverage
-from tfdbg_sql.analysis.explain.culprits import bad_input, guilty_examples
+from tfdbg_sql.analysis.explain.culprits import bad_input, bad_labels, guilty_examples
 from tfdbg_sql.analysis.explain.death import fatality_of
 from tfdbg_sql.analysis.explain.exhibits import exhibit_of
 from tfdbg_sql.analysis.explain.extent import extent_of
 from tfdbg_sql.analysis.explain.facts import Facts, Fault, HarmFacts, Named, Note, Origin, Place
 from tfdbg_sql.analysis.explain.hazards import explanations
-from tfdbg_sql.analysis.explain.health import Bad
+from tfdbg_sql.analysis.explain.health import Bad, Health
 from tfdbg_sql.analysis.explain.operands import Input
 from tfdbg_sql.analysis.explain.places import named, origin_place, place_of
 from tfdbg_sql.analysis.explain.program import Op, Program
@@ -143,6 +143,10 @@ class _Story:
         if given := bad_input(exhibit):
             origin["bad_input"] = given
         guilty = guilty_examples(self._program, tensor, exhibit, cause)
+        if origin["hazards"] == ["label"] and exhibit.moment and tensor.health.nan_count:
+            logits = seen_health(inputs).get(0, Health())
+            if labels := bad_labels(exhibit.moment, tensor.health, logits):
+                origin["bad_label"], guilty = labels[:2], labels[2]
         doubts = {stop.doubt for stop in found.trail.stops if stop.doubt}
         is_sure = fault in _SURE and found.harm.keeper != "end"
         if not tensor.op.loop_op_id and self._coverage.has_cut_loop:
