@@ -105,6 +105,21 @@ def test_no_bit_of_a_file_can_flip_unseen(tmp_path, monkeypatch):
                 CheckedFile(disk, file.name).verify()
 
 
+def test_a_file_without_checksums_is_whole_at_any_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(checksums, "_BLOCK", 64)
+    for size in range(12, 300):
+        whole = bytes(size - 4) + b"PAR1"
+        (tmp_path / "0.parquet").write_bytes(whole)
+        assert CheckedFile(Disk(str(tmp_path)), "0.parquet").open().read() == whole
+
+
+def test_stock_readers_skip_the_checksums(lake):
+    for file in filter(lambda file: file.suffix == ".parquet", files(lake)):
+        [(count,)] = duckdb.sql(f"SELECT count(*) FROM '{file}'").fetchall()
+        assert len(pq.ParquetFile(file).read()) == count
+    assert len(pq.read_table(lake.path / "traces")) == len(lake.sql("FROM traces"))
+
+
 def test_a_large_file_is_checked_only_where_it_is_read(tmp_path):
     disk, file = Disk(str(tmp_path)), tmp_path / "1.parquet"
     pq.write_table(pa.table({"n": np.random.default_rng(0).random(100_000)}), tmp_path / "new")
@@ -180,6 +195,14 @@ def test_a_lake_without_checksums_says_so_and_names_a_file_cut_short(tmp_path):
     file.write_bytes(file.read_bytes()[:100])
     with pytest.raises(TfdbgSqlError, match=f"{file.name} is damaged"):
         lake.lake_verify()
+
+
+def test_an_export_onto_itself_gives_a_lake_its_checksums(tmp_path):
+    expected = formats.unpack(formats.FOLDER / "0001.tar.xz", tmp_path)
+    Warehouse(tmp_path / "lake").export(tmp_path / "lake")
+    lake = Warehouse(tmp_path / "lake", notify=pytest.fail)
+    assert lake.lake_verify() == sum(not f.match("text.*") for f in lake.path.rglob("*.parquet"))
+    assert formats.digests(lake, expected["columns"]) == expected["digests"]
 
 
 def test_a_file_url_is_decoded(tmp_path):

@@ -140,6 +140,56 @@ def test_a_writer_that_dies_leaves_a_whole_run(warehouse, lake, growing, monkeyp
     assert one_revision_each(lake)
 
 
+def die(*_):
+    raise TfdbgSqlError("dead")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by_id", [False, True])
+def test_a_removal_that_dies_is_finished_by_the_same_command(
+    warehouse_of, lake, monkeypatch, by_id
+):
+    [run] = warehouse_of("sweep_1").export(lake.path, "sweep_1").runs
+    given, acts = f"run_id={run.run_id}" if by_id else run.name, itertools.count()
+    real = storage.Disk.remove
+    with monkeypatch.context() as patch, pytest.raises(TfdbgSqlError, match="dead"):
+        patch.setattr(storage.Disk, "remove", lambda *a: (real if next(acts) < 9 else die)(*a))
+        lake.lake_rm(given)
+    assert names(lake) == []
+    lake.lake_rm(given)
+    assert list(lake.path.glob("**/run_id=*/*")) == []
+    with pytest.raises(TfdbgSqlError, match="no run"):
+        lake.lake_rm(given)
+
+
+@pytest.mark.slow
+def test_a_run_whose_writer_died_after_the_commit_is_missed_when_lost(
+    warehouse_of, lake, monkeypatch
+):
+    warehouse = warehouse_of("sweep_1")
+    with monkeypatch.context() as patch, pytest.raises(TfdbgSqlError, match="dead"):
+        patch.setattr(layout.Lake, "mark_present", die)
+        warehouse.export(lake.path, "sweep_1")
+    assert changes(warehouse.export(lake.path, "sweep_1")) == {"sweep_1": "unchanged"}
+    [file] = lake.path.glob("runs/*/*")
+    file.unlink()
+    with pytest.raises(TfdbgSqlError, match=f"{file.name} is missing"):
+        lake.runs()
+
+
+@pytest.mark.slow
+def test_a_run_that_is_removed_as_its_writer_ends_is_not_missed(warehouse_of, lake, monkeypatch):
+    real = layout.Lake.mark_present
+
+    def overtaken(self, run_id):
+        lake.lake_rm("sweep_1")
+        real(self, run_id)
+
+    monkeypatch.setattr(layout.Lake, "mark_present", overtaken)
+    warehouse_of("sweep_1").export(lake.path, "sweep_1")
+    assert names(lake) == []
+
+
 @pytest.mark.slow
 def test_a_run_that_is_replaced_while_the_lake_opens(warehouse, lake, dumps, monkeypatch):
     warehouse.ingest(dumps / "sweep_1")

@@ -64,6 +64,7 @@ def export(
 
 def report_on(lake: Lake, outcomes: list[Outcome], failures: list[str]) -> IngestReport:
     """Clear away the revisions that a command has overtaken, and describe the runs that it met."""
+    lake.mark_all_present()
     lake.sweep()
     with open_ledger(lake) as (connection, stored):
         still_there = [outcome for outcome in outcomes if outcome[0] in stored]

@@ -14,11 +14,17 @@ _BY_ID = re.compile(r"run_id=([0-9]+)")
 def remove_runs(lake: Lake, runs: Sequence[str]) -> None:
     """Remove runs, each given by its name or as `run_id=N`, for which no file need be readable."""
     found: dict[int, str | None] = {}
-    for match in filter(None, map(_BY_ID.fullmatch, runs)):
-        if not lake.holds(int(match[1])):
-            raise TfdbgSqlError(f"the lake at {lake.root} has no {match[0]}")
-        found[int(match[1])] = None
-    if names := [run for run in runs if not _BY_ID.fullmatch(run)]:
+    names = []
+    for run in runs:
+        if match := _BY_ID.fullmatch(run):
+            if not lake.holds(int(match[1])):
+                raise TfdbgSqlError(f"the lake at {lake.root} has no {run}")
+            found.setdefault(int(match[1]), None)
+        elif run_id := lake.unfinished_run(run):
+            found[run_id] = run
+        else:
+            names.append(run)
+    if names:
         with open_ledger(lake) as (connection, _):
             found.update(find_run(connection, name) for name in names)
     for run_id, name in found.items():

@@ -1,7 +1,7 @@
 """The store that is a lake, opened as a read-only warehouse.
 
 The catalog is a small DuckDB file in the user's cache: the query library, over views of the files
-that were committed when it was made. So any DuckDB client can use it, and opening it again is free.
+that were committed when it was made. So opening it again is free.
 """
 
 import shutil

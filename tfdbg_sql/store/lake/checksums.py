@@ -59,7 +59,7 @@ class CheckedFile:
             raise missing(storage.root, name)
         self.size = size
         blocks = len(range(0, size - _TAIL, _BLOCK + _SUM))
-        self._body = size - _TAIL - _SUM * blocks
+        self._body = size - _TAIL - (_SUM * blocks if has_checksums(name) else 0)
         # Every reader begins with the end, which for most files is all there is.
         self._end_at = max(blocks - 1, 0) * _BLOCK
         self._end = self._fetch(self._end_at, size)

@@ -121,13 +121,11 @@ class Lake:
 
     def committed(self, *run_ids: int) -> dict[int, str]:
         """The revision that counts, of these runs or of all."""
-        expected = (
-            [] if run_ids else [name.rpartition("/")[2] for name in self.storage.files(_PRESENT)]
-        )
+        expected = set() if run_ids else self._marked()
         folders = [f"{COMMITTED}/run_id={run_id}" for run_id in run_ids] or [COMMITTED]
         found = (run for folder in folders for run in self._revisions(folder).items())
         committed = {run_id: max(revisions) for run_id, revisions in found}
-        for run_id in {int(name) for name in expected if name.isdecimal()} - committed.keys():
+        for run_id in expected - committed.keys():
             committed |= self.committed(run_id)  # The listing may have met a writer at work.
             if run_id not in committed and self._is_marked(run_id):
                 revision = max(self._begun(run_id), default="*")
@@ -137,10 +135,26 @@ class Lake:
     def mark_present(self, run_id: int) -> None:
         """Note that a run has been committed, and must be found from now on."""
         self.storage.create(f"{_PRESENT}/{run_id}", b"")
+        if not self.committed(run_id):  # A rival has removed it meanwhile.
+            self.storage.remove(f"{_PRESENT}/{run_id}")
+
+    def mark_all_present(self) -> None:
+        """Mark the runs whose writer died just after the commit. The first release marked none."""
+        marked = self._marked()
+        for run_id, revisions in self._revisions(COMMITTED).items():
+            if run_id not in marked and has_checksums(max(revisions)):
+                self.mark_present(run_id)
 
     def holds(self, run_id: int) -> bool:
-        """Whether the run is in the lake, or ought to be."""
-        return self._is_marked(run_id) or bool(self.committed(run_id))
+        """Whether the run is in the lake, ought to be, or has left files there."""
+        return self._is_marked(run_id) or bool(self.committed(run_id) or self._begun(run_id))
+
+    def unfinished_run(self, name: str) -> int | None:
+        """The id of the run of that name, if a writer or a removal has left only a part of it."""
+        owner = self.storage.read(_name_claim(name)) or b""
+        if owner.isdigit() and self.holds(int(owner)) and not self.committed(int(owner)):
+            return int(owner)
+        return None
 
     def text_ids(self, *, checksums: bool = True) -> set[int]:
         """The texts that are stored with checksums, or those that are stored without."""
@@ -183,8 +197,13 @@ class Lake:
         """Remove a run. Source text stays, since a run that is being written may count on it."""
         self.storage.remove(f"{_PRESENT}/{run_id}")
         self.discard(run_id, range_=("", "~"))
+        self.storage.remove(f"{_PRESENT}/{run_id}")  # A writer may have marked it meanwhile.
         if name is not None:  # Otherwise the name waits for the run to be written again.
             self.storage.remove(_name_claim(name))
+
+    def _marked(self) -> set[int]:
+        names = (name.rpartition("/")[2] for name in self.storage.files(_PRESENT))
+        return {int(name) for name in names if name.isdecimal()}
 
     def _is_marked(self, run_id: int) -> bool:
         return self.storage.size(f"{_PRESENT}/{run_id}") is not None
