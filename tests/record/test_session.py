@@ -189,6 +189,16 @@ def test_unknown_tensorflow_falls_back_to_full_health(tmp_path, monkeypatch, cap
     assert "Recording plain FULL_HEALTH" in capsys.readouterr().err
 
 
+def test_the_recording_ends_before_the_disk_is_full(tmp_path, monkeypatch, capsys):
+    disk = shutil.disk_usage(tmp_path)._replace(free=1 << 20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+    with recording(tmp_path):
+        assert tf.exp(0.0) + tf.exp(0.0) == 2
+
+    assert "nearly full" in Dump(tmp_path).annotations("recorder")["failed"]
+    assert capsys.readouterr().err.count("nearly full") == 1
+
+
 def test_failure_of_the_recorder_spares_the_program(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(summaries, "of_eager_tensor", lambda *_: bytes(-1))
     with recording(tmp_path):

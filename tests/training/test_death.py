@@ -7,6 +7,8 @@ import tensorflow as tf
 from keras import layers
 
 from tests.commands import run
+from tests.record.dumps import recording
+from tests.reliability.trials import file_of
 from tfdbg_sql.analysis.explain.death import gist
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
@@ -148,7 +150,9 @@ def test_a_nan_that_came_first_stays_the_origin(recorded, warehouse):
     assert [finding["rule"] for finding in warehouse.check("run")][:2] == ["nonfinite", "raised"]
 
 
-def test_a_run_that_was_cut_or_filtered_says_how_far_it_was_seen(recorded, warehouse, dumps):
+def test_a_run_that_was_cut_or_filtered_says_how_far_it_was_seen(
+    recorded, warehouse, dumps, tmp_path
+):
     double = tf.function(lambda x: 2 * x)
     with recorded("interrupted", raises=KeyboardInterrupt):
         for _ in range(3):
@@ -159,12 +163,19 @@ def test_a_run_that_was_cut_or_filtered_says_how_far_it_was_seen(recorded, wareh
     with recorded("whole"):
         double(tf.constant(1.0))
     warehouse.ingest(dumps / "unbuffered_sigkill", name="killed")
+    with recording(tmp_path / "torn"):
+        for _ in range(3):
+            double(tf.constant(1.0))
+    traces = file_of(tmp_path / "torn", "graph_execution_traces")
+    traces.write_bytes(traces.read_bytes()[:-5])
+    warehouse.ingest(tmp_path / "torn")
 
     seen = {row["name"]: row["seen"] for row in warehouse.runs()}
     assert seen.pop("killed").endswith("which the program was killed, or is still running")
     assert seen == {
         "interrupted": "up to step 2, where the program was interrupted",
         "filtered": "in some op types only",
+        "torn": "until the dump is cut short, as by a full disk",
         "whole": None,
     }
     assert warehouse.explain("interrupted").error is None

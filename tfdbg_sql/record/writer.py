@@ -1,5 +1,7 @@
 """Writes one file set, through the native writer that TensorFlow's tracing kernel also uses."""
 
+import errno
+import shutil
 import socket
 import time
 import uuid
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from tfdbg_sql.record.training.layers import Chain, Layers
 
 KEEP_EVERYTHING = -1  # As a circular buffer size.
+_SPARED_BYTES = 32 << 20  # For the last notes, and for the program.
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 _times_opened: Counter[Path] = Counter()
 
@@ -38,6 +42,7 @@ class DumpWriter:
         self._stacks: dict[int, list[str]] = {}
         self._locations: dict[tuple[int, Chain, Frame | None], Any] = {}
         self._notes: dict[str, object] = {}
+        self._next_look = 0.0
         native_writer.Init(self.root, self.run_id, KEEP_EVERYTHING)
 
     def graph(self, **fields: Any) -> None:
@@ -110,6 +115,16 @@ class DumpWriter:
         self._frames.write()
         native_writer.FlushNonExecutionFiles(self.root)
         native_writer.FlushExecutionFiles(self.root)
+        if (now := time.monotonic()) >= self._next_look:
+            self._next_look = now + _SECONDS_BETWEEN_LOOKS
+            _require_room(self.folder)
+
+
+def _require_room(folder: Path) -> None:
+    """The native writer tells no one of a full disk. A mounted bucket may give no size at all."""
+    disk = shutil.disk_usage(folder)
+    if disk.total and disk.free < _SPARED_BYTES:
+        raise OSError(errno.ENOSPC, f"the disk of {folder} is nearly full")
 
 
 def _event(**fields: Any) -> Any:

@@ -13,6 +13,7 @@ _CUTS = {
     "raised": "the program raised {error}",
     "stopped": "the recorder stopped the program",
     "recorder_failed": "the recorder failed",
+    "torn": "the dump is cut short, as by a full disk",
 }
 
 

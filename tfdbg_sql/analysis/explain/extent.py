@@ -6,6 +6,7 @@ from tfdbg_sql.analysis.explain.program import Program
 from tfdbg_sql.store.sql_text import quote
 
 _ENDED_WELL = (None, "exited with status 0")
+_OF_TENSORS = "internal.file_of(event_id) - internal.set_of(event_id) < 2"  # A set's first files.
 
 
 def extent_of(
@@ -23,9 +24,11 @@ def extent_of(
         extent["cut"] = "stopped"
     elif "finished" not in notes and (notes or program.rows("1", "problems", "kind = 'torn_tail'")):
         extent["cut"] = "killed"
+    elif program.rows("1", "problems", f"kind = 'torn_tail' AND {_OF_TENSORS}"):
+        extent["cut"] = "torn"
     elif extent["ending"] not in _ENDED_WELL:
         extent["cut"] = "exited"
-    if extent["cut"] and not died:
+    if extent["cut"] not in (None, "torn") and not died:  # The other files of a torn one go on.
         [(extent["last_step"],)] = program.sql(f"FROM internal.last_step({program.run_id})")
     if notes:
         extent["is_filtered"] = bool(notes.get("op_regex"))

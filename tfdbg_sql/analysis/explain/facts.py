@@ -100,7 +100,10 @@ class Death(TypedDict):
 class Extent(TypedDict):
     """How a run falls short of being seen whole."""
 
-    cut: Literal["killed", "interrupted", "raised", "exited", "stopped", "recorder_failed"] | None
+    cut: (
+        Literal["killed", "interrupted", "raised", "exited", "stopped", "recorder_failed", "torn"]
+        | None
+    )
     ending: str | None  # Of the process, as the recorder noted it.
     last_step: int | None
     is_filtered: bool
@@ -115,6 +118,7 @@ class Facts(TypedDict, total=False):
     nonfinite: int  # and those that are not.
     origin: Origin
     outside_training: Literal["validation", "evaluate", "predict"] | None  # Of the origin.
+    validation_batches: tuple[int, int] | None  # The first and last that it may have been in.
     death: Death
     extent: Extent
     examples: list[Example]  # The rows that are to blame.
