@@ -1,9 +1,11 @@
 """Many trials of what tests/reliability tries a few times. docs/reliability.md has the figures.
 
-python -m tools.reliability splits|damage|kills|follow COUNT [SEED]
+python -m tools.reliability splits|damage|kills|recorder|follow COUNT [SEED]
 """
 
+import functools
 import random
+import shutil
 import signal
 import sys
 import tempfile
@@ -11,11 +13,14 @@ from collections import Counter
 from pathlib import Path
 
 from tests import scenarios
-from tests.reliability import deaths, trials
+from tests.reliability import deaths, mishaps, trials
+from tests.reliability.kills import JOBS, Bench
 from tests.reliability.rows import Warehouses, digest
 from tfdbg_sql.api import follow as following
 
 _SMALL_BYTES = 1 << 20
+_undisturbed_rows = functools.cache(Warehouses.digest_of)
+_undisturbed_program = functools.cache(mishaps.undisturbed)
 
 
 def _small(dumps: Path) -> list[Path]:
@@ -36,13 +41,20 @@ def damage(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Ran
     return "only the records hit were lost"
 
 
-_UNDISTURBED: dict[Path, object] = {}
-
-
 def kills(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Random) -> str:
+    job = chance.choice(["ingest", *JOBS])
+    if job == "ingest":
+        return f"ingest, {_stopped_ingest(warehouses, dumps, chance)}"
+    return f"{job}, SIGKILL of {_bench(job, dumps).trial(chance)}"
+
+
+@functools.cache
+def _bench(job: str, dumps: Path) -> Bench:
+    return Bench(JOBS[job], dumps, dumps.with_name(job))
+
+
+def _stopped_ingest(warehouses: Warehouses, dumps: Path, chance: random.Random) -> str:
     dump, warehouse = dumps / "live_midrun", warehouses.new()
-    if dump not in _UNDISTURBED:
-        _UNDISTURBED[dump] = warehouses.digest_of(dumps / "threads", dump)
     warehouse.ingest(dumps / "threads")
     earlier = {"threads": digest(warehouse, "threads")}
     how = chance.choice(["SIGKILL", "SIGKILL", "SIGINT", "full disk"])
@@ -53,9 +65,30 @@ def kills(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Rand
         chunks, delay = chance.randint(1, 25), chance.uniform(0, 0.1)
         status, said = deaths.interrupt(warehouse, dump, signal.Signals[how], chunks, delay)
         assert not said, said
-    state, _ = deaths.recover(warehouse, dump, earlier, _UNDISTURBED[dump])
+    state, _ = deaths.recover(
+        warehouse, dump, earlier, _undisturbed_rows(warehouses, dumps / "threads", dump)
+    )
     warehouse.path.unlink()
     return f"{how}: {'it had ended' if status == 0 else f'recovered from {state}'}"
+
+
+def recorder(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Random) -> str:
+    watch, how = chance.choice([False, True]), chance.choice(["SIGKILL", "full disk"])
+    whole = dumps.with_name(f"watch-{watch}")
+    result, seconds, sizes = _undisturbed_program(whole, watch)
+    if how == "SIGKILL":
+        mishaps.kill(folder, watch, chance.uniform(0, seconds))
+    else:
+        large = [size for size in sizes if size > 50_000]  # AutoGraph writes small files too.
+        mishaps.fill_disk(folder, watch, chance.randrange(40_000, chance.choice(large)), result)
+    warehouse = warehouses.new()
+    report = mishaps.ingest_all(warehouse, folder)
+    [(seen,)] = warehouse.sql("SELECT seen FROM runs").tuples()
+    warehouse.path.unlink()
+    if report.verdict == "clean" and not seen:
+        assert mishaps.tensor_records(folder) == mishaps.tensor_records(whole), "a bare CLEAN"
+    shutil.rmtree(folder)
+    return f"{'watched' if watch else 'in full'}, {how}: {report.verdict}{' so far' * bool(seen)}"
 
 
 def follow(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Random) -> str:
@@ -75,7 +108,7 @@ def follow(warehouses: Warehouses, dumps: Path, folder: Path, chance: random.Ran
 
 
 def main() -> None:
-    trial = {f.__name__: f for f in (splits, damage, kills, follow)}[sys.argv[1]]
+    trial = {f.__name__: f for f in (splits, damage, kills, recorder, follow)}[sys.argv[1]]
     count, first = int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 0
     outcomes = Counter[str]()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
