@@ -45,7 +45,10 @@ def _weight_updates(program: Program, sites: dict[int, BadSite]) -> set[int]:
     ops = (program.sites[site_id].op for site_id in sites)
     first = min((op.op_id or 0 for op in ops if op.is_gradient), default=0)
     accesses = [access for access in program.accesses if access.call_op_id is not None]
-    weights = {a.variable_id for a in accesses if a.access == "read" and a.op_id < first}
+    # An earlier trace has read the optimizer's state too.
+    calls = {access.call_op_id for access in accesses if access.op_id > first}
+    reads = (a for a in accesses if a.access == "read" and a.call_op_id in calls)
+    weights = {read.variable_id for read in reads if read.op_id < first}
     return {a.op_id for a in accesses if a.variable_id in weights and a.op_id > first}
 
 
