@@ -41,6 +41,9 @@ merged AS (
     QUALIFY op_id = arg_min(op_id, (list_position(
         ['ran', 'not_recorded', 'branch_not_taken', 'empty_loop', 'unused', 'never_called'], reason),
         op_id)) OVER op
+        -- Keras gives the ops of each trace other scopes.
+        AND (reason <> 'never_called'
+             OR bool_and(reason = 'never_called') OVER (PARTITION BY function_name, file_path, line))
 )
 SELECT o.op_name, o.op_type, o.line, o.reason,
        CASE o.reason
@@ -61,4 +64,4 @@ SELECT o.op_name, o.op_type, o.line, o.reason,
 FROM merged AS o LEFT JOIN internal.conditions($run) AS c USING (control_op_id),
      (FROM internal.runs WHERE run_id = internal.run_named($run)) AS r
 WHERE $op IS NOT NULL OR $line IS NOT NULL OR o.reason NOT IN ('ran', 'not_recorded')
-ORDER BY o.op_id;
+ORDER BY o.reason IN ('never_called', 'not_recorded') AND $line IS NOT NULL, o.op_id;
