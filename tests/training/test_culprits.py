@@ -194,6 +194,47 @@ def test_a_nan_in_predict_is_not_put_into_training(recorded, warehouse):
     assert report.reason.startswith("This was in `predict`")
 
 
+class Doubler(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.out = layers.Dense(1, name="out")
+
+    def call(self, x):
+        return self.out(x * 2)  # doubled
+
+
+@pytest.mark.parametrize(
+    ("watch", "at_once", "batch"), [(True, 1, "batch 29"), (False, 4, "one of batches 28 to 31")]
+)
+def test_a_nan_in_validation_has_its_batch(recorded, warehouse, line_of, watch, at_once, batch):
+    x = data(1.0)
+    with recorded(watch=watch):
+        model = Doubler()
+        model.compile("sgd", "mse", steps_per_execution=at_once)
+        held_out = {"validation_data": (data(np.nan), x[:, 0]), "validation_batch_size": 1}
+        model.fit(x, x[:, 0], batch_size=SIZE, verbose=0, **held_out)
+
+    reason = warehouse.explain("run").reason
+    assert reason.startswith(f"This was in {batch} of the validation after that step")
+    # Keras traces the model to build it too.
+    at_line = warehouse.query("why_not_run", run="run", line=line_of("doubled")).dicts()
+    assert at_line[0]["reason"] == "ran"
+
+
+def test_a_second_fit_on_a_slice_names_a_weight_and_the_row(recorded, warehouse):
+    x = data(np.nan)
+    with recorded(watch=True):
+        model = keras.Sequential([keras.Input((SIZE,)), layers.Dense(1, name="out")])
+        model.compile(keras.optimizers.SGD(momentum=0.9), "mse")
+        model.fit(x[:24], x[:24, 0], batch_size=SIZE, verbose=0)
+        model.fit(x[24:], x[24:, 0], sample_weight=np.ones(24), batch_size=SIZE, verbose=0)
+
+    report = warehouse.explain("run")
+    assert report.origin.data_rows == [5]
+    assert "out/kernel`" in report.harm
+    assert "SGD" not in report.harm
+
+
 def test_the_batch_of_an_eager_step_outlasts_the_write_of_a_seed(recorded, warehouse, tmp_path):
     with recorded():
         model = keras.Sequential([keras.Input((SIZE,)), layers.Dropout(0.1), layers.Dense(1)])

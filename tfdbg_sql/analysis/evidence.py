@@ -15,7 +15,7 @@ from tfdbg_sql.store.rows import RunTables
 
 Array = NDArray[Any]
 
-_PARTS = """
+_ANNOTATED_EXECUTIONS = """
     WITH numbered AS (
         SELECT execution_id, step, internal.set_of(execution_id) AS set_id,
                row_number() OVER (PARTITION BY set_id ORDER BY execution_id)::VARCHAR AS key
@@ -23,7 +23,16 @@ _PARTS = """
     SELECT e.execution_id, e.step, a.event_id, a.value
     FROM internal.annotations AS a
     JOIN numbered AS e ON e.key = a.key AND e.set_id = internal.set_of(a.event_id)
-    WHERE a.run_id = {0} AND a.kind = 'evidence' ORDER BY a.event_id
+    WHERE a.run_id = {0} AND a.kind = '{1}' ORDER BY a.event_id
+"""
+_KERAS_FRAMES = r"""
+    SELECT f.func
+    FROM internal.executions AS e
+    JOIN internal.stacks AS s USING (run_id, stack_id)
+    JOIN internal.frames AS f ON f.run_id = e.run_id AND list_contains(s.frame_ids, f.frame_id)
+    JOIN internal.frame_links AS l ON l.run_id = f.run_id AND l.event_id = f.event_id
+    WHERE e.run_id = {0} AND e.execution_id = {1} AND NOT l.is_user_code
+      AND regexp_matches(l.file_path, 'keras[/\\]')
 """
 
 
@@ -64,7 +73,8 @@ def moments(run: RunTables) -> list[Moment]:
         return []
     found: list[Moment] = []
     parts: dict[str, Part] = {}
-    for execution_id, step, event_id, text in run.sql(_PARTS.format(run.run_id)):
+    annotated = run.sql(_ANNOTATED_EXECUTIONS.format(run.run_id, "evidence"))
+    for execution_id, step, event_id, text in annotated:
         with contextlib.suppress(ValueError, LookupError, TypeError):
             said = json.loads(text)
             part = parts[said["role"]] = Part(run, event_id, said)
@@ -80,7 +90,7 @@ def moments(run: RunTables) -> list[Moment]:
 def outside_training(
     run: RunTables, execution_id: int | None
 ) -> Literal["validation", "evaluate", "predict"] | None:
-    """What Keras made this call for, if not to train."""
+    """What Keras ran this call or eager op for, if not to train."""
     joined = "execution_links JOIN internal.counter_links USING (run_id, counter_id)"
     call = f"execution_id = {execution_id or -1}"
     for name, source in run.rows("coalesce(function_name, ''), step_source", joined, call):
@@ -88,6 +98,23 @@ def outside_training(
             return "predict"
         if name.endswith(("(evaluate)", "test_function")):
             return "validation" if source == "recorded" else "evaluate"
+    # Keras 3 fetches a batch by eager ops, before the call.
+    loops = {func for (func,) in run.sql(_KERAS_FRAMES.format(run.run_id, execution_id or -1))}
+    if "evaluate" in loops:
+        return "validation" if "fit" in loops else "evaluate"
+    return "predict" if "predict" in loops else None
+
+
+def validation_batches(run: RunTables, execution_id: int | None) -> tuple[int, int] | None:
+    """The first and last batch of the validation's call that is this execution, or follows it."""
+    if execution_id is None or outside_training(run, execution_id) != "validation":
+        return None
+    [(own_step,)] = run.rows("step", "execution_links", f"execution_id = {execution_id}")
+    for call, step, _, text in run.sql(_ANNOTATED_EXECUTIONS.format(run.run_id, "validation")):
+        if call >= execution_id and step == own_step:
+            with contextlib.suppress(ValueError):
+                first, last = map(int, text.split())
+                return first, last
     return None
 
 

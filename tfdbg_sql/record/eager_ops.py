@@ -60,6 +60,11 @@ class EagerOps:
             self.last_call = self._writer.execution_count
             self._readings.write_taken(f"execution {self.last_call}")
 
+    def note_validation(self, batches: range | None) -> None:
+        """Says which batches of a validation the last call began with and may have run, if any."""
+        if batches:
+            self._writer.annotate("validation", self.last_call, f"{batches[0]} {batches[-1]}")
+
     def _describe(self, op_type: str, attrs: Any, location: Any) -> None:
         """Once for each place."""
         if (key := (op_type, repr(attrs))) not in self._described:

@@ -218,12 +218,15 @@ class Recorder:
         outputs: list[Any],
         error: BaseException | None,
     ) -> None:
+        batches = self._observer.fit.validation_batches if self._observer else None
         if isinstance(entry, int):
             self._write(entry, invocation.name, invocation.inputs, outputs)
+            self._open().eager_ops.note_validation(batches)
             if self._witness:
                 with self._aside():
                     self._witness.end(invocation.name, witnessed, outputs, error)
         elif entry and self._watcher:
+            entry.validation_batches = batches
             with self._aside():
                 self._watcher.end(entry, outputs, error)
         if entry is not None:

@@ -182,7 +182,7 @@ _NOTES = {
     "unrecorded": "not recorded",
 }
 _OUTSIDE_TRAINING = {
-    "validation": "This was in the validation after that step, whose batches `iteration` counts.",
+    "validation": "This was in {batch}the validation after that step, and not in training.",
     "evaluate": "This was in `evaluate`, and not in training: the step counts its batches.",
     "predict": "This was in `predict`, and not in training: the step counts its batches.",
 }
@@ -200,7 +200,8 @@ def verdict_row(facts: Facts) -> dict[str, Any]:
     if "origin" in facts:
         reason = " ".join([*_narrowing(facts["origin"]), _capital(reason), *_circumstances(facts)])
     if purpose := facts.get("outside_training"):
-        reason = f"{_OUTSIDE_TRAINING[purpose]} {_capital(reason)}"
+        when = _OUTSIDE_TRAINING[purpose].format(batch=_validation_batch(facts))
+        reason = f"{when} {_capital(reason)}"
     death, ends = facts.get("death"), list(map(_harm, harms))
     if death and facts["verdict"] != "raised":
         ends.append(f"Then the program ended with {ending_words.error_line(death)}")
@@ -225,6 +226,13 @@ def place_row(place: Place) -> dict[str, Any]:
         note = f"{note} ({detail:,} times)"
     row = {"position": place["position"], **place["where"]}
     return row | {"health": _health(Health(*place["health"])), "note": note}
+
+
+def _validation_batch(facts: Facts) -> str:
+    if not (batches := facts.get("validation_batches")):
+        return ""
+    first, last = batches
+    return f"batch {first:,} of " if first == last else f"one of batches {first:,} to {last:,} of "
 
 
 def _reason(facts: Facts) -> tuple[str, str | None]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from tfdbg_sql.analysis.evidence import Moment, Part, outside_training
+from tfdbg_sql.analysis.evidence import Moment, Part, outside_training, validation_batches
 from tfdbg_sql.analysis.explain.backtrack import is_batch, seen_health
 from tfdbg_sql.analysis.explain.blame import Blame
 from tfdbg_sql.analysis.explain.circumstances import hiding_where, is_narrowed, number_too_large
@@ -63,7 +63,9 @@ def _find_verdict(program: Program) -> Verdict:
             facts |= Facts(verdict="raised", cause="exception", examples=fatality.examples)
             facts["places"] = facts.get("places", {}) | {"origin": [place]}
             if fatality.tensor.op.op_id is not None:
-                facts["outside_training"] = outside_training(program, fatality.tensor.execution_id)
+                call = fatality.tensor.execution_id
+                facts["outside_training"] = outside_training(program, call)
+                facts["validation_batches"] = validation_batches(program, call)
             if facts.get("blindness") in ("no_call", "no_tensors"):  # It died before that.
                 del facts["blindness"]
             facts["kept"] = _kept(fatality.moment, fatality.op)
@@ -161,6 +163,7 @@ class _Story:
             cause=cause,
             origin=origin,
             outside_training=outside_training(self._program, tensor.execution_id),
+            validation_batches=validation_batches(self._program, tensor.execution_id),
             examples=guilty,
             kept=_kept(exhibit.moment, exhibit.op),
             harms=[self._harm(h) for h in harms if first_of_each[h.harm.keeper] is h],

@@ -119,6 +119,7 @@ _LISTENERS: dict[str, Callable[..., None]] = {
     "on_train_begin": lambda o, callbacks, logs=None: o.fit.begins(callbacks, arguments_of_fit()),
     "on_epoch_begin": lambda o, _, epoch, logs=None: o.fit.epoch_begins(epoch),
     "on_train_batch_end": lambda o, _, batch, logs=None: o.fit.batch_ends(logs or {}),
+    "on_test_batch_begin": lambda o, _, batch, logs=None: o.fit.validation_batch_begins(batch),
     "on_test_end": lambda o, callbacks, logs=None: o.fit.validated(callbacks, logs or {}),
     "on_train_end": lambda o, _, logs=None: o.fit.ends(),
 }

@@ -94,6 +94,7 @@ class Call:
     effects: Effects
     before: list[EagerOp]  # Since the call before.
     values: Values  # That a replay must set first.
+    validation_batches: range | None = None
     is_wanted: bool = False
     is_written: bool = False
     is_harmed: bool = False  # Whether a result of it raised an alarm, or it failed.

@@ -177,6 +177,7 @@ class Scribe:
             ids = [result.tensor_id for result in call.results]
         name, inputs = call.invocation.name, call.invocation.inputs
         self._tracing.eager_ops.record(call.step, name, inputs, outputs, call.location, ids)
+        self._tracing.eager_ops.note_validation(call.validation_batches)
         self.count_call()
 
 
