@@ -61,7 +61,10 @@ def of_process() -> Settings:
 
 def of_optimizer(optimizer: Any, prefix: str) -> Settings:
     yield prefix, type(optimizer).__name__
-    config = optimizer.get_config()
+    try:
+        config = optimizer.get_config()
+    except Exception:  # A schedule of the user's need not have a config.
+        config = _held_arguments(optimizer)
     yield from _flattened(prefix, {key: config[key] for key in config if key != "name"})
 
 
@@ -75,9 +78,33 @@ def of_model(model: Any) -> Settings:
     yield "steps_per_execution", at_once
 
 
+def of_training_on_batch() -> Settings:
+    """Those of the model whose `train_on_batch` is running, if one is."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        is_training = frame.f_code.co_name == "train_on_batch"
+        if is_training and hasattr(model := frame.f_locals.get("self"), "compute_loss"):
+            yield from of_model(model)
+            return
+
+
 def of_fit(arguments: Mapping[str, Any]) -> Settings:
     plain = (name for name in _OF_FIT if isinstance(arguments.get(name), int | float | dict))
     yield from ((name, arguments[name]) for name in plain)
+
+
+def _held_arguments(owner: Any) -> dict[str, Any]:
+    """A stand-in for a config: the arguments of its constructors that it holds as attributes."""
+    held = vars(owner) | dict(vars(owner).get("_hyper", {}))  # Keras 2's legacy optimizers.
+    makers = [vars(each)["__init__"] for each in type(owner).__mro__ if "__init__" in vars(each)]
+    config: dict[str, Any] = {}
+    for name in (name for maker in makers for name in inspect.signature(maker).parameters):
+        value = held.get(name, held.get(f"_{name}"))
+        if isinstance(value, int | float | str | np.number):
+            config[name] = value
+        elif name in ("learning_rate", "inner_optimizer") and hasattr(value, "get_config"):
+            config[name] = {"class_name": type(value).__name__, "config": _held_arguments(value)}
+    return config
 
 
 def _flattened(prefix: str, config: Mapping[str, Any]) -> Settings:

@@ -173,6 +173,7 @@ class Observer:
                 writer.annotate("optimizer", prefix, json.dumps({"stack": writer.frame_ids(stack)}))
             with contextlib.suppress(Exception), tf.init_scope(), internals.unnoticed():
                 self.notes.set(hyperparameters.of_optimizer(optimizer, prefix))
+                self.notes.set(hyperparameters.of_training_on_batch())
         # A replica has only its share of a gradient. A Session has no twins.
         if not tf.distribute.has_strategy() and not internals.in_session_graph():
             with self.notes.measuring():
