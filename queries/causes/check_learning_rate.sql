@@ -59,8 +59,10 @@ kinds AS (
 SELECT if(kind = 'collapsed', collapse_step, if(kind = 'large', early_step, NULL)) AS step, p.file_path, p.line, p.code,
        internal.warning_if(does_harm) AS severity,
        concat_ws(' ', CASE kind
-           WHEN 'large' THEN format('One update changes the weights by {:,.0f}% of their size{}.',
-                                    100 * greatest(early_ratio, usual_ratio), at_rate)
+           WHEN 'large' THEN format('One update changes the weights by {} their size{}.',
+                                    if(greatest(early_ratio, usual_ratio) < 10,
+                                       format('{:.0f}% of', 100 * greatest(early_ratio, usual_ratio)),
+                                       format('{:.3g} times', greatest(early_ratio, usual_ratio))), at_rate)
            WHEN 'small' THEN format('No weight changes by more than {:.1e} of its size in a step{}.', most_ratio, at_rate)
            ELSE format('The learning rate falls from {:.3g} to under {:g}% of that by step {:,}, and ends at {:.2g}.',
                        peak_rate, 100 * $min_rate_share, collapse_step, last_rate) END,

@@ -245,6 +245,16 @@ def test_regularization_in_a_watched_run(recorded, cause, line_of):
     assert f"penalties in the loss start at {penalty:.3g}" in found["message"]
 
 
+def test_flat_loss_spares_a_short_run_that_crashed(recorded, warehouse):
+    step = stepper(network(), weigh=lambda loss: 0 * loss + 1)
+    with recorded(raises=KeyError, watch=True):
+        for _ in range(22):
+            step(X[:BATCH], Y[:BATCH])
+        raise KeyError
+    assert not warehouse.query("check_flat_loss", run="run")
+    assert warehouse.query("check_flat_loss", run="run", min_steps=20)
+
+
 def test_flat_loss_says_what_was_ruled_out(recorded, warehouse, tmp_path):
     with recorded():
         fit(network(), y=np.random.default_rng(0).permutation(Y), rate=0.003)

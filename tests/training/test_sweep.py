@@ -65,6 +65,8 @@ def test_a_sweep(sweep):
     np.testing.assert_allclose([r["final_loss"] for r in rows], list(last_losses.values()), 1e-6)
     outcomes = [(row["verdict"], row["first_finding"]) for row in rows]
     assert outcomes == [("clean", "none")] * 2 + [("found", "learning_rate")] * 2
+    [message] = (row["message"] for row in warehouse.query("check_learning_rate", run="d"))
+    assert re.match(r"One update changes the weights by \S{1,9} times their size", message)
     assert warehouse.sql(warehouse.query_sql("sweep")).columns == rows.columns
     assert warehouse.runs().pandas()["tags"][0]["team"] == "ours"
 
