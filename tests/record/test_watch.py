@@ -12,9 +12,11 @@ import tensorflow as tf
 from tensorflow.python import pywrap_tfe
 
 from tests.record.dumps import Dump, recording
+from tfdbg_sql.api.outcomes import outcome_of
 from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.record.steps import mark_step
 from tfdbg_sql.record.watch import pacing
+from tfdbg_sql.report.outcome import loss_words
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
@@ -218,6 +220,29 @@ def test_two_functions_that_return_nothing_and_eager_code_between(tmp_path, ware
     assert report["origin"]["step"] == 45
 
 
+def test_a_loop_that_evaluates_now_and_then(tmp_path, warehouse, capsys):
+    weight = tf.Variable(1.0)
+
+    @tf.function
+    def train(x):
+        with tf.GradientTape() as tape:
+            loss = weight * tf.sqrt(x)
+        weight.assign_sub(0.0 * tape.gradient(loss, weight))
+        return loss - 9, loss
+
+    evaluate = tf.function(lambda: -weight)
+    with recording(tmp_path / "run", watch=True):
+        for step in range(40):
+            train(tf.constant({5: 0.25, 35: -1.0}.get(step, step + 1.0)))
+            if step % 10 == 0:
+                evaluate()
+    warehouse.ingest(tmp_path / "run")
+
+    assert "from step 24 on" in capsys.readouterr().err
+    assert 5 not in traced_steps(warehouse, "Sqrt")
+    assert [row["best_loss"] for row in warehouse.query("sweep")] == [0.5]
+
+
 def test_a_nan_from_eager_code_before_the_call(tmp_path, warehouse):
     with recording(tmp_path / "run", watch=True):
         mean = tf.function(tf.reduce_mean)
@@ -245,6 +270,13 @@ def test_the_steps_before_an_exception_are_traced(tmp_path, warehouse):
 class Root(tf.keras.layers.Layer):
     def call(self, x):
         return tf.sqrt(x)
+
+
+class Constant(tf.keras.optimizers.schedules.LearningRateSchedule):
+    """It has no `get_config`."""
+
+    def __call__(self, step):
+        return tf.constant(0.01)
 
 
 def batches(bad):
@@ -280,13 +312,31 @@ def train_on_batch(model, x, y):
 def test_under_keras_the_step_is_the_batch(tmp_path, warehouse, train, steps_per_execution, watch):
     with recording(tmp_path / "run", watch=watch):
         model = tf.keras.Sequential([tf.keras.Input((3,)), Root(), tf.keras.layers.Dense(1)])
-        model.compile("sgd", "mse", steps_per_execution=steps_per_execution)
+        optimizer = tf.keras.optimizers.SGD(Constant(), clipnorm=9.0)
+        model.compile(optimizer, "mse", steps_per_execution=steps_per_execution)
         train(model, *batches(bad=46))
     report = explained(warehouse, tmp_path / "run")
 
     assert (report["verdict"], report["origin"]["op_type"]) == ("found", "Sqrt")
     assert report["origin"]["step"] == 46
     assert max(traced_steps(warehouse, "Sqrt")) == 59
+    assert set(warehouse.sql("SELECT name, value FROM hyperparameters").tuples()) >= {
+        ("loss", "mse"),
+        ("optimizer.learning_rate", "Constant"),
+        ("optimizer.clipnorm", "9.0"),
+    }
+
+
+def test_the_screen_tells_when_the_last_batch_is_not_typical(tmp_path, warehouse):
+    with recording(tmp_path / "run", watch=True):
+        model = tf.keras.Sequential([tf.keras.Input((1,)), tf.keras.layers.Dense(1)])
+        model.compile(tf.keras.optimizers.SGD(0.0), "mae", steps_per_execution=3)
+        y = np.array([2.0] * 24 + [0.5], "float32")
+        model.fit(np.zeros((25, 1)), y, batch_size=1, shuffle=False, verbose=0)
+    warehouse.ingest(tmp_path / "run")
+
+    [said] = map(loss_words, outcome_of(warehouse, "run").losses)
+    assert said == "From 2 at step 0 to 0.5 at step 24 (one batch; the last 10 average 1.85)"
     assert limits(warehouse) <= {"sampled"}
 
 

@@ -1,5 +1,6 @@
 """The one screen with which a recording ends."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from tfdbg_sql.report.words import counted, file_name, number
 
 _EXPLAINED = ("nonfinite", "raised")
 _FINDINGS_SHOWN = 3
+RECENT_STEPS = 10  # Whose mean loss is told, if the last batch's is not within this share of it:
+_TYPICAL = 0.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +60,9 @@ def loss_words(row: Row) -> str:
         f"{number(row[f'{end}_value'])} at step {row[f'{end}_step']:,}" for end in ("first", "last")
     )
     span = first if row["first_step"] == row["last_step"] else f"From {first} to {last}"
+    mean = row.get("recent_mean")
+    if mean and math.isfinite(mean) and abs(row["last_value"] - mean) > _TYPICAL * abs(mean):
+        span += f" (one batch; the last {RECENT_STEPS} average {number(mean)})"
     return span if row["split"] == "train" else f"{span}, in validation"
 
 

@@ -198,9 +198,11 @@ class Watcher:
 
     def _trace_window(self, reason: str) -> list[Replay]:
         window = self._history.want_window()
-        steps = [call.step for segment in window for call in segment.calls if not call.is_written]
-        if steps:
-            notify(f"Tracing the last steps, from step {min(steps)} on, since {reason}.")
+        if calls := [call for segment in window for call in segment.calls if not call.is_written]:
+            # Each function counts its own steps. The one that writes the most variables trains.
+            trainer = max(calls, key=lambda call: len(call.written)).series
+            first = min(call.step for call in calls if call.series == trainer)
+            notify(f"Tracing the last steps, from step {first} on, since {reason}.")
         self._writer.annotate("recorder", "alarm", reason)
         self._writer.flush()
         self._history.write_last_calls(in_window=False)
