@@ -92,10 +92,15 @@ def test_a_short_last_batch(recorded, warehouse, line_of):
 
 
 @pytest.mark.parametrize(
-    ("wrap", "error"), [(tf.function, ValueError), (lambda f: f, tf.errors.InvalidArgumentError)]
+    ("wrap", "error", "watch"),
+    [
+        (tf.function, ValueError, False),
+        (tf.function, ValueError, True),
+        (lambda f: f, tf.errors.InvalidArgumentError, False),
+    ],
 )
-def test_a_short_batch_in_a_loop_of_the_users(recorded, warehouse, line_of, wrap, error):
-    with recorded(raises=error):
+def test_a_short_batch_in_a_loop_of_the_users(recorded, warehouse, line_of, wrap, error, watch):
+    with recorded(raises=error, watch=watch):
         fixed, weight = Fixed(name="fixed"), tf.Variable(1.0)
 
         @wrap
@@ -104,7 +109,8 @@ def test_a_short_batch_in_a_loop_of_the_users(recorded, warehouse, line_of, wrap
                 loss = tf.reduce_sum(fixed(x * weight))
             weight.assign_sub(0.01 * tape.gradient(loss, weight))
 
-        for batch in tf.data.Dataset.from_tensor_slices(X).batch(4):
+        slices = np.split(X, range(4, len(X), 4))
+        for batch in slices if watch else tf.data.Dataset.from_tensor_slices(X).batch(4):
             train(batch)
 
     report = assert_raised(warehouse, error.__name__, 5, layer="fixed", line=line_of("reshape"))

@@ -1,6 +1,9 @@
 """Notes the exception with which a program ends."""
 
 import traceback
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
 
 import tensorflow as tf
 
@@ -8,6 +11,24 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.writer import DumpWriter
 
 FAILED_IN = "_tfdbg_sql_failed_in"  # On an exception: the frame ids of the layer that raised it.
+_ROWS = "_tfdbg_sql_rows"  # On one from a trace: those of its batch, and of the traces before.
+
+
+class TracedBatches:
+    """A short batch has a function traced anew, which may fail before there is any call."""
+
+    def __init__(self) -> None:
+        self._rows: dict[Hashable, set[int]] = defaultdict(set)
+
+    def traced(self, definition: Hashable, specs: list[Any], error: Exception | None) -> None:
+        arrays = (each for each in specs if isinstance(each, tf.TensorSpec) and each.shape.rank)
+        if (first := next(arrays, None)) is None or (rows := first.shape[0]) is None:
+            return
+        before = self._rows[definition, first.dtype, *first.shape[1:]]
+        if error is None:
+            before.add(rows)
+        elif len(before) == 1 and rows not in before:
+            vars(error)[_ROWS] = f"{rows} {min(before)}"
 
 
 def failed_in(error: BaseException | None) -> tuple[str, ...] | None:
@@ -37,6 +58,8 @@ def write_error(writer: DumpWriter, error: BaseException, step: int | None) -> N
         facts["step"] = step
     if in_layer := failed_in(error):
         facts["layer_stack"] = " ".join(in_layer)
+    if rows := vars(error).get(_ROWS):
+        facts["batch_rows"] = rows
     for key, value in facts.items():
         writer.annotate("error", key, value)
     writer.flush()

@@ -183,9 +183,14 @@ def _trace_afresh(recorder: "Recorder", patches: Patches) -> None:
             (inspect.currentframe(), internals.stack_key()),
         )
         try:
-            return original(function_type, types, graph, options)
+            traced = original(function_type, types, graph, options)
+        except Exception as error:
+            recorder.function_traced(graph, function_type, error)
+            raise
         finally:
             internals.anchor_of_trace.place = outer
+        recorder.function_traced(graph, function_type, None)
+        return traced
 
     def xla_scope(original: Any, scope: Any, is_compiled: Any) -> None:
         original(scope, is_compiled and allows_xla())

@@ -220,6 +220,10 @@ def python_definition(graph: Any) -> tuple[str, int] | None:
     return getattr(graph, DEFINED_AT, None)
 
 
+def argument_specs(function_type: Any) -> list[Any]:
+    return list(getattr(function_type, "flat_inputs", ()))
+
+
 def op_definition(op_type: str) -> Any:
     return op_def_registry.get(op_type)
 

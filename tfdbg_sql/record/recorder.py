@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tfdbg_sql.dump.modes import Mode
 from tfdbg_sql.record import internals
-from tfdbg_sql.record.death import is_of_a_step, write_error
+from tfdbg_sql.record.death import TracedBatches, is_of_a_step, write_error
 from tfdbg_sql.record.evidence.bystander import Bystander
 from tfdbg_sql.record.evidence.inquest import Inquests
 from tfdbg_sql.record.evidence.witness import Witness
@@ -69,6 +69,7 @@ class Recorder:
         self._harm: str | None = None
         self._variables: dict[int, Variable] = {}  # By the id of the handle.
         self._definitions: dict[str, Hashable] = {}  # Where Python defines each function.
+        self._batches = TracedBatches()
         self._layers = Layers()
         self._observer: Observer | None = Observer(
             self._layers,
@@ -276,6 +277,12 @@ class Recorder:
                 self._open().writer.note("stopped_at_harm", self._harm)
                 notify(f"Stopping the program: {self._harm}.")
                 raise StoppedAtHarm(1)
+
+    @_spares_the_program
+    def function_traced(self, graph: Any, function_type: Any, error: Exception | None) -> None:
+        if internals.is_heard():
+            specs = internals.argument_specs(function_type)
+            self._batches.traced(internals.python_definition(graph), specs, error)
 
     @_spares_the_program
     def function_defined(self, name: str, graph: Any, is_of_dataset: bool) -> None:

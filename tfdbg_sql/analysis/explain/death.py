@@ -82,9 +82,10 @@ def fatality_of(program: Program) -> Fatality | None:
         value, limit = int(found["value"]), int(found["end"])
         death["outside"] = "label" if found.re is _BAD_LABEL else "index", value, limit
         guilty = _holding(moment, found, kept) if moment else []
-    is_of_shapes = _OF_SHAPES.search(message)
-    if moment and is_of_shapes and (sizes := _batch_sizes(program, moment, step or 0)):
-        death["batch_rows"] = sizes
+    if _OF_SHAPES.search(message):
+        sizes = _batch_sizes(program, moment, step or 0) if moment else None
+        if sizes := sizes or _traced_sizes(program):
+            death["batch_rows"] = sizes
     return Fatality(death, Tensor(None, op, 0, 0.0, row.execution_id, step), guilty, moment, kept)
 
 
@@ -128,3 +129,10 @@ def _batch_sizes(program: Program, moment: Moment, step: int) -> tuple[int, int]
         for (rows,) in program.rows("shape[1]", table, alike)
     )
     return (shape[0], sizes.most_common(1)[0][0]) if sizes and shape[0] not in sizes else None
+
+
+def _traced_sizes(program: Program) -> tuple[int, int] | None:
+    """The same, if the error came as a function was traced anew for this batch."""
+    noted = program.rows("value", "annotations", "kind = 'error' AND key = 'batch_rows'")
+    sizes = re.fullmatch(r"(\d{1,18}) (\d{1,18})", noted[0][0] or "") if noted else None
+    return (int(sizes[1]), int(sizes[2])) if sizes else None
