@@ -1,5 +1,6 @@
 import itertools
 import linecache
+import runpy
 import shutil
 import threading
 
@@ -187,6 +188,18 @@ def test_unknown_tensorflow_falls_back_to_full_health(tmp_path, monkeypatch, cap
 
     assert [len(values) for values in Dump(tmp_path).traced("Sin")] == [11]
     assert "Recording plain FULL_HEALTH" in capsys.readouterr().err
+
+
+def test_the_users_source_is_kept_though_it_is_gone_by_the_first_call(tmp_path):
+    path = tmp_path / "made.py"
+    path.write_text("import tensorflow as tf\nlog = lambda x: tf.math.log(x)\n")
+    with recording(tmp_path / "run"):
+        log = tf.function(runpy.run_path(str(path))["log"], autograph=False)
+        traced = log.get_concrete_function(tf.TensorSpec(()))
+        path.unlink()
+        traced(1.0)
+
+    assert Dump(tmp_path / "run").sources[str(path)][1] == "log = lambda x: tf.math.log(x)"
 
 
 def test_the_recording_ends_before_the_disk_is_full(tmp_path, monkeypatch, capsys):

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from tfdbg_sql.record.internals import Frame, native_writer
+from tfdbg_sql.record.user_frames import is_installed
 
 
 class Frames:
-    """A trace meets a hundred files. To copy them can wait until the first call idles Python."""
+    """A trace meets a hundred files of libraries. To copy them can wait for the first call."""
 
     def __init__(self, root: str, run_id: str, host: str, event: Callable[..., Any]) -> None:
         self._root, self._run_id, self._host, self._event = root, run_id, host, event
         self._lock = threading.RLock()  # A finaliser may run an op at any moment.
         self._ids: dict[Frame, str] = {}
-        self._full_paths: dict[str, str] = {}
         self._file_indices: dict[str, int] = {}
         self._unwritten: deque[Frame] = deque()
 
@@ -40,13 +40,13 @@ class Frames:
         with self._lock:
             if frame not in self._ids:
                 self._ids[frame] = f"{self._run_id}{len(self._ids):x}"  # Each op repeats dozens.
-                if frame[0] not in self._full_paths:  # Now: the working directory may change.
-                    self._full_paths[frame[0]] = _full(frame[0])
+                if not is_installed(frame[0]):  # The user's may be changed or gone by then.
+                    self._file_index(frame[0])
                 self._unwritten.append(frame)
             return self._ids[frame]
 
     def _file_index(self, path: str) -> int:
-        if (full_path := self._full_paths[path]) not in self._file_indices:
+        if (full_path := _full(path)) not in self._file_indices:
             linecache.checkcache(path)  # The line cache is where a notebook keeps its cells.
             lines = [line.rstrip("\r\n") for line in linecache.getlines(path)]
             source = {

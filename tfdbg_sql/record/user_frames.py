@@ -24,7 +24,10 @@ def is_users(frame: Any) -> bool:
     return _is_users_module(names.get("__name__"), names.get("__file__"))
 
 
+def is_installed(path: str) -> bool:
+    return path.startswith(_LIBRARY_FOLDERS) or "-packages" in path
+
+
 @functools.cache
 def _is_users_module(name: str | None, path: str | None) -> bool:
-    is_installed = str(path).startswith(_LIBRARY_FOLDERS) or "-packages" in str(path)
-    return not is_installed and str(name).partition(".")[0] not in _PACKAGES
+    return not is_installed(str(path)) and str(name).partition(".")[0] not in _PACKAGES

@@ -23,7 +23,8 @@ _called: set[str] = set()
 def behind_xlas_workers(name: str, call: Callable[[], list[Any]]) -> list[Any]:
     """Makes a twin's first call in a thread of its own, which never gets its priority back.
 
-    Only for a replay: the program has started XLA's workers by then, so they inherit nothing.
+    Only for a replay: the program has started XLA's workers by then, so they keep theirs. Only
+    its pool for folding constants may be started from here, and then stays idle-only.
     """
     is_first = name not in _called
     _called.add(name)
