@@ -68,6 +68,7 @@ class Chart:
     reach: Sequence[float] = ()  # Further places that the x axis must have.
     is_percent: bool = False
     wide_range: float = 1e3  # Beyond this ratio of its sizes, the scale is logarithmic.
+    is_logarithmic: bool = False  # Whatever that ratio.
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def _lay_up(axes: "Axes", chart: Chart) -> None:
     low, high = (0.0, 100.0) if chart.is_percent else (min(values or [0]), max(values or [0]))
     sizes = _sizes(chart)
     # A curve that passes through zero is not wide for that.
-    if sizes and sizes[-1] / chart.wide_range > sizes[len(sizes) // 10]:
+    if sizes and (chart.is_logarithmic or sizes[-1] / chart.wide_range > sizes[len(sizes) // 10]):
         largest = max(-low, high)
         least = max(
             low if low > 0 else sizes[0 if low == 0 else len(sizes) // 10], largest * 1e-200

@@ -15,6 +15,7 @@ from tfdbg_sql.report.words import number, number_state, steps_in_words
 MOST_CHARTS = 6
 MOST_RUNS = 8  # The style sheet has so many colours for them.
 _FEW_POINTS = 40
+_RATES_APART = 5  # Beyond this ratio, a linear axis flattens the smaller schedule.
 _SPLITS = {"train": "training", "validation": "validation"}
 
 
@@ -57,13 +58,17 @@ def scalars_of(runs: Mapping[str, Sequence[Row]]) -> dict[str, tuple[str, str]]:
 def overlaid(runs: Mapping[str, Sequence[Row]]) -> Iterator[Chart]:
     """A chart for each scalar and split, with a colour for each run."""
     for caption, (name, split) in list(scalars_of(runs).items())[:MOST_CHARTS]:
-        chart = _of_scalar(caption)
+        chart, peaks = _of_scalar(caption), []
         for count, (run, of_run) in enumerate(runs.items()):
             curve = [row for row in of_run if (row["name"], row["split"]) == (name, split)]
+            if peak := max((row["value"] or 0 for row in curve), default=0):
+                peaks.append(peak)
             chart.series += _line(curve, style := f"run{count}")
             for row in [row for row in curve if row["nonfinite_value"] is not None][:1]:
                 step, word = row["first_nonfinite_step"], number(row["nonfinite_value"])
                 chart.marks.append(Mark(step, word, style, f"{run}: {word} in step {step}"))
+        if name.startswith("learning_rate") and peaks:
+            chart.is_logarithmic = max(peaks) > _RATES_APART * min(peaks)
         yield chart
 
 
@@ -89,11 +94,22 @@ def of_comparison(report: DiffReport) -> Iterator[Chart]:
         chart = Chart("loss", legend=[("run0", "baseline"), ("run1", "candidate")])
         for key, style in ("baseline_loss", "run0"), ("loss", "run1"):
             chart.series += _dotted([r["step"] for r in losses], [r[key] for r in losses], style)
+        for side, row, word in failed_losses(losses):
+            title = f"{side}: {word} in step {row['step']}"
+            chart.marks.append(Mark(row["step"], word, f"run{int(side == 'candidate')}", title))
         yield chart
     outside = [band for band in report.bands if is_outside(band)][:1]
     shown = [*outside, *(band for band in report.bands if band["signal_name"] == "loss")]
     for signal in dict.fromkeys(map(_signal, shown)):
         yield _against_repeats([band for band in report.bands if _signal(band) == signal])
+
+
+def failed_losses(model_steps: Sequence[Row]) -> Iterator[tuple[str, Row, str]]:
+    """Each side whose loss is ever NaN or infinite, with the first such row and that value."""
+    for side, key in ("baseline", "baseline_loss"), ("candidate", "loss"):
+        if failed := [row for row in model_steps if number_state(row[key])]:
+            first = min(failed, key=lambda row: (row["step"], row["split"] != "train"))
+            yield side, first, number(first[key])
 
 
 def _of_scalar(name: str) -> Chart:
@@ -123,6 +139,8 @@ def _against_repeats(bands: list[Row]) -> Chart:
         title = f"{when}: {number(band['value'])}{allowed}"
         state = "outside" if is_outside(band) else None
         chart.columns.append(Column(band["first_step"], band["last_step"], title, state))
+        if number_state(band["value"]) and not chart.marks:
+            chart.marks.append(Mark(band["first_step"], number(band["value"]), "run1", title))
     return chart
 
 

@@ -29,6 +29,11 @@ def digits_by_op(tensors: Sequence[Row]) -> dict[int, int]:
     return {op: max(map(digits, (*both, [e[0] for e in both]))) for op, both in ends.items()}
 
 
+def capped_error(error: float | None, shown: int = 4) -> str:
+    """The text of an error between two models, which the queries cap at 1."""
+    return "1 or more" if error is not None and error > 1 - 1e-4 else number(error, shown)
+
+
 def figure_texts(runs: Sequence[Row], columns: Sequence[str]) -> dict[str, dict[str | None, str]]:
     """How each value in these columns of `list_runs` is shown. They all come as text."""
     texts = {}

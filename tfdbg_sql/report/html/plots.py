@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.html.charts import Chart, Column, Series
-from tfdbg_sql.report.html.labels import digits
+from tfdbg_sql.report.html.labels import capped_error, digits
 from tfdbg_sql.report.words import group_health, number, steps_in_words
 
 _SHARES = {
@@ -24,7 +24,7 @@ _LEAST_HEIGHT = 0.015  # A lone outlier must show.
 def history(rows: Sequence[Row], along: str, link: Callable[[Row], str], within: str = "") -> Chart:
     """Of rows of `tensor_history`: their values if the mode has any, or else their signs."""
     chart = Chart("Health", along + within, labels=[str(row[along]) for row in rows])
-    shown = digits(row["max_value"] for row in rows)
+    shown = max(digits(row[end] for row in rows) for end in ("min_value", "max_value"))
     for at, row in enumerate(rows):
         when = f"{along} {row[along]}" if along != "step" else steps_in_words(row)
         if along == "step" and row["iteration"] and row["step"] == row["last_step"]:
@@ -92,10 +92,12 @@ def errors(steps: Sequence[Row]) -> Iterator[Chart]:
     yield Chart("Tensors that differ", "step", bars, columns, labels=labels, is_percent=True)
     worst = [max((row["relative_error"] or 0.0) for row in span) for span in spans]
     if any(0 < error < math.inf for error in worst):
-        which = "largest" if "split" in steps[0] else "median"
-        chart = Chart(f"A lower bound on their {which} relative error", labels=labels)
+        is_capped = "split" in steps[0]
+        which = "largest relative error, capped at 1," if is_capped else "median relative error"
+        chart = Chart(f"A lower bound on their {which}", labels=labels)
+        texts = list(map(capped_error if is_capped else number, worst))
         chart.series = [Series("line", "train", xs, worst), Series("dots", "train", xs, worst)]
-        chart.columns = [Column(at, at, f"step {labels[at]}: {number(worst[at])}") for at in xs]
+        chart.columns = [Column(at, at, f"step {labels[at]}: {texts[at]}") for at in xs]
         yield chart
 
 

@@ -14,7 +14,7 @@ def compare(context: RequestContext, address: Address) -> Page:
     asked = address.text("repeats") or ""
     repeats = [asked] if asked in names else asked.split()
     try:
-        baseline, candidate = (name and context.run(name)["name"] for name in pair.values())
+        runs = {side: context.run(name) for side, name in pair.items() if name}
         given = {name: address.tolerance(name) for name in ("rtol", "atol")}
     except TfdbgSqlError as error:  # The form stays, with what was typed into it.
         status = 404 if isinstance(error, NotFoundError) else 400
@@ -22,8 +22,9 @@ def compare(context: RequestContext, address: Address) -> Page:
             "compare.html", pair | {"error": str(error)}, extra={"names": names}, status=status
         )
     tolerances: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if not (baseline and candidate):
+    if len(runs) < len(pair):
         return Page("compare.html", pair, extra={"names": names})
+    baseline, candidate = (run["name"] for run in runs.values())
 
     def comparison() -> object:
         for name in "first_divergence", "layer_differences", "model_error_by_step", "error_by_step":
@@ -32,4 +33,5 @@ def compare(context: RequestContext, address: Address) -> Page:
             context.cite(name, **pair)
         return context.warehouse.diff(baseline, candidate, repeats=repeats, **tolerances)
 
-    return Page("compare.html", pair, {"comparison": comparison}, ["comparison"], {"names": names})
+    extra = {"names": names, "sides": runs}
+    return Page("compare.html", pair, {"comparison": comparison}, ["comparison"], extra)
