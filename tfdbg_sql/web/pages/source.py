@@ -11,7 +11,8 @@ def source(context: RequestContext, address: Address) -> Page:
     origin = context.origin(name)
     of_run = "FROM source_files JOIN runs USING (run_id) WHERE name = $run"
     files = context.own_files(name)
-    ops = context.query("source_ops", run=name)
+    context.cite("source_ops", run=name)
+    ops = context.lookup("FROM internal.line_ops($run)", run=name)
     likeliest = [origin.get("file_path"), *(op["file_path"] for op in ops), *files]
     path = address.text("file") or next(filter(None, likeliest), None)
     texts = context.sql(
