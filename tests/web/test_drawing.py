@@ -82,7 +82,9 @@ def test_a_flat_model_folds_by_the_names_of_its_blocks():
         {"source_path": f"net/{a}", "layer_path": f"net/{b}", "source_join": 0, "taker_join": 0}
         for a, b in pairwise(names)
     ]
-    graph = model_graph(rows, {"edges": edges, "health": []}, ["net/block_2_bn"], [], [])
+    graph = model_graph(
+        rows, {"edges": edges, "health": [], "idle": []}, ["net/block_2_bn"], [], []
+    )
     shown = [node.name for node in graph.nodes]
     assert shown[:5] == ["stem", "block_1", "block_2_conv", "block_2_bn", "block_3"]
     assert [(a.name, b.name) for a, b in graph.layout.arrows] == list(pairwise(shown))

@@ -37,6 +37,11 @@ class Block(layers.Layer):
         return x + self.inner(x)
 
 
+class LoggedBlock(Block):
+    def call(self, x):
+        return keras.ops.log(self.inner(x) - 2)
+
+
 def model_of(rate):
     keras.utils.set_random_seed(0)
     body = [layers.Lambda(keras.ops.log, name="log"), Block("first"), Block("second")]
@@ -80,6 +85,8 @@ def train_all(folder):
             x += 0.25
     with recording(folder / "late"):
         model_of(0.01).fit(X[:8], X[:8, :1], 4, verbose=0, validation_data=(-X[:4], X[:4, :1]))
+    with recording(folder / "nested"):
+        keras.Sequential([keras.Input((3,)), LoggedBlock("block")]).predict(X[:4], verbose=0)
     labels = np.arange(len(X)) % 4
     with recording(folder / "fused"):
         classifier(scores()).fit(X[:8], labels[:8], 4, verbose=0, shuffle=False)
@@ -208,6 +215,7 @@ def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
     page.get_by_role("link", name="Gradient norm").click()
     page.locator(".node.match", has_text="head").click()
     expect(page.locator("#weights td.op")).to_have_text(["kernel", "bias"])
+    expect(page.locator("#weights .others")).to_have_count(0)
     expect(page.locator("#line .marked")).to_contain_text('name="head"')
     expect(page.locator("tbody .gradient").first).to_be_visible()
     page.get_by_role("link", name="No gradients").click()
@@ -216,6 +224,14 @@ def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
     assert width(page) == PHONE["width"]
     page.get_by_role("link", name="In the model").click()
     assert width(page) == PHONE["width"]
+    assert page.locator(".heat tbody td").first.bounding_box()["width"] >= 24
+
+
+def test_an_unfolded_layer_shows_that_it_is_the_origin_and_its_untrained_weights(site, page):
+    page.goto(site.address("/model", run="nested"))
+    expect(page.locator(".node.finite")).to_contain_text("inner")
+    page.locator(".frame.nan.chosen").get_by_text("origin · NaN").click()
+    expect(page.locator("#weights .others td")).to_contain_text(["kernel", "bias"])
 
 
 def test_runs_are_sorted_by_a_result_and_their_curves_overlaid(site, page):
@@ -236,6 +252,7 @@ def test_runs_are_sorted_by_a_result_and_their_curves_overlaid(site, page):
     page.get_by_label("best_loss").check()
     page.get_by_role("button", name="Overlay curves").click()
     expect(page.locator("#overlay .plot").first.locator(".line")).to_have_count(2)
+    expect(page.locator("#overlay figcaption").last).to_have_text(re.compile("rate.*logarithmic"))
     expect(page.locator("thead")).to_contain_text("best_loss")
     expect(page.locator("tbody tr", has_text="slow")).to_contain_text("0.0005")
 
@@ -245,6 +262,8 @@ def test_a_loops_values_have_the_digits_that_tell_them_apart(site, page):
     expect(page.locator("tbody")).to_contain_text(
         re.compile(r"1001.25.*1001.5.*1001.75.*1002", re.S)
     )
+    [first, *_] = site.json("/tensors", run="nested", search="Sub")["tensors"]["rows"]
+    assert f"{first['max_value']:.7g}<" in site.page("/tensor", run="nested", id=first["tensor_id"])
 
 
 def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
@@ -256,6 +275,20 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
     page.goto(site.address("/model", run="late", split="train"))
     expect(page.locator(".node.finite")).to_have_count(5)
     expect(page.locator(".node.chosen")).to_have_count(0)
+    page.goto(site.address("/model", run="late", split="validation"))
+    expect(page.locator(".node .op")).to_have_text(["log", "inner", "inner", "head"])
+    expect(page.locator("#graph")).to_contain_text("return their input here: drop")
+    [log] = site.warehouse.sql("FROM origins WHERE run = 'late'")
+    page.goto(site.address("/source", run="late", file=log["file_path"], line=log["line"]))
+    rows = page.locator(".line-ops tbody tr").all_inner_texts()
+    assert len(set(rows)) == len(rows) and any("(evaluate)" in row for row in rows)
+
+
+def test_compare_says_that_a_run_went_nan_and_marks_its_curve(site, page):
+    page.goto(site.address("/compare", baseline="apart", candidate="broken"))
+    expect(page.locator(".harm")).to_contain_text("The candidate was harmed")
+    expect(page.locator(".answer")).to_contain_text(f"loss goes NaN in step {BAD_STEP}")
+    expect(page.locator(".mark.run1 text")).to_have_text("NaN")
 
 
 def test_compare_does_not_take_a_gradient_for_its_forward_op(site, page):
@@ -269,6 +302,7 @@ def test_a_phone_shows_what_was_changed_and_how_each_layer_fares(site, page):
     wait_until_whole(page)
     assert on_screen(page.locator("tr", has_text="optimizer.learning_rate").locator("td").last)
     assert on_screen(page.get_by_role("cell", name="update differs from step 0").first)
+    expect(page.locator("tr", has_text="head").locator("td").last).to_have_text("1 or more")
 
 
 def test_names_that_end_alike_read_differently(site, page):

@@ -32,7 +32,7 @@ def layer_state(row: Row | None) -> Health:
     if number_state(row["gradient_norm"]):
         return Health("bad", f"gradient is {number(row['gradient_norm'])}")
     if not row["tensor_count"]:
-        return Health("unknown", "no output recorded")
+        return Health("unknown", "not recorded")
     if row["magnitude"] is None:
         return output
     if row["magnitude"] >= LARGE:
@@ -82,7 +82,7 @@ class LayerMap:
                 health = group_health(row)
                 return Cell(health.state, f"{when}: {health.words}", row)
         elif value is None:
-            lack = "no output" if self._key == "output_size" else "not recorded"
+            lack = "not recorded" if self._key == "output_size" else "not trained"
             return Cell("absent", f"{when}: {lack}", row)
         level = self.levels[bisect_right(self._bounds, value)] if 0 < value < math.inf else "zero"
         return Cell(number_state(value) or level, f"{when}: {number(value, 3)}", row)

@@ -45,13 +45,14 @@ class ModelGraph:
     frames: list[Part]  # Those that are unfolded, an outer one first.
     nodes: list[Part]
     joins: list[Part]
-    health: dict[Part, Health]
+    health: dict[Part, Health]  # Of the nodes, and of the frames that are layers.
     layout: Layout[Part]
 
     def focus(self, key: str | None, wanted: Collection[str]) -> Part:
         """What to scroll to: the part that was just folded or unfolded, or one that is wanted."""
         chosen = [part for part in self.frames + self.nodes if part.key == key]
-        return [*chosen, *(node for node in self.nodes if node.holds(wanted)), self.nodes[0]][0]
+        chosen += [node for node in self.nodes if node.holds(wanted)]
+        return [*chosen, *(frame for frame in self.frames if frame.key in wanted), self.nodes[0]][0]
 
 
 def tree(layers: Sequence[Row]) -> list[Part]:
@@ -91,7 +92,8 @@ def model_graph(
     shut: Collection[str],
 ) -> ModelGraph:
     """The `wanted` layers are in sight, unless a part around them was `shut`."""
-    outermost = tree(layers)
+    idle = tuple(f"{path}/" for path in graph["idle"])
+    outermost = tree([r for r in layers if not f"{r['layer_path']}/".startswith(idle)] or layers)
     unfolded = _unfolded_at_first(outermost) | set(opened)
     frames: list[Part] = []
     nodes: list[Part] = []
@@ -123,6 +125,7 @@ def model_graph(
     sizes = dict.fromkeys(nodes, _NODE_SIZE) | dict.fromkeys(joins.values(), _JOIN_SIZE)
     figures = {row["layer_path"]: row for row in graph["health"]}
     health = {node: _health(node, figures) for node in nodes}
+    health |= {frame: layer_state(figures.get(frame.key)) for frame in frames if frame.layer}
     return ModelGraph(
         frames, nodes, [*joins.values()], health, lay_out(sizes, edges, inside=inside)
     )

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import accumulate
 
 from tfdbg_sql.query.runner import Row
 from tfdbg_sql.report.html.layer_map import MEASURES
@@ -33,7 +34,9 @@ def model(context: RequestContext, address: Address) -> Page:
     def graph() -> Data:
         at_step = {"first_step": time["step"], "last_step": time["step"]}
         edges = context.query("layer_edges", run=name, split=time["split"])
-        return {"edges": edges, "health": health(**at_step)}
+        idle = _idle(context, name, time["split"], layers, edges)
+        idle = [path for path in idle if path != time["origin"].get("layer_path")]
+        return {"edges": edges, "health": health(**at_step), "idle": idle}
 
     def layer_map() -> Data:
         def fetch(top: int, skip: int) -> list[Row]:
@@ -91,8 +94,24 @@ def layer(context: RequestContext, address: Address) -> Page:
     filters = {"layer_path": path, "step": time["step"], "gradients": not address.flag("forward")}
     fetch = partial(context.query, "list_tensors", run=name, function=time["function"], **filters)
     data["tensors"] = paged(fetch, address.page, 50)
+    updated = {row["variable"] for row in data["weights"]}
+    read = context.lookup("FROM internal.layer_variables($run, $path)", **which)
+    data["other_variables"] = [row["variable"] for row in read if row["variable"] not in updated]
     extra = {"layers": context.lookup(_LAYERS, run=name)}
     return Page("layer.html", data, extra=time | extra)
+
+
+def _idle(
+    context: RequestContext, run: str, split: str | None, layers: list[Row], edges: list[Row]
+) -> list[str]:
+    """The layers that no edge touches since they return their input, as Dropout in validation."""
+    ends = {edge[key] or "" for edge in edges for key in ("source_path", "layer_path")}
+    touched = {path for end in ends for path in accumulate(end.split("/"), "{}/{}".format)}
+    loose = {row["layer_path"] for row in layers} - touched
+    if not loose:
+        return []
+    rows = context.lookup("FROM internal.passing_layers($run, $split)", run=run, split=split)
+    return [row["layer_path"] for row in rows if row["layer_path"] in loose]
 
 
 def _logits(context: RequestContext, address: Address, at_step: Data) -> list[Row]:

@@ -18,7 +18,10 @@ def moment(context: RequestContext, address: Address, run: str) -> Data:
     harmed = _split_of(splits, origin["function_name"] or "-") if has_origin else None
     likeliest = [_split_of(splits, address.text("function"))]
     likeliest += [harmed] if asked in (None, origin.get("step")) else []
-    split = address.choice("split", dict.fromkeys(filter(None, [*likeliest, *splits]))) or ""
+    if address.text("split") == "validation" and "evaluate" in splits:  # As the curves call it.
+        split = "evaluate"
+    else:
+        split = address.choice("split", dict.fromkeys(filter(None, [*likeliest, *splits]))) or ""
     if harmed not in (None, split):
         origin = {}  # It lies in none of what the page shows.
 
