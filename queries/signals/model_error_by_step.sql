@@ -6,7 +6,7 @@
 -- column: differing_count | Those beyond the tolerance.
 -- column: baseline_loss | The baseline's loss.
 -- column: loss | The candidate's.
--- column: relative_error | The largest change in a loss, a norm or the model's output, as a share of its size.
+-- column: relative_error | The largest change in a loss, a norm or the model's output, as a share of its size; at most 1.
 
 WITH series AS MATERIALIZED (FROM internal.signals([internal.run_named($baseline), internal.run_named($candidate)])),
 layers AS MATERIALIZED (FROM internal.layer_pairs(internal.run_named($baseline), [internal.run_named($candidate)], 'series')),
