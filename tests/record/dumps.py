@@ -48,7 +48,8 @@ def _traces(reader, trace):
     """Each with the summary, or else the tensor itself. A bundle has several."""
     values = trace.debug_tensor_value
     if values is None:
-        values = reader.graph_execution_trace_to_tensor_value(trace)
+        with contextlib.suppress(ValueError):  # The reader of TensorFlow 2.15 fails on strings.
+            values = reader.graph_execution_trace_to_tensor_value(trace)
     if trace.tensor_debug_mode != Mode.FULL_NUMERICS or np.asarray(values).dtype.kind == "f":
         yield Trace(trace.op_type, trace.op_name, trace.wall_time, values)
         return
