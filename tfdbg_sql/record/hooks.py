@@ -28,6 +28,8 @@ from tfdbg_sql.record.patches import Patches
 if TYPE_CHECKING:
     from tfdbg_sql.record.recorder import Recorder
 
+# Keras runs these for each batch, and they take no variable.
+_OF_EACH_STEP = ("iterator_get_next_as_optional", "optional_has_value", "optional_get_value")
 _POOLS = ("concurrent.", "multiprocessing.")  # Their threads go on to serve other lines.
 
 
@@ -41,6 +43,8 @@ def install(recorder: "Recorder", patches: Patches) -> None:
 
 def _unheard_reads(wrapper: Any, inputs: Any) -> Iterator[tuple[Any, Any]]:
     """The fast path reads a variable for an op and tells no callback. The op's wrapper has it."""
+    if wrapper.f_code.co_name in _OF_EACH_STEP:  # To look at locals is slow.
+        return
     names = wrapper.f_locals
     given: list[Any] = []
     for name in wrapper.f_code.co_varnames[: min(wrapper.f_code.co_argcount, len(inputs))]:

@@ -25,42 +25,55 @@ class BatchScalars:
         self._counts_rows = _is_keras(type(model).train_step)
         self._names: list[str] | None = None  # Of the means. Metrics are built in the first batch.
         self._variables: list[Any] = []  # Their totals and counts, in turn.
-        self._before: list[float] = []
+        self._before: list[float] | None = None
+        self._scheduled: dict[str, float] = {}
         self._batches, self._next_asking = 0, 0.0
         self.rows: float | None = None  # Of the last batch.
 
-    def batch_begins(self) -> dict[str, float]:
-        """Returns the learning rate, if it is known. One read serves both."""
-        optimizer = getattr(self._model.optimizer, "inner_optimizer", self._model.optimizer)
-        rate: Any = getattr(optimizer, "_learning_rate", None)
-        if internals.eager_handle(variable := unwrapped(rate)) is not None:
-            *self._before, value = self._read([*self._variables, variable])
-            return {"learning_rate": value}
-        self._before = self._read(self._variables)
-        return self._scheduled(rate, optimizer)
+    def forget(self) -> None:
+        """Keras is about to reset its means, or has."""
+        self._before = None
+
+    def batch_begins(self) -> None:
+        """As a rule, the means are as the last batch left them."""
+        if self._before is None:
+            self._before = self._read(self._variables)
+        self._scheduled = self._ask_schedule()
 
     def of_batch(self, logs: Mapping[str, Any]) -> dict[str, float]:
+        """With the learning rate, if it is known. One read serves all."""
         if self._names is None:
             means = dict(_means(self._model.metrics))
             self._names, self._variables = list(means), [v for both in means.values() for v in both]
-            self._before = [0.0] * len(self._variables)
-        after, scalars = self._read(self._variables), {}
+            self._before = None
+        before, rate = self._before or [0.0] * len(self._variables), unwrapped(self._rate)
+        has_rate, scalars = internals.eager_handle(rate) is not None, {}
+        self._before = after = self._read(self._variables + [rate] * has_rate)
         for at, name in enumerate(self._names):
-            total, count = (after[i] - self._before[i] for i in (2 * at, 2 * at + 1))
+            total, count = (after[i] - before[i] for i in (2 * at, 2 * at + 1))
             if name in logs and count > 0:
-                is_told = _shows(self._before[2 * at], total, 0 if name == "loss" else count / 1e4)
+                is_told = _shows(before[2 * at], total, 0 if name == "loss" else count / 1e4)
                 scalars[name] = total / count if is_told else None
                 self.rows = count if name == "loss" and self._counts_rows else self.rows
         known = {name: value for name, value in scalars.items() if value is not None}
-        return known | numbers({name: logs[name] for name in logs if name not in scalars})
+        known |= numbers({name: logs[name] for name in logs if name not in scalars})
+        return known | ({"learning_rate": after[-1]} if has_rate else self._scheduled)
 
-    def _scheduled(self, rate: Any, optimizer: Any) -> dict[str, float]:
+    @property
+    def _optimizer(self) -> Any:
+        return getattr(self._model.optimizer, "inner_optimizer", self._model.optimizer)
+
+    @property
+    def _rate(self) -> Any:
+        return getattr(self._optimizer, "_learning_rate", None)
+
+    def _ask_schedule(self) -> dict[str, float]:
         """A schedule works it out within the step. Keras's own are asked too, ever more rarely."""
-        self._batches += 1
+        self._batches, rate = self._batches + 1, self._rate
         if self._batches < self._next_asking or not (callable(rate) and _is_keras(type(rate))):
             return {}
         self._next_asking = self._batches * _ASKING_FACTOR
-        return numbers({"learning_rate": rate(optimizer._iterations)})
+        return numbers({"learning_rate": rate(self._optimizer._iterations)})
 
     @staticmethod
     def _read(variables: list[Any]) -> list[float]:

@@ -27,7 +27,6 @@ class Fits:
         self._scalars: BatchScalars | None = None
         self._callbacks = 0  # The id of the running one's.
         self._is_distributed = False
-        self._rate: dict[str, float] = {}
         self._rows = ScalarRows(_WATCHED_STEPS_AT_ONCE if is_sampled else 1)
 
     @property
@@ -53,18 +52,20 @@ class Fits:
         self._is_distributed = model.distribute_strategy.num_replicas_in_sync > 1
 
     def epoch_begins(self, epoch: int) -> None:
+        if self._scalars:
+            self._scalars.forget()
         if self._clock.source != "marker":
             self._notes.writer.annotate("epoch", self._clock.batches_done, epoch)
 
     def batch_begins(self) -> None:
         if self._scalars and not self._is_distributed:
             with internals.unheard():
-                self._rate = self._scalars.batch_begins()
+                self._scalars.batch_begins()
 
     def batch_ends(self, logs: Mapping[str, Any]) -> None:
         if self._scalars and not self._is_distributed:
             with internals.unheard():
-                scalars = self._scalars.of_batch(logs) | self._rate
+                scalars = self._scalars.of_batch(logs)
             self._rows.add(self._notes.writer, self._clock.step, scalars)
             if "batch_size" not in self._notes.settings and self._scalars.rows:
                 self._notes.set(
@@ -77,6 +78,8 @@ class Fits:
 
     def validated(self, callbacks: Any, logs: Mapping[str, Any]) -> None:
         self.validation_batches = None
+        if self._scalars:
+            self._scalars.forget()
         # And not a callback's own `evaluate`.
         if self._scalars and id(callbacks) == self._callbacks:
             write_scalars(self._notes.writer, "validation", [(self._clock.step, numbers(logs))])

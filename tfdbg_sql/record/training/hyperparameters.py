@@ -72,7 +72,7 @@ def of_model(model: Any) -> Settings:
     yield "loss", _described(loss := getattr(model, "loss", None))
     yield from _tuning("loss", loss)
     yield "jit_compile", bool(getattr(model, "jit_compile", False))
-    at_once = getattr(model, "steps_per_execution", None)
+    at_once: Any = getattr(model, "steps_per_execution", None)
     with internals.unnoticed():  # Keras 2 has it in a variable.
         at_once = int(at_once.numpy()) if hasattr(at_once, "numpy") else at_once  # In Keras 2.
     yield "steps_per_execution", at_once

@@ -17,7 +17,8 @@ from tfdbg_sql.record.watch.snapshots import Values
 from tfdbg_sql.record.watch.tapes import Tape
 
 STEPS = 8  # Of a segment. `explain` looks so far back for growth.
-_LARGE = 1 << 24  # For so many elements of variables, a segment has that many steps again,
+_SIZEABLE = 1 << 21  # From so many elements of variables on, a segment has that many steps again,
+_LARGE = 1 << 24  # and again for each of these,
 _MOST_STEPS = 64  # up to here.
 
 
@@ -153,5 +154,6 @@ class Segment:
         """Large variables are copied less often. Those that Python sets anew end a segment soon."""
         if self._elements > _LARGE + self._first_elements:
             return False
-        steps = min(STEPS * (1 + self._first_elements // _LARGE), _MOST_STEPS)
+        elements = self._first_elements
+        steps = min(STEPS * (1 + (elements >= _SIZEABLE) + elements // _LARGE), _MOST_STEPS)
         return max(self._counts[series], step - self._first_steps.get(series, step)) < steps

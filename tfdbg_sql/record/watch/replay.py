@@ -14,6 +14,7 @@ from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch import snapshots
 from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Place, Segment
 from tfdbg_sql.record.watch.pacing import behind_xlas_workers
+from tfdbg_sql.record.watch.shelf import as_tensor
 from tfdbg_sql.record.watch.snapshots import Snapshots, Values
 from tfdbg_sql.record.watch.tapes import Copies
 
@@ -145,7 +146,8 @@ class Scribe:
         location = self._tracing.writer.code_location()
         self._tracing.eager_ops.record(step, UNTRACED_STEPS, list(values), (), location)
         for variable, value in values.items():
-            self._tracing.eager_ops.record(step, "ReadVariableOp", [variable], [value], location)
+            read = [as_tensor(value)]
+            self._tracing.eager_ops.record(step, "ReadVariableOp", [variable], read, location)
 
     def write_ops(self, ops: list[EagerOp], step: int) -> None:
         for op in ops:

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.variables import Variable
+from tfdbg_sql.record.watch.shelf import Shelf, as_tensor
 
 Values = dict[Variable, Any]  # None where a variable had no value yet.
 
@@ -18,6 +19,7 @@ class Snapshots:
         self.followed: set[Variable] = set()  # A replay of the segment so far gives their values.
         self._changed: dict[Variable, Any] = {}  # Since they were read; each with its handle.
         self._read: Values = {}
+        self.shelf = Shelf()
         self.ever_changed: dict[Variable, None] = {}  # In order.
 
     def before_call(self, variables: set[Variable]) -> Values:
@@ -45,7 +47,10 @@ class Snapshots:
         """Returns the values that have changed. A frozen variable is not read again."""
         self._read = {each: self._read[each] for each in self.followed - self._changed.keys()}
         self.followed = set()
-        return self._refresh(list(self._changed))
+        values = self._refresh(list(self._changed))
+        values |= self.shelf.copied({v: x for v, x in values.items() if v in self.ever_changed})
+        self._read |= values
+        return values
 
     def _refresh(self, variables: Iterable[Variable]) -> Values:
         values = read({variable: variable.tensor() for variable in variables})
@@ -88,5 +93,5 @@ def stand_in(variable: Variable, value: Any) -> Any:
     with tf.device(variable.device):
         handle = internals.anonymous_variable(variable.value_dtype, variable.value_shape)
         if value is not None:
-            tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+            tf.raw_ops.AssignVariableOp(resource=handle, value=as_tensor(value))
     return handle

@@ -118,6 +118,8 @@ class Watcher:
         invocation = invocation._replace(inputs=inputs)
         call = Call(self._place(step), invocation, series, location, effects, before, values)
         call.is_wanted = self._is_nth(step)
+        if values:
+            self._snapshots.shelf.prepare(values.keys() & call.written)
         self._number, self._step = self._number + 1, step
         self._room = _MOST_ELEMENTS + 4 * _elements(inputs)
         self._triage.is_in_call = True
