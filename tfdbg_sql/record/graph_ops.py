@@ -65,7 +65,7 @@ class GraphOps:
         self, graph: Any, op_type: str, inputs: Any, outputs: Any, name: Any, stack_key: int
     ) -> list[Any]:
         """Returns the tensors that the program goes on with."""
-        known = self._know(graph)
+        known = self._graphs.get(graph) or self._know(graph)
         op = outputs[0].op if outputs else graph.get_operation_by_name(name)
         if op_type == "Const" or op_type in PLACEHOLDERS:  # Their `name` is only a wish.
             name = op.name

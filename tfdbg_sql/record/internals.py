@@ -8,6 +8,7 @@ import contextlib
 import functools
 import inspect
 import itertools
+import operator
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -42,6 +43,7 @@ UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS
 STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
 DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
 _codes_of_stacks: dict[int, list[Any]] = {}  # Kept, so that no other code gets their ids.
+_PLACE = operator.attrgetter("filename", "lineno", "name")
 MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
     (atomic_function.from_func_graph, "name graph attrs"),
@@ -107,7 +109,7 @@ def present_stack(op: Any = None) -> list[Frame]:
     """
     own = tf_stack.extract_stack() if op is None else op.traceback
     started_from = getattr(threading.current_thread(), STARTED_FROM, ())
-    return [*started_from, *((each.filename, each.lineno, each.name) for each in own)]
+    return [*started_from, *map(_PLACE, own)]
 
 
 def stack_key() -> int:

@@ -160,8 +160,10 @@ class Recorder:
         if not self._is_the_programs(op_type):
             return None
         stack = internals.stack_key()
-        self.observe(lambda observer: observer.graph_op_made(graph, op_type, inputs, stack))
-        return self._open().graph_ops.record(graph, op_type, inputs, outputs, name, stack)
+        self._tell(lambda observer: observer.graph_op_made(graph, op_type, inputs, stack))
+        return (self._opened or self._open()).graph_ops.record(
+            graph, op_type, inputs, outputs, name, stack
+        )
 
     def call(self, invocation: internals.Invocation) -> list[Any]:
         """Runs a function that Python calls: its twin, or else itself while it is watched."""

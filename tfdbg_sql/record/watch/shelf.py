@@ -5,6 +5,8 @@ would take new memory in the arena of each of its threads.
 """
 
 import contextlib
+import os
+import sys
 import threading
 import weakref
 from collections import deque
@@ -72,6 +74,9 @@ class Shelf:
         return copies
 
     def _fill(self) -> None:
+        if sys.platform == "linux":  # Elsewhere `nice` is for all threads.
+            with contextlib.suppress(OSError):
+                os.nice(19)
         for _ in range(_BLOCKS):
             self._free.append(np.ones(self._size, np.float32))
 
