@@ -67,5 +67,5 @@ def test_complex_values_that_are_not_finite_are_seen(warehouse_of):
 
 
 def test_every_hazard_has_a_sentence():
-    names = {hazard.name for hazard in hazards.HAZARDS + hazards.OVERFLOWS + hazards.ON_A_GPU}
+    names = {hazard.name for hazard in (*hazards.HAZARDS, *hazards.OVERFLOWS, hazards.BAD_LABEL)}
     assert names == explanation_words.HAZARDS.keys()

@@ -1,5 +1,7 @@
 """The copies of large variables share a few blocks of memory, and still replay what happened."""
 
+import threading
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -24,7 +26,11 @@ def test_a_replay_begins_from_the_weights_of_its_step(tmp_path, warehouse, monke
                 weight.assign_sub(tf.ones_like(weight))
             return tf.math.log(tf.reduce_min(weights[0])) + tf.reduce_max(weights[1])
 
-        losses = [float(train()) for _ in range(80)]
+        losses = [float(train())]
+        for thread in threading.enumerate():  # The blocks are made in idle time.
+            if thread.name == "tfdbg-sql":
+                thread.join()
+        losses += [float(train()) for _ in range(79)]
 
     warehouse.ingest(tmp_path / "run")
     report = warehouse.explain("run")

@@ -1,5 +1,7 @@
 """The losses and norms of a run are those that numpy works out from the same weights."""
 
+import importlib
+
 import keras
 import numpy as np
 import pytest
@@ -140,6 +142,7 @@ def test_a_watched_fit_has_every_loss_and_metric_and_the_norms_of_its_ends(recor
 
 def test_validation_a_schedule_and_the_settings(recorded, warehouse, monkeypatch):
     monkeypatch.setattr("sys.argv", ["train.py", "--width", "4", "--quick"])
+    importlib.import_module("ipykernel")  # As a progress bar may, with no notebook in sight.
     with recorded():
         model = network()
         schedule = keras.optimizers.schedules.ExponentialDecay(0.1, 1, 0.5)

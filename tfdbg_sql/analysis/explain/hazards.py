@@ -67,7 +67,7 @@ OVERFLOWS = [
     Hazard("inner_overflow", traits.ACCUMULATING, _ANY, "overflow"),
 ]
 # A GPU and XLA give NaN where a CPU's own kernel raises an error.
-_LABEL = Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")
+BAD_LABEL = Hazard("label", Trait("SparseSoftmaxCrossEntropyWithLogits"), _NAN, "domain")
 _SAFE_LOGIT = 3e4  # The difference of two such fits even float16.
 
 
@@ -93,9 +93,9 @@ def readily_makes(op_type: str, kind: Bad, result: Health, inputs: dict[int, Hea
 
 def explanations(op_type: str, kind: Bad, inputs: dict[int, Health], device: str) -> list[Hazard]:
     """The ways in which an op can have made this value. One that is sure stands alone."""
-    if op_type in _LABEL.ops and _are_safe(inputs.get(0, Health())):
-        return [_LABEL]
-    known = HAZARDS + OVERFLOWS + [_LABEL] * ("GPU" in device)
+    if op_type in BAD_LABEL.ops and _are_safe(inputs.get(0, Health())):
+        return [BAD_LABEL]
+    known = HAZARDS + OVERFLOWS + [BAD_LABEL] * ("GPU" in device)
     for one_kind in kind:  # An op that made two kinds is known by either.
         if len(possible := _possible(known, op_type, one_kind, inputs)) == 1:
             return possible

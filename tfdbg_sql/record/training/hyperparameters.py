@@ -43,7 +43,8 @@ def of_process() -> Settings:
         if version := getattr(sys.modules.get(name), "__version__", None):
             yield "version.keras", version
             break
-    if "ipykernel" in sys.modules:  # Its arguments name a connection file, new each time.
+    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    if hasattr(shell, "kernel"):  # Its arguments name a connection file, new each time.
         return
     words = sys.argv[1:]
     yield "arguments", shlex.join(words) or None
