@@ -70,8 +70,7 @@ class GraphOps:
         if op_type == "Const" or op_type in PLACEHOLDERS:  # Their `name` is only a wish.
             name = op.name
         tensor_ids = [next(self._tensor_ids) for _ in outputs]
-        # Not later: XLA reads an op's stack too, and two threads at it would block each other.
-        location = self._writer.code_location(op, stack_key)
+        location = self._writer.code_location(stack_key)
         self._unwritten.append(_Op(graph, op_type, name, inputs, tensor_ids, location, time.time()))
         is_traced = op_type not in internals.UNTRACEABLE_OPS and self._settings.keeps(op_type)
         if is_traced and not (op_type in PLACEHOLDERS and _is_keras_batching(graph)):

@@ -10,11 +10,12 @@ import inspect
 import itertools
 import operator
 import threading
+import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
-from tensorflow.core.framework import function_pb2
+from tensorflow.core.framework import attr_value_pb2, function_pb2
 from tensorflow.core.protobuf import config_pb2, debug_event_pb2
 from tensorflow.python.client import _pywrap_debug_events_writer
 from tensorflow.python.debug.lib.op_callbacks_common import OP_CALLBACK_SKIP_OPS
@@ -43,7 +44,6 @@ UNTRACEABLE_OPS = frozenset(op_type.decode() for op_type in OP_CALLBACK_SKIP_OPS
 STARTED_FROM = "_tfdbg_sql_started_from"  # On a thread: the stack that started it.
 DEFINED_AT = "_tfdbg_sql_defined_at"  # On a graph: the file and line of its Python function.
 _codes_of_stacks: dict[int, list[Any]] = {}  # Kept, so that no other code gets their ids.
-_PLACE = operator.attrgetter("filename", "lineno", "name")
 MUST_COMPILE = "_XlaMustCompile"
 _SIGNATURES = (
     (atomic_function.from_func_graph, "name graph attrs"),
@@ -86,6 +86,7 @@ def check() -> None:
             raise TypeError(f"{function.__qualname__} takes other arguments")
     for owner, attributes in (
         (native_writer, "Init WriteExecution WriteDebuggedGraph RegisterDeviceAndGetId"),
+        (ops.Graph, "_create_op_internal"),
         (ops.Operation, "_add_control_input"),
         (ops.EagerTensor, "_id _numpy _rank _num_elements"),
         (context, "anonymous_name FunctionCallOptions"),
@@ -95,25 +96,30 @@ def check() -> None:
         (context.context(), "_initialized"),
         (script_ops._py_funcs, "insert"),
         (record, "could_possibly_record should_record_backprop"),
-        (tf_stack, "_source_mapper_stacks"),
+        (tf_stack, "_source_mapper_stacks _source_filter_stacks"),
         (function_context.make_function_context(), "context _replace"),
     ):
         for name in attributes.split():
             getattr(owner, name)
 
 
-def present_stack(op: Any = None) -> list[Frame]:
-    """As TensorFlow has it for an op that was just made, with AutoGraph's code mapped back.
+def present_stack() -> list[Frame]:
+    """As TensorFlow would give it, with AutoGraph's code mapped back, in a tenth of the time.
 
     First come the frames that started the thread, or a replica would have no line of the user's.
     """
-    own = tf_stack.extract_stack() if op is None else op.traceback
-    started_from = getattr(threading.current_thread(), STARTED_FROM, ())
-    return [*started_from, *map(_PLACE, own)]
+    mapped = _source_map()
+    hidden = tf_stack._source_filter_stacks[threading.get_ident()][-1].get_filtered_filenames()
+    own = [
+        mapped.get((code.co_filename, line)) or (code.co_filename, line or 0, code.co_name)
+        for frame, line in traceback.walk_stack(inspect.currentframe())
+        if (code := frame.f_code).co_filename not in hidden
+    ]
+    return [*getattr(threading.current_thread(), STARTED_FROM, ()), *reversed(own[1:])]
 
 
 def stack_key() -> int:
-    """Of the present stack. It costs less than to take that, or to read the one of an op."""
+    """Of the present stack. It costs less than to take that."""
     codes, offsets, frame, (anchor, above) = [], [], inspect.currentframe(), anchor_of_trace.place
     # A line number takes a search, and the hash of a code object a pass over it.
     while frame and frame is not anchor:
@@ -137,9 +143,13 @@ def frames_of_trace(frame: Any) -> Iterator[Any]:
 def original_line(frame: Any) -> tuple[str, int]:
     """The file and line at which a frame stands, with AutoGraph's code mapped back."""
     place = frame.f_code.co_filename, frame.f_lineno
-    mappers = tf_stack._source_mapper_stacks[threading.get_ident()]
-    path, line, *_ = mappers[-1].get_effective_source_map().get(place, place) if mappers else place
+    path, line, *_ = _source_map().get(place, place)
     return path, line
+
+
+def _source_map() -> Any:
+    """From a file and line of AutoGraph's code to the frame that it was made of."""
+    return tf_stack._source_mapper_stacks[threading.get_ident()][-1].get_effective_source_map()
 
 
 def is_taping() -> bool:
@@ -181,8 +191,7 @@ def eager_handle(variable: Any) -> Any:
     return handle if isinstance(handle, ops.EagerTensor) else None
 
 
-def tensor_id(tensor: Any) -> int:
-    return int(tensor._id)
+tensor_id: Callable[[Any], int] = operator.attrgetter("_id")  # Asked hundreds of times a step.
 
 
 def elements(tensor: Any) -> Any:
@@ -203,6 +212,15 @@ def read_variables(handles: list[Any], dtypes: list[Any]) -> Any:
     return execute.quick_execute(
         b"_ReadVariablesOp", len(handles), handles, attributes, context.context()
     )
+
+
+def read_variable(handle: Any, dtype: Any) -> Any:
+    """In a graph it goes past the op's wrapper, which takes most of the time."""
+    if context.executing_eagerly():
+        return gen_resource_variable_ops.read_variable_op(handle, dtype)
+    attributes = {"dtype": attr_value_pb2.AttrValue(type=dtype.as_datatype_enum)}
+    graph = ops.get_default_graph()
+    return graph._create_op_internal("ReadVariableOp", [handle], attrs=attributes).outputs[0]
 
 
 def run_unhooked(function: Any, inputs: list[Any]) -> Any:

@@ -92,13 +92,13 @@ class DumpWriter:
     def device_id(self, device_name: str) -> int:
         return int(native_writer.RegisterDeviceAndGetId(self.root, device_name))
 
-    def code_location(self, op: Any = None, known_key: int | None = None) -> Any:
-        """Of the present stack, which may just have made an op."""
+    def code_location(self, known_key: int | None = None) -> Any:
+        """Of the present stack."""
         stack = known_key or stack_key()
         chain, operation = self._layers.present(stack), self._layers.operations.present(stack)
         if (key := (stack, chain, operation)) not in self._locations:
-            if stack not in self._stacks:  # To read it takes a millisecond.
-                self._stacks[stack] = self.frame_ids(present_stack(op))
+            if stack not in self._stacks:
+                self._stacks[stack] = self.frame_ids(present_stack())
             further = [operation] if operation else []
             if chain:  # Two layers of one class have the same frames. A further one parts them.
                 further.append(

@@ -52,8 +52,7 @@ class Update:
 
 def _read(variable: Any) -> Any:
     with tf.device(variable.device):
-        dtype = internals.stored_dtype(variable)
-        return tf.raw_ops.ReadVariableOp(resource=variable.handle, dtype=dtype)
+        return internals.read_variable(variable.handle, internals.stored_dtype(variable))
 
 
 def _dense(gradient: Any, variable: Any) -> Any:

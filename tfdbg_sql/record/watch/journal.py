@@ -1,6 +1,7 @@
 """What is kept of the last calls and eager ops, so that they can still be written."""
 
 import enum
+import functools
 import math
 from collections import Counter
 from collections.abc import Hashable
@@ -120,7 +121,7 @@ class Call:
     def step(self) -> int:
         return self.place.step
 
-    @property
+    @functools.cached_property
     def written(self) -> list[Variable]:
         inputs = map(self.invocation.inputs.__getitem__, self.effects.written)
         return [each for each in inputs if type(each) is Variable]

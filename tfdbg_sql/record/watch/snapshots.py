@@ -1,5 +1,6 @@
 """Keeps the values that variables had, and makes stand-ins that have them again."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,10 +31,9 @@ class Snapshots:
         return {variable: self._read[variable] for variable in needed}
 
     def changed(self, variables: list[Variable], is_replayed: bool) -> None:
-        for variable in variables:
-            if variable not in self._changed:
-                self._changed[variable] = variable.tensor()  # It must live to be looked at.
-                self.ever_changed[variable] = None
+        for variable in itertools.filterfalse(self._changed.__contains__, variables):
+            self._changed[variable] = variable.tensor()  # It must live to be looked at.
+            self.ever_changed[variable] = None
         if not is_replayed:
             self.followed.difference_update(variables)
 
