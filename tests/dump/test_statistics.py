@@ -13,7 +13,9 @@ def test_health_equals_numpys(size, dtype):
         tensors[1, ::3], tensors[1, 1::5], tensors[1, 2::7] = np.nan, np.inf, -np.inf
         tensors[2, : size // 2] = np.nan
         tensors[3] = np.inf
-    columns = {name: values.to_pylist() for name, values in health_of(tensors).items()}
+    columns = {
+        name: values.to_pylist() for name, values in health_of(tensors, np.arange(4)).items()
+    }
     for row, tensor in enumerate(tensors.astype(np.float64)):
         finite = tensor[np.isfinite(tensor)]
         expected = {
@@ -33,4 +35,4 @@ def test_health_equals_numpys(size, dtype):
 
 
 def test_the_mean_of_huge_doubles_does_not_overflow():
-    assert health_of(np.full((1, 4), 1e308))["mean"].to_pylist() == [1e308]
+    assert health_of(np.full((1, 4), 1e308), np.arange(1))["mean"].to_pylist() == [1e308]

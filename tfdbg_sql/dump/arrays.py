@@ -16,7 +16,6 @@ def at_every_byte(data: Bytes, dtype: str) -> NDArray[Any]:
     return np.ndarray((count,), dtype, data, strides=(1,))
 
 
-def spans(data: Bytes, starts: Indices, width: int) -> Bytes:
-    """A matrix with the `width` bytes from each start as its rows."""
-    windows: Bytes = np.ndarray((len(data) - width + 1, width), np.uint8, data, strides=(1, 1))
-    return windows[starts]
+def windows(data: Bytes, width: int) -> Bytes:
+    """A view whose row i is the `width` bytes from byte i on."""
+    return np.ndarray((len(data) - width + 1, width), np.uint8, data, strides=(1, 1))

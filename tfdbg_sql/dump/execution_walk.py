@@ -10,16 +10,16 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tfdbg_sql.dump import wire
-from tfdbg_sql.dump.arrays import Bytes, Flags, Indices, at_every_byte, spans
+from tfdbg_sql.dump.arrays import Bytes, Flags, Indices, at_every_byte, windows
 from tfdbg_sql.dump.executions import Executions, Interned, Lists
 from tfdbg_sql.dump.framing import WALL_TIME_TAG, Records
+from tfdbg_sql.dump.hollow import Shell, with_content
 from tfdbg_sql.dump.messages import Tensor
 from tfdbg_sql.dump.tensor_batch import TensorBatch, Tensors
 from tfdbg_sql.dump.tensors import Form, UnreadableTensorError, form_of
 
 _EXECUTION_FIELD, _CONTENT_TAG = 9, 0x22
 _MAX_TENSOR_HEAD = 256
-_MAX_CONTENT_BYTES = 1 << 20
 
 
 class _UnusualError(Exception):
@@ -139,9 +139,9 @@ def _tensors(data: Bytes, starts: Indices, ends: Indices, modes: Indices) -> Ten
     for first, rows in zip(firsts.tolist(), groups, strict=False):
         mode, widths = int(modes[first]), ends[rows] - content[rows]
         width, head = int(widths[0]), data[starts[first] : content[first]]
-        is_plain = 0 < width <= _MAX_CONTENT_BYTES and len(head) <= _MAX_TENSOR_HEAD
+        is_plain = width and len(head) <= _MAX_TENSOR_HEAD
         if is_plain and (widths == width).all() and (form := _form(head.tobytes(), width)):
-            batch.add_contents(mode, form, rows, spans(data, content[rows], width))
+            batch.add_contents(mode, form, rows, windows(data, width), content[rows])
         elif len(head):
             for row in rows.tolist():
                 batch.add_proto(
@@ -152,13 +152,9 @@ def _tensors(data: Bytes, starts: Indices, ends: Indices, modes: Indices) -> Ten
 
 @lru_cache(maxsize=4096)
 def _form(head: bytes, width: int) -> Form | None:
-    """The form of the tensors that begin so, if two different contents come through unchanged."""
-    for content in (b"\1" * width, b"\2" * width):
-        try:
-            proto = Tensor.FromString(head + content)
-            form = form_of(proto)
-        except (DecodeError, UnreadableTensorError):
-            return None
-        if proto.tensor_content != content:
-            return None
+    """The form of the tensors that begin so, if so many bytes of content are all that follows."""
+    try:
+        form = form_of(with_content([Shell(Tensor, _CONTENT_TAG, head, b"")], width, b""))
+    except (DecodeError, UnreadableTensorError):
+        return None
     return form if form.size * form.dtype.width == width else None

@@ -22,6 +22,7 @@ def _message_class(name: str) -> Any:
 DebugEvent = _message_class("DebugEvent")
 Bundle = _message_class("Bundle")
 CodeLocation = _message_class("CodeLocation")
+GraphExecutionTrace = _message_class("GraphExecutionTrace")
 Shape = _message_class("Shape")
 Tensor = _message_class("Tensor")
 

@@ -1,5 +1,6 @@
 """The health columns of tensors whose elements are known."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
+from tfdbg_sql.dump.arrays import Indices
 from tfdbg_sql.dump.modes import FEW_ELEMENTS, FINITE, NONFINITE, STATISTICS
 from tfdbg_sql.dump.projection import project
 
@@ -18,41 +20,55 @@ _LONG_ROW = 512
 Columns = dict[str, NDArray[Any]]
 
 
-def health_of(tensors: NDArray[Any]) -> dict[str, pa.Array]:
-    """`tensors` has the elements of one tensor in each row."""
+def health_of(tensors: NDArray[Any], which: Indices) -> dict[str, pa.Array]:
+    """Of these rows of `tensors`, which has the elements of one tensor in each."""
     with np.errstate(all="ignore"):
-        return _complex_health(tensors) if tensors.dtype.kind == "c" else _real_health(tensors)
+        return (_complex_health if tensors.dtype.kind == "c" else _real_health)(tensors, which)
 
 
-def _complex_health(tensors: NDArray[Any]) -> dict[str, pa.Array]:
+def _blocks(tensors: NDArray[Any], which: Indices) -> Iterator[tuple[slice, NDArray[Any]]]:
+    """Each with the part of `which` that its rows are."""
+    size = tensors.shape[1]
+    rows_in_block = max(_BLOCK // max(size, 1), 1)
+    for row in range(0, len(which), rows_in_block):
+        rows = slice(row, row + rows_in_block)
+        for start in range(0, size, _BLOCK):
+            yield rows, tensors[which[rows], start : start + _BLOCK]
+
+
+def _complex_health(tensors: NDArray[Any], which: Indices) -> dict[str, pa.Array]:
     """Complex numbers have no sign or order, and so only some of the columns."""
+    counts = np.zeros((3, len(which)), np.int64)
+    for rows, block in _blocks(tensors, which):
+        counts[:, rows] += [
+            _count(~np.isfinite(block)),
+            _count(np.isnan(block)),
+            _count(block == 0),
+        ]
+    nonfinite, nans, zeros = counts
     return {
-        "has_nonfinite": column(_count(~np.isfinite(tensors)) > 0),
-        "nan_count": column(_count(np.isnan(tensors))),
-        "zero_count": column(_count(tensors == 0)),
+        "has_nonfinite": column(nonfinite > 0),
+        "nan_count": column(nans),
+        "zero_count": column(zeros),
     }
 
 
-def _real_health(tensors: NDArray[Any]) -> dict[str, pa.Array]:
-    count, size = tensors.shape
+def _real_health(tensors: NDArray[Any], which: Indices) -> dict[str, pa.Array]:
+    count, size = len(which), tensors.shape[1]
     totals: Columns = {name: np.zeros(count, np.int64) for name in _COUNTS}
     totals |= {name: np.zeros(count) for name in ("mean", "variance")}
     totals |= {"min_value": np.full(count, np.inf), "max_value": np.full(count, -np.inf)}
-    rows_in_block = max(_BLOCK // max(size, 1), 1)
-    for row in range(0, count, rows_in_block):
-        rows = slice(row, row + rows_in_block)
-        so_far = {name: values[rows] for name, values in totals.items()}
-        for start in range(0, size, _BLOCK):
-            _merge(so_far, _measure(tensors[rows, start : start + _BLOCK]))
+    for rows, block in _blocks(tensors, which):
+        _merge({name: values[rows] for name, values in totals.items()}, _measure(block))
     finite = _finite_count(totals)
     columns = {name: column(totals[name]) for name in _COUNTS}
     columns |= {name: column(totals[name], finite > 0) for name in STATISTICS}
     columns["has_nonfinite"] = column(finite < size)
     if size <= FEW_ELEMENTS:  # For a larger one it would cost a pass, and its values tell more.
-        projections = project(tensors)
+        projections = project(tensors[which])
         columns["projection"] = column(projections, np.isfinite(projections))
     if size == 1:
-        columns["value"] = column(tensors[:, 0].astype(np.float64))
+        columns["value"] = column(tensors[which, 0].astype(np.float64))
     return columns
 
 

@@ -8,6 +8,7 @@ of each group. So the walk below need not be right about odd input: it only prop
 import struct
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +17,14 @@ from google.protobuf.message import DecodeError
 from tfdbg_sql.dump.arrays import Indices
 from tfdbg_sql.dump.bundles import is_bundle
 from tfdbg_sql.dump.framing import WALL_TIME_TAG, Records
-from tfdbg_sql.dump.messages import DebugEvent, text
+from tfdbg_sql.dump.hollow import Shell, with_content
+from tfdbg_sql.dump.messages import DebugEvent, GraphExecutionTrace, Tensor, text
 from tfdbg_sql.dump.tensors import Form, UnreadableTensorError, form_of
 from tfdbg_sql.dump.wire import WALL_TIME_BYTES, find_field, group_spans, number_keys
 
-_TRACE_TAG, _TENSOR_TAG, _CONTENT_TAG = 0x52, 0x2A, 0x22
+_NESTED = DebugEvent, GraphExecutionTrace, Tensor
+_TAGS = _TRACE_TAG, _TENSOR_TAG, _CONTENT_TAG = 0x52, 0x2A, 0x22
 _MAX_TEMPLATE_BYTES = 4096
-_MAX_CONTENT_BYTES = 8 << 20  # Beyond this, a protobuf object for each record costs nothing.
 
 
 class TraceHead(NamedTuple):
@@ -65,25 +67,24 @@ class Matches:
 def match_templates(records: Records) -> Matches:
     data, starts = records.data, records.starts
     heads = starts + WALL_TIME_BYTES
-    trace, _, is_trace = find_field(data, heads, _TRACE_TAG, among=2)
+    trace, trace_bytes, is_trace = find_field(data, heads, _TRACE_TAG, among=2)
     chosen = np.flatnonzero(
         is_trace & (data.take(starts, mode="clip") == WALL_TIME_TAG) & (trace <= records.ends)
     )
     heads, ends = heads[chosen], records.ends[chosen]
-    tensor, _, _ = find_field(data, trace[chosen], _TENSOR_TAG, among=5)
+    trace, trace_ends = trace[chosen], (trace + trace_bytes)[chosen]
+    tensor, tensor_bytes, _ = find_field(data, trace, _TENSOR_TAG, among=5)
     content, length, found = find_field(data, tensor, _CONTENT_TAG, among=3)
-    found &= content + length <= ends
-    content, tails = np.where(found, content, ends), np.where(found, content + length, ends)
+    cuts = np.stack([trace, tensor, content, content + length, tensor + tensor_bytes, trace_ends])
+    found &= (cuts[3] <= cuts[4]) & (cuts[4] <= trace_ends) & (trace_ends <= ends)
+    content, tails = np.where(found, content, ends), np.where(found, cuts[3], ends)
 
     head_codes, tail_codes = group_spans(data, heads, content), group_spans(data, tails, ends)
     codes, firsts = number_keys(head_codes * len(chosen) + tail_codes)
-    view = data.data
-    bounds = np.stack([heads, content, tails, ends], axis=1)[firsts].tolist()
+    bounds = zip(heads[firsts].tolist(), ends[firsts].tolist(), found[firsts].tolist(), strict=True)
     parsed = [
-        _parse(bytes(view[a:b]), c - b, bytes(view[c:d]))
-        if (b - a) + (d - c) <= _MAX_TEMPLATE_BYTES and c - b <= _MAX_CONTENT_BYTES
-        else None
-        for a, b, c, d in bounds
+        _template(data.data, [head, *(inner if has_content else ()), end])
+        for (head, end, has_content), inner in zip(bounds, cuts[:, firsts].T.tolist(), strict=True)
     ]
     usable = np.array([template is not None for template in parsed], bool)
     # A head fixes the content's length, unless the walk went astray.
@@ -93,15 +94,26 @@ def match_templates(records: Records) -> Matches:
     return Matches(templates, chosen[fits], renumbered[codes[fits]], content[fits])
 
 
+def _template(view: memoryview, cuts: list[int]) -> Template | None:
+    """`cuts` are the record's ends; with content, also those of that, its tensor and its trace."""
+    pieces = [view[start:end] for start, end in pairwise(cuts)]
+    content_bytes = len(pieces.pop(3)) if len(pieces) > 1 else 0
+    if cuts[-1] - cuts[0] - content_bytes > _MAX_TEMPLATE_BYTES:
+        return None
+    return _parse(content_bytes, *map(bytes, pieces))
+
+
 @lru_cache(maxsize=1 << 15)
-def _parse(head: bytes, content_bytes: int, tail: bytes) -> Template | None:
+def _parse(content_bytes: int, head: bytes, *rest: bytes) -> Template | None:
     """The template, if two different times and contents both come through it unchanged."""
     for probe in (1, 2):
-        content = bytes([probe]) * content_bytes
+        timed, content = struct.pack("<Bd", WALL_TIME_TAG, probe) + head, bytes([probe])
         try:
-            event = DebugEvent.FromString(
-                struct.pack("<Bd", WALL_TIME_TAG, probe) + head + content + tail
-            )
+            if rest:
+                shells = map(Shell, _NESTED, _TAGS, (timed, *rest[:2]), rest[:1:-1])
+                event = with_content(list(shells), content_bytes, content)
+            else:
+                event, content = DebugEvent.FromString(timed), b""
             proto = event.graph_execution_trace.tensor_proto
             form = form_of(proto)
         except (DecodeError, UnreadableTensorError):

@@ -57,7 +57,7 @@ class TensorBatch:
         elif mode == Mode.FULL_TENSOR:
             # Many such values would not fit in memory together, so this one is let go again.
             contents = np.frombuffer(content, np.uint8)[None]
-            [blob_id] = self._add_values(form, np.array([row]), contents)
+            [blob_id] = self._add_values(form, np.array([row]), contents, np.arange(1))
             self._result.blobs[blob_id] = partial(content_of, proto, form)
         else:
             self._keep_unknown_layout(row, mode, proto)
@@ -65,11 +65,14 @@ class TensorBatch:
     def add_unreadable(self, row: int, proto: Any, reason: str) -> None:
         self._keep_raw(row, proto, UnreadableTensorError.kind, "error", reason)
 
-    def add_contents(self, mode: int, form: Form, rows: Indices, contents: Bytes) -> None:
-        """Add tensors of one form, with the bytes of one in each row of `contents`."""
+    def add_contents(
+        self, mode: int, form: Form, rows: Indices, contents: Bytes, which: Indices | None = None
+    ) -> None:
+        """Add tensors of one form, with the bytes of one in each row of `contents`, or in these."""
         if mode == Mode.FULL_TENSOR:
-            self._add_values(form, rows, contents)
+            self._add_values(form, rows, contents, np.arange(len(rows)) if which is None else which)
             return
+        contents = contents if which is None else contents[which]
         if mode == Mode.FULL_NUMERICS and form.dtype_code == 2 and len(form.shape) == 1:
             unread = self._add_numerics(rows, contents)
             if not unread.any():
@@ -104,7 +107,7 @@ class TensorBatch:
             if isinstance(found, Summaries):
                 self._pieces.append((rows[which], pa.table(found.columns())))
             else:
-                self._add_values(found.form, rows[which], found.contents)
+                self.add_contents(Mode.FULL_TENSOR, found.form, rows[which], found.contents)
         return unread
 
     def _add_summaries(self, mode: int, form: Form, rows: Indices, contents: Bytes) -> None:
@@ -121,16 +124,18 @@ class TensorBatch:
         if len(rows):
             self._pieces.append((rows, pa.table(summaries.columns())))
 
-    def _add_values(self, form: Form, rows: Indices, contents: Bytes) -> list[int]:
-        digests = np.fromiter(map(xxhash.xxh3_64_intdigest, contents), np.uint64, len(rows))
-        blob_ids, firsts, which = np.unique(
+    def _add_values(self, form: Form, rows: Indices, contents: Bytes, which: Indices) -> list[int]:
+        """The values stay where they are. To copy them would take longer than to measure them."""
+        values: list[Any] = list(map(contents.__getitem__, which.tolist()))
+        digests = np.fromiter(map(xxhash.xxh3_64_intdigest, values), np.uint64, len(rows))
+        blob_ids, firsts, codes = np.unique(
             digests.view(np.int64), return_index=True, return_inverse=True
         )
-        distinct = contents[firsts] if len(firsts) > 1 else contents[:1]
+        distinct = map(values.__getitem__, firsts.tolist())
         self._result.blobs.update(zip(blob_ids.tolist(), distinct, strict=True))
         element = dtypes.numpy_type(form.dtype)
-        columns = {} if element is None else health_of(_elements(distinct, element))
-        count = len(distinct)
+        columns = {} if element is None else health_of(_elements(contents, element), which[firsts])
+        count = len(firsts)
         columns |= {
             "blob_id": column(blob_ids),
             "dtype": pa.repeat(form.dtype.name, count),
@@ -138,7 +143,7 @@ class TensorBatch:
             "shape": pa.repeat(pa.scalar(form.shape, pa.list_(pa.int64())), count),
             "element_count": column(np.full(count, form.size, np.int64)),
         }
-        self._pieces.append((rows, pa.table(columns).take(column(which))))
+        self._pieces.append((rows, pa.table(columns).take(column(codes))))
         return list(blob_ids.tolist())
 
     def _keep_unknown_layout(self, row: int, mode: int, proto: Any) -> None:

@@ -114,7 +114,7 @@ def _join_strings(strings: list[bytes], size: int) -> bytes:
         raise UnreadableTensorError(f"{len(strings):,} strings are not {size:,}")
     last = strings[-1] if strings else b""
     _refuse_past_limit(missing * (len(last) + 1))
-    lengths = b"".join(_varint(len(string)) for string in strings) + _varint(len(last)) * missing
+    lengths = b"".join(varint(len(string)) for string in strings) + varint(len(last)) * missing
     return lengths + b"".join(strings) + last * missing
 
 
@@ -125,8 +125,8 @@ def _refuse_past_limit(filled_bytes: int) -> None:
         )
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def _split_strings(content: bytes, size: int) -> list[bytes]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdbg_sql.dump.arrays import Bytes, Indices, at_every_byte, spans
+from tfdbg_sql.dump.arrays import Bytes, Indices, at_every_byte, windows
 from tfdbg_sql.dump.bundles import MalformedBundleError, Member, Opened, is_bundle, open_bundle
 from tfdbg_sql.dump.framing import Records
 from tfdbg_sql.dump.modes import Mode
@@ -159,4 +159,4 @@ def _add_by_kind(
         wanted = np.zeros(len(kinds), bool)
         wanted[its_codes] = True
         if (which := wanted[codes]).any():
-            batch.add_contents(mode, form, rows[which], spans(data, starts[which], width))
+            batch.add_contents(mode, form, rows[which], windows(data, width), starts[which])

@@ -88,7 +88,9 @@ def _text_rows(texts: list[tuple[int, Any]]) -> pa.Table:
 
 def _blob_table(contents: dict[int, Bytes]) -> pa.Table:
     offsets = np.cumsum([0, *map(len, contents.values())], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.concatenate(list(contents.values())))]
+    first, *others = contents.values()  # A huge one comes alone, and is not copied.
+    joined = np.concatenate([first, *others]) if others else first
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined)]
     blobs = pa.table(
         {
             "blob_id": column(np.fromiter(contents, np.int64)),

@@ -20,6 +20,7 @@ def limit_memory(connection: Connection, usual: int = WRITER_BYTES, copies: int 
     """Set the limit, with room for the largest value ever stored: a checkpoint may rewrite it."""
     [(largest,)] = connection.execute(_LARGEST).fetchall()
     connection.execute(f"SET memory_limit = '{usual + copies * largest}B'")
+    connection.execute("SET write_buffer_row_group_count = 1")  # Their memory is used again.
 
 
 @contextmanager

@@ -101,4 +101,7 @@ def with_filler_rows(blobs: pa.Table, sizes: NDArray[np.int64]) -> pa.Table:
         return blobs
     sources = np.full(lengths.sum(), -1)
     sources[np.cumsum(lengths) - lengths] = np.arange(len(sizes))
-    return blobs.take(column(sources, sources >= 0))
+    indices = column(sources, sources >= 0)
+    [contents] = blobs.combine_chunks()["content"].chunks
+    spaced = pa.DictionaryArray.from_arrays(indices, contents)  # Which copies no value.
+    return blobs.drop_columns("content").take(indices).append_column("content", spaced)
