@@ -18,6 +18,7 @@ DUMPS = {
     "eager": "eager",
     "tensors": "tensors",
     "health_x10": "health --steps 25000",
+    "eager_x10": "eager --steps 1500",
     "tensors_x10": "tensors --steps 400",
     "health_late_nan": "health --nan-at 2497",
     "health_early_nan": "health --nan-at 10",

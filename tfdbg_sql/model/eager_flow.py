@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tfdbg_sql.dump.wire import number_keys
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.executions import Executions
 from tfdbg_sql.store.rows import RunTables
@@ -13,8 +14,9 @@ def distinct_rows(*columns: Numbers) -> Numbers:
     """The index of the first of each set of equal rows, in order."""
     key = np.zeros(len(columns[0]), np.int64)
     for values in columns:
-        key = key * 1_000_000_007 + values  # May wrap around.
-    return np.sort(np.unique(key, return_index=True)[1])
+        key *= 1_000_000_007  # May wrap around.
+        key += values
+    return number_keys(key)[1]
 
 
 class EagerFlow:
@@ -22,11 +24,9 @@ class EagerFlow:
 
     def __init__(self, run: RunTables, executions: Executions) -> None:
         self.executions = executions
-        inputs = "unnest(range(len(input_tensor_ids))), unnest(input_tensor_ids)"
-        ids, self.in_positions, self.in_tf_ids = run.arrays(
-            f"execution_id, {inputs}", "executions", by="1, 2"
-        )
-        self.in_rows = executions.ids.searchsorted(ids)
+        counts, self.in_tf_ids = run.lists("input_tensor_ids", "executions", by="execution_id")
+        self.in_rows = np.arange(len(counts)).repeat(counts)
+        self.in_positions = np.arange(counts.sum()) - (counts.cumsum() - counts)[self.in_rows]
         outputs = "execution_id, coalesce(position, -1)::BIGINT, coalesce(tf_tensor_id, -1)"
         ids, self.out_slots, self.out_tf_ids = run.arrays(outputs, "outputs", by="tensor_id")
         self.out_rows = executions.ids.searchsorted(ids)

@@ -45,7 +45,7 @@ class RunLinker:
     def __init__(self, run: RunTables, *, is_new: bool = False) -> None:
         self._run = run
         for table in () if is_new else table_columns(run.connection):
-            if table.endswith("_links"):
+            if table.endswith("_links") and table != "execution_links":
                 run.delete(table)
         self._notes = notes = Notes(run)
         layers = load_layers(notes)
@@ -75,7 +75,10 @@ class RunLinker:
 
         self._code.write_links()
         run.insert("op_links", [*map(op_link, self._graphs.ops), *map(op_link, executions.ops)])
-        run.insert("execution_links", self._steps.rows())
+        if is_new:
+            run.insert("execution_links", self._steps.rows())
+        else:
+            run.replace_from_first_change("execution_links", self._steps.rows())
         self._write_counters()
         if sites := load_sites(run):
             self.add_sites(sites)

@@ -91,8 +91,10 @@ def _eager_accesses(eager: EagerFlow) -> Iterator[Access]:
         yield Access(int(eager.out_tf_ids[index]), op_at(eager.out_rows[index]), "create")
     handle_counts = np.array([traits.variables_used(op.type) for op in executions.ops], np.int64)
     is_handle = eager.in_positions < handle_counts[executions.op_codes[eager.in_rows]]
-    first_uses = set(distinct_rows(eager.in_tf_ids).tolist())
-    for index in eager.distinct_inputs(np.flatnonzero(is_handle)).tolist():
+    accessing = eager.distinct_inputs(np.flatnonzero(is_handle))
+    uses = np.flatnonzero(np.isin(eager.in_tf_ids, eager.in_tf_ids[accessing]))
+    first_uses = set(uses[distinct_rows(eager.in_tf_ids[uses])].tolist())
+    for index in accessing.tolist():
         op, position = op_at(eager.in_rows[index]), int(eager.in_positions[index])
         is_new = index in first_uses and bool(eager.in_sources[index] >= 0)
         is_initial = is_new and op.type in traits.OVERWRITE

@@ -42,8 +42,27 @@ class RunTables:
         found = self.connection.execute(self._select(columns, table, where, by)).fetchnumpy()
         return list(map(np.asarray, found.values()))
 
+    def lists(self, name: str, table: str, by: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Of a column of lists: the length of each, and all their elements one after another."""
+        found = self.connection.sql(self._select(name, table, "true", by)).to_arrow_table()
+        lists = found[name].combine_chunks()
+        return np.diff(lists.offsets), np.asarray(lists.values)
+
     def insert(self, table: str, rows: pa.Table | Iterable[Row]) -> None:
         insert(self.connection, table, rows, f"{self.run_id} AS run_id, *")
+
+    def replace_from_first_change(self, table: str, rows: pa.Table) -> None:
+        """Make these the run's rows. They are integers, in the order of their first column, a key.
+
+        What has not changed is not written again, which for a growing run is nearly all.
+        """
+        key, stored = rows.column_names[0], self.arrays(", ".join(rows.column_names), table, by="1")
+        same = min(len(stored[0]), rows.num_rows)
+        for old, new in zip(stored, map(np.asarray, rows.columns), strict=True):
+            same = int(np.append(old[:same] != new[:same], True).argmax())
+        if same < len(stored[0]):
+            self.delete(table, f"{key} >= {stored[0][same]}")
+        self.insert(table, rows.slice(same))
 
     def update(self, table: str, assignments: str, where: str = "true") -> None:
         self.sql(f"UPDATE internal.{table} SET {assignments} {self._narrowed(where)}")
