@@ -1,5 +1,6 @@
 """How long the answers take on large runs: whole processes, unless said."""
 
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -47,12 +48,19 @@ def time_reading_a_tensor() -> None:
     path = WORK / "tensors_x10.duckdb"
     if not path.exists():
         measure(TFDBG_SQL, "ingest", dump("tensors_x10"), "--db", path)
-    warehouse, times = Warehouse(path), []
+    with Warehouse(path).open() as held:
+        print(f"Warehouse.tensor on tensors_x10, held open: {_reading_time(held):.0f} ms")
+    print(f"  with the opening of the file: {_reading_time(Warehouse(path)):.0f} ms")
+
+
+def _reading_time(warehouse: Warehouse) -> float:
+    """The median, in milliseconds."""
+    times = []
     for step in range(5, 400, 40):
         began = time.perf_counter()
         warehouse.tensor("tensors_x10", "block_3/Relu", step=step)
         times.append(time.perf_counter() - began)
-    print(f"Warehouse.tensor on tensors_x10, file opened anew: {1000 * sorted(times)[5]:.0f} ms")
+    return 1000 * statistics.median(times)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,10 @@ _CRITERIA = {
 }
 # The ways to read an op's name, strictest first. The first that any op answers to holds.
 _READINGS = ("op_name = {}", "(internal.is_op(op_name, {}))", "op_type = {}")
+_OPS = """
+    SELECT 'graph' AS kind, op_name, op_type FROM internal.site_links WHERE run_id = $run UNION ALL
+    SELECT kind, op_type, op_type FROM internal.op_links WHERE run_id = $run AND kind = 'eager'
+"""
 _LISTED = 5
 
 
@@ -49,14 +53,15 @@ def find_tensor(runner: Runner, run: str, op_name: str | None, choice: Choice) -
     for key in choice.keys() - _CRITERIA.keys():
         raise TypeError(f"a tensor is chosen by {', '.join(_CRITERIA)}, not by {key!r}")
     given = {key: value for key, value in choice.items() if value is not None}
-    tensors = f"main.tensors WHERE run_id = {runner.run(run)[0]}"
+    run_id, _ = runner.run(run)
+    tensors = f"main.tensors WHERE run_id = {run_id}"
     if op_name is not None:
         name, colon, slot = op_name.rpartition(":")
         if colon and slot.isdecimal():
             op_name, given = name, {"slot": int(slot)} | given
-    named = "true" if op_name is None else _name_test(runner, tensors, op_name)
+    named = "true" if op_name is None else _name_test(runner, run_id, op_name)
     tests = (_CRITERIA[key][1].format(literal(value)) for key, value in given.items())
-    chosen = " AND ".join([tensors, named or "false", *tests])
+    chosen = " AND ".join([tensors, named, *tests])
     rows = runner.sql(f"FROM {chosen} LIMIT 2")
     if len(rows) == 1:
         return rows[0]
@@ -64,8 +69,8 @@ def find_tensor(runner: Runner, run: str, op_name: str | None, choice: Choice) -
         raise TfdbgSqlError(_how_to_choose(runner, chosen))
     if reason := why_no_tensors(runner, run, op_name, choice.get("line"), choice.get("file")):
         raise TfdbgSqlError(reason)
-    if named is None:
-        raise TfdbgSqlError(_no_such_op(runner, tensors, str(op_name)))
+    if op_name is not None and not runner.sql(f"SELECT 1 FROM {tensors} AND {named} LIMIT 1"):
+        raise TfdbgSqlError(_no_such_op(runner, tensors, op_name))
     tensors += f" AND {named}"
     if not given:
         raise TfdbgSqlError(f"run {run} holds no tensors; `tfdbg-sql doctor` says why")
@@ -97,9 +102,12 @@ def read_value(runner: Runner, tensor: Row) -> NDArray[Any]:
     return to_array(tensor["dtype"], tensor["shape"], blob["content"])
 
 
-def _name_test(runner: Runner, tensors: str, op_name: str) -> str | None:
-    tests = (reading.format(literal(op_name)) for reading in _READINGS)
-    return next((t for t in tests if runner.sql(f"SELECT 1 FROM {tensors} AND {t} LIMIT 1")), None)
+def _name_test(runner: Runner, run_id: int, op_name: str) -> str:
+    """It asks the ops, and names their kinds: to plan a query of all tensors takes far longer."""
+    for test in (reading.format(literal(op_name)) for reading in _READINGS):
+        if rows := runner.sql(f"SELECT DISTINCT kind FROM ({_OPS}) WHERE {test}", run=run_id):
+            return f"{test} AND kind IN ({', '.join(literal(row['kind']) for row in rows)})"
+    return "false"
 
 
 def _no_such_op(runner: Runner, tensors: str, op_name: str) -> str:
