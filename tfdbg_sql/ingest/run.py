@@ -88,8 +88,10 @@ class RunIngest:
                     traces.write(batch.traces, self._linker)
                 self._count(batch, entry)
                 if self._uncommitted_bytes >= COMMIT_BYTES and size - batch.end > COMMIT_BYTES // 4:
+                    traces.flush()
                     _take_fingerprint(source, entry)
                     self._commit()
+        traces.flush()
         _take_fingerprint(source, entry)
 
     def _count(self, batch: Batch, entry: Entry) -> None:

@@ -1,6 +1,6 @@
 """Writes traces, with what repeats among them interned as sites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,14 +15,16 @@ from tfdbg_sql.store import positions
 from tfdbg_sql.store.rows import RunTables
 
 _NO_ID = -1  # Also what an eager summary writes.
+_ROWS_WORTH_A_STATEMENT = 10_000  # A chunk of large tensors has only some hundred.
 
 
 @dataclass
 class TraceWriter:
-    """Writes the traces of one file."""
+    """Writes the traces of one file. A few may wait for more, until `flush`."""
 
     run: RunTables
     file_id: int
+    _waiting: list[pa.Table] = field(default_factory=list)
 
     @cached_property
     def _site_ids(self) -> dict[Site, int]:
@@ -47,7 +49,14 @@ class TraceWriter:
         if linker:
             linker.add_sites(new_sites)
             columns |= linker.link_traces(site_ids, traces.wall_times, event_steps).columns()
-        self.run.insert("traces", pa.table(columns))
+        self._waiting.append(pa.table(columns))
+        if sum(map(len, self._waiting)) >= _ROWS_WORTH_A_STATEMENT:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            self.run.insert("traces", pa.concat_tables(self._waiting, promote_options="default"))
+            self._waiting = []
 
     def _intern(
         self, traces: Traces, tensor_ids: Indices, summary_ids: pa.Array | None
