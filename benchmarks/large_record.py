@@ -8,7 +8,7 @@ from harness import TFDBG_SQL, WORK, measure, new_warehouse
 PROGRAM = """
 import sys, tensorflow as tf
 folder, way, megabytes, count = sys.argv[1:]
-tf.debugging.experimental.enable_dump_debug_info(folder, "FULL_TENSOR", -1, op_regex="Random")
+tf.debugging.experimental.enable_dump_debug_info(folder, "FULL_TENSOR", -1)
 def draw():
     return tf.reduce_max(tf.raw_ops.RandomUniform(shape=[int(megabytes) << 18], dtype=tf.float32))
 step = tf.function(draw) if way == "graph" else draw

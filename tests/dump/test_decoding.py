@@ -5,6 +5,7 @@ import struct
 
 import numpy as np
 import pytest
+from google.protobuf.message import DecodeError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +14,8 @@ from tests.dump.comparable import comparable
 from tfdbg_sql.dump.decoding import decode
 from tfdbg_sql.dump.execution_walk import walk_executions
 from tfdbg_sql.dump.framing import read_chunks, verify
-from tfdbg_sql.dump.messages import DebugEvent
+from tfdbg_sql.dump.hollow import Shell, with_content
+from tfdbg_sql.dump.messages import DebugEvent, Tensor
 from tfdbg_sql.dump.templates import match_templates
 
 SEEDED = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -131,6 +133,30 @@ def test_every_trace_that_tensorflow_writes_takes_the_fast_path(dumps, name):
     records, _ = verify(chunk)
     assert len(match_templates(records).records) == len(records.starts) > 0
     assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
+
+
+@pytest.mark.parametrize("kind", ["graph_execution_trace", "execution"])
+def test_a_large_tensor_stays_where_it_was_read(kind):
+    values = np.arange(3 << 20, dtype=np.float32)
+    shape = {"dim": [{"size": len(values)}]}
+    proto = {"dtype": 1, "tensor_shape": shape, "tensor_content": values.tobytes()}
+    body = {"tensor_protos": [proto]} if kind == "execution" else {"tensor_proto": proto}
+    event = DebugEvent(wall_time=1, **{kind: body | {"tensor_debug_mode": 7}})
+    [chunk] = chunks_of(wire.record(event.SerializeToString()))
+    decoded = decode(chunk)
+    [blob] = (decoded.executions or decoded.traces).tensors.blobs.values()
+    assert np.shares_memory(blob, chunk.data)
+    assert np.array_equal(blob.view(np.float32), values)
+
+
+def test_bytes_that_only_look_like_the_start_of_a_content_are_refused():
+    within_a_double = Shell(Tensor, 0x22, b"\x79\0\0\0\x22\x03", b"")
+    assert not Tensor.FromString(within_a_double.before + b"abc").tensor_content
+    with pytest.raises(DecodeError):
+        with_content([within_a_double], 3, b"x")
+    assert with_content([Shell(Tensor, 0x22, b"\x08\1\x22\x03", b"")], 3, b"x") == Tensor(
+        dtype=1, tensor_content=b"x"
+    )
 
 
 # A record inside a payload must not be taken for one of the file's own.
