@@ -36,7 +36,7 @@ def ingest(path, dumps, tree):
 @pytest.fixture
 def in_groups(monkeypatch):
     def switch_on():
-        for name, value in {"MIN_RUNS": 2, "MAX_GROUP": 2, "_WORKERS": 2}.items():
+        for name, value in {"MIN_RUNS": 2, "MAX_GROUP": 2, "cores": lambda: 2}.items():
             monkeypatch.setattr(groups, name, value)
 
     return switch_on

@@ -26,7 +26,7 @@ from tfdbg_sql.store.sql_text import quote
 MIN_RUNS = 16  # Fewer are read sooner than two processes start.
 MAX_GROUP = 100
 _SMALL_RUN_BYTES = 32 << 20
-_WORKERS = min(cores(), 8)
+_MOST_WORKERS = 8
 
 
 class Group(NamedTuple):
@@ -53,7 +53,7 @@ def ingest_small_runs(
 
 def _is_small_and_local(plan: RunPlan) -> bool:
     is_new = plan.run_id is None and not plan.absorbed
-    if _WORKERS == 1 or not is_new or plan.bytes_to_read() > _SMALL_RUN_BYTES:
+    if cores() == 1 or not is_new or plan.bytes_to_read() > _SMALL_RUN_BYTES:
         return False
     return all(Path(found.folder).is_dir() for found in plan.reads.values())  # No archive or URL.
 
@@ -61,11 +61,12 @@ def _is_small_and_local(plan: RunPlan) -> bool:
 def _ingest_in_groups(
     connection: Connection, plans: list[RunPlan], options: IngestOptions
 ) -> Iterator[tuple[RunPlan, Outcome | None]]:
-    size = min(-(-len(plans) // _WORKERS), MAX_GROUP)
+    workers = min(cores(), _MOST_WORKERS)
+    size = min(-(-len(plans) // workers), MAX_GROUP)
     waiting = (plans[start : start + size] for start in range(0, len(plans), size))
     with ExitStack() as everything:
         started = (_start(group, options, everything) for group in waiting)
-        running = deque(itertools.islice(started, _WORKERS))
+        running = deque(itertools.islice(started, workers))
         while running:
             group = running.popleft()
             succeeded = group.worker.wait() == 0

@@ -10,7 +10,7 @@ from tfdbg_sql.ingest.batches import Batch, make_batch
 from tfdbg_sql.store.cores import cores
 
 # numpy, Arrow and DuckDB let go of the interpreter, so threads serve; more only contend.
-_DECODERS = min(max(cores() - 1, 1), 4)
+_MOST_DECODERS = 4
 
 
 def batches_of(
@@ -23,14 +23,15 @@ def batches_of(
             yield from (make_batch(file_id, chunk) for chunk in chunks)
             return
         ahead: deque[Future[Batch]] = deque()
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_DECODERS) as decoders:
+        count = min(max(cores() - 1, 1), _MOST_DECODERS)
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(count) as decoders:
             reading = reader.submit(next, chunks, None)
             while chunk := reading.result():
                 ahead.append(decoders.submit(make_batch, file_id, chunk))
                 while len(chunk.data) > CHUNK_BYTES and ahead:  # One huge record at a time.
                     yield ahead.popleft().result()
                 reading = reader.submit(next, chunks, None)
-                if len(ahead) > _DECODERS + 2:
+                if len(ahead) > count + 2:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()

@@ -28,7 +28,7 @@ def row_group_size(sets: Iterable[FileSet]) -> int | None:
 def configure(connection: Connection) -> None:
     memory.limit_memory(connection)
     # Other threads decode, and DuckDB appends a fifth faster with one thread than with two.
-    connection.execute(f"SET threads = {1 if cores() < 4 else 2}")
+    connection.execute(f"SET threads = {1 if cores(connection) < 4 else 2}")
 
 
 def skip_the_log(connection: Connection) -> None:
