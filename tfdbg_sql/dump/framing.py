@@ -12,10 +12,11 @@ from tfdbg_sql.dump.arrays import Bytes, Indices, at_every_byte
 from tfdbg_sql.dump.checksums import FRAME_BYTES, HEADER_BYTES, masked_crc
 from tfdbg_sql.dump.problems import Problem
 
-CHUNK_BYTES = 8 << 20
+CHUNK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 1 << 30
 WALL_TIME_TAG = 0x09  # The first byte of every payload that TensorFlow writes.
 _CHUNK_RECORDS = 100_000  # However small, each may become a protobuf object.
+_FEW_RECORDS = 4096
 _MAX_PROTOBUF_BYTES = 1 << 31
 _SEARCH_BYTES = 1 << 16
 _SCAN_BYTES = 1 << 19
@@ -50,7 +51,7 @@ def read_chunks(
 
     A tail that may yet grow whole is reported and not consumed: the last chunk ends before it.
     """
-    want = chunk_bytes
+    want = chunk_bytes // 2
     while offset < size:
         file.seek(offset)
         want = min(max(want, FRAME_BYTES), size - offset)
@@ -66,7 +67,8 @@ def read_chunks(
         readable = min(MAX_RECORD_BYTES + FRAME_BYTES, size - offset)
         if used:
             chunk = Chunk(offset, offset + used, np.frombuffer(data, np.uint8, used), starts)
-            want = min(2 * want, chunk_bytes)
+            # Small records unfold into columns of several times their size, so they get half.
+            want = min(2 * want, chunk_bytes // (2 if len(starts) > _FEW_RECORDS else 1))
         elif length is not None and len(data) < length + FRAME_BYTES <= readable:
             want = length + FRAME_BYTES
             continue

@@ -19,7 +19,7 @@ def batches_of(
     """The batches of a file in order. It reads only a little ahead, so memory stays bounded."""
     with source.open() as file:
         chunks = read_chunks(file, start, end)
-        if end - start <= CHUNK_BYTES:
+        if end - start <= CHUNK_BYTES // 2:
             yield from (make_batch(file_id, chunk) for chunk in chunks)
             return
         ahead: deque[Future[Batch]] = deque()
