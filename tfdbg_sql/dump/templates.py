@@ -97,20 +97,26 @@ def match_templates(records: Records) -> Matches:
 def _template(view: memoryview, cuts: list[int]) -> Template | None:
     """`cuts` are the record's ends; with content, also those of that, its tensor and its trace."""
     pieces = [view[start:end] for start, end in pairwise(cuts)]
-    content_bytes = len(pieces.pop(3)) if len(pieces) > 1 else 0
+    middle = len(pieces) // 2
+    content_bytes = len(pieces[middle]) if middle else 0
     if cuts[-1] - cuts[0] - content_bytes > _MAX_TEMPLATE_BYTES:
         return None
-    return _parse(content_bytes, *map(bytes, pieces))
+    if not middle:
+        return _parse((bytes(pieces[0]),), 0, ())
+    before, after = (tuple(map(bytes, side)) for side in (pieces[:middle], pieces[middle + 1 :]))
+    return _parse(before, content_bytes, after)
 
 
 @lru_cache(maxsize=1 << 15)
-def _parse(content_bytes: int, head: bytes, *rest: bytes) -> Template | None:
+def _parse(
+    before: tuple[bytes, ...], content_bytes: int, after: tuple[bytes, ...]
+) -> Template | None:
     """The template, if two different times and contents both come through it unchanged."""
     for probe in (1, 2):
-        timed, content = struct.pack("<Bd", WALL_TIME_TAG, probe) + head, bytes([probe])
+        timed, content = struct.pack("<Bd", WALL_TIME_TAG, probe) + before[0], bytes([probe])
         try:
-            if rest:
-                shells = map(Shell, _NESTED, _TAGS, (timed, *rest[:2]), rest[:1:-1])
+            if after:
+                shells = map(Shell, _NESTED, _TAGS, (timed, *before[1:]), reversed(after))
                 event = with_content(list(shells), content_bytes, content)
             else:
                 event, content = DebugEvent.FromString(timed), b""
