@@ -12,9 +12,9 @@ from tfdbg_sql.store.base import Store
 from tfdbg_sql.store.connection import Connection, transaction
 from tfdbg_sql.store.identity import RunIndex, Standing
 from tfdbg_sql.store.lake.catalog import open_ledger
+from tfdbg_sql.store.lake.descriptions import StoredRun
 from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.loading import load_run, row_group_size
-from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import change_tags, name_runs, remove_run, run_row

@@ -14,9 +14,9 @@ from tfdbg_sql.store.connection import Connection
 from tfdbg_sql.store.file import FileStore
 from tfdbg_sql.store.identity import key_of
 from tfdbg_sql.store.lake.catalog import open_ledger
+from tfdbg_sql.store.lake.descriptions import StoredRun
 from tfdbg_sql.store.lake.layout import Lake
 from tfdbg_sql.store.lake.loading import load_into
-from tfdbg_sql.store.lake.reading import StoredRun
 from tfdbg_sql.store.lake.writing import Label, Writer
 from tfdbg_sql.store.runs import run_row
 

@@ -5,13 +5,10 @@ that were committed when it was made. So opening it again is free.
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
-
-import duckdb
 
 from tfdbg_sql.dump.locations import is_url, normal
 from tfdbg_sql.errors import TfdbgSqlError
@@ -20,16 +17,17 @@ from tfdbg_sql.store.cache import cached_file, digest, entry_folder
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.lake import reading
 from tfdbg_sql.store.lake.checksums import put_with_checksums
+from tfdbg_sql.store.lake.descriptions import StoredRun, stored_runs
 from tfdbg_sql.store.lake.filesystem import PROTOCOL, checked_url, plain_file_errors, register
-from tfdbg_sql.store.lake.layout import BEGUN, RELINKED, Lake, run_file, run_tables
-from tfdbg_sql.store.lake.reading import StoredRun
+from tfdbg_sql.store.lake.layout import BEGUN, RELINKED, Lake, run_file
+from tfdbg_sql.store.lake.listing import Listing, read_listed
+from tfdbg_sql.store.lake.packs import current_packs
+from tfdbg_sql.store.lake.scans import UNCHECKED
 from tfdbg_sql.store.lake.storage import Disk
 from tfdbg_sql.store.lake.verifying import verify
 from tfdbg_sql.store.memory import scanning_values
 from tfdbg_sql.store.runs import run_row
 from tfdbg_sql.store.sql_text import literal
-
-Answer = TypeVar("Answer")
 
 _CATALOGS_KEPT = 4  # Another process may be about to open one that is no longer the latest.
 
@@ -46,7 +44,7 @@ class LakeStore(Store):
                 f"`tfdbg-sql ingest {lake.root} --db FILE` copies its runs into a warehouse"
             )
         with self.plain_errors():
-            catalog = _read_committed(lake, partial(self._catalog, lake))
+            catalog = read_listed(lake, partial(self._catalog, lake))
             with connect(catalog) as connection:
                 register(connection, lake.root)
                 # A caller may shut off the file system, and the lake must stay within reach.
@@ -66,13 +64,14 @@ class LakeStore(Store):
             )
         attach = super().sql_for_shell(write=write)
         verify(Lake(self.path, self.release), self.wait.notify)  # The shell itself cannot.
-        return f"SET VARIABLE {reading.UNCHECKED} = true; {attach}"
+        return f"SET VARIABLE {UNCHECKED} = true; {attach}"
 
-    def _catalog(self, lake: Lake, revisions: dict[int, str]) -> Path:
+    def _catalog(self, lake: Lake, listing: Listing) -> Path:
         def make(draft: Path) -> None:
             shutil.copyfile(self.release.blank_file(), draft)
             with connect(draft, write=True) as connection:
-                runs = reading.stored_runs(connection, lake, revisions)
+                packs = current_packs(connection, lake, listing.packs, listing.revisions)
+                runs = stored_runs(connection, lake, listing.revisions, packs)
                 if stale := sum(run.is_stale for run in runs):
                     self.wait.notify(
                         f"Older rules linked {stale:,} of the lake's runs, which are linked anew "
@@ -81,12 +80,12 @@ class LakeStore(Store):
                     )
                 runs = [_relinked(connection, lake, r) if r.is_stale else r for r in runs]
                 with transaction(connection):
-                    reading.mount(connection, lake, runs, run_tables(self.release))
-                    texts = reading.text_rows(lake, reading.text_files(lake, runs))
-                    reading.replace_table(connection, "source_texts", texts)
+                    reading.mount(connection, lake, runs, packs)
                 self.release.bring_up_to_date(connection, self.path)
 
-        state = digest(self.release.key(), PROTOCOL, sorted(revisions.items()))
+        state = digest(
+            self.release.key(), PROTOCOL, listing.packs, sorted(listing.revisions.items())
+        )
         return cached_file(_entry(lake), state, make, keep=_CATALOGS_KEPT)
 
 
@@ -95,16 +94,17 @@ def open_ledger(lake: Lake) -> Iterator[tuple[Connection, dict[int, StoredRun]]]
     """The lake's runs, and a warehouse with only what tells which dumps they came from."""
     with lake.release.scratch_warehouse() as path, connect(path, write=True) as connection:
 
-        def fill(revisions: dict[int, str]) -> list[StoredRun]:
+        def fill(listing: Listing) -> list[StoredRun]:
             with transaction(connection):
-                runs = reading.stored_runs(connection, lake, revisions)
-                reading.mount(connection, lake, runs, tables=())
+                packs = current_packs(connection, lake, listing.packs, listing.revisions)
+                runs = stored_runs(connection, lake, listing.revisions, packs)
+                reading.fill_runs(connection, lake, runs, packs)
                 for table in ("file_sets", "ledger", "problems", "problem_links"):
-                    rows = reading.table_rows(connection, lake, table, runs)
+                    rows = reading.packed_rows(connection, lake, table, runs, packs)
                     connection.execute(f"INSERT INTO internal.{table} {rows}")
             return runs
 
-        yield connection, {run.run_id: run for run in _read_committed(lake, fill)}
+        yield connection, {run.run_id: run for run in read_listed(lake, fill)}
 
 
 def _entry(lake: Lake) -> str:
@@ -114,19 +114,6 @@ def _entry(lake: Lake) -> str:
 def _copies(lake: Lake) -> Path:
     """Where the cache keeps the runs that it linked anew."""
     return entry_folder(_entry(lake)) / RELINKED / str(lake.release.link_version)
-
-
-def _read_committed(lake: Lake, read: Callable[[dict[int, str]], Answer]) -> Answer:
-    """Read the committed revisions; again, if a writer replaced one meanwhile."""
-    revisions = lake.committed()
-    while True:
-        try:
-            with plain_file_errors():
-                return read(revisions)
-        except (TfdbgSqlError, duckdb.Error):
-            before, revisions = revisions, lake.committed()
-            if before.items() <= revisions.items():
-                raise
 
 
 def _relinked(connection: Connection, lake: Lake, run: StoredRun) -> StoredRun:
@@ -144,5 +131,5 @@ def _relinked(connection: Connection, lake: Lake, run: StoredRun) -> StoredRun:
             for folder in sorted(files, key=lambda name: name == BEGUN):
                 name = run_file(folder, run.run_id, run.revision)
                 put_with_checksums(Disk(str(root)), files[folder], name)
-    [copy] = reading.stored_runs(connection, lake, revision, str(root))
+    [copy] = stored_runs(connection, lake, revision, root=str(root))
     return copy

@@ -20,7 +20,7 @@ PROTOCOL = "tfdbg-lake"
 
 # DuckDB hands on only the text of an exception that Python raised beneath it.
 _OUR_ERROR = re.compile(rf"{TfdbgSqlError.__name__}: (.*)")
-_PATH = re.compile(rf"{PROTOCOL}://([^/]*)/([\w/]+=-?\d+/[\w-]+\.parquet)")
+_PATH = re.compile(rf"{PROTOCOL}://([^/]*)/([\w/]+(?:=-?\d+)?/[\w-]+\.parquet)")
 _FILES_KEPT = 64  # DuckDB opens a file twice in a row, and a command asks many questions of it.
 
 

@@ -4,6 +4,7 @@
     RELATION/run_id=N/REVISION.parquet               the public relations
     internal/TABLE/run_id=N/REVISION.parquet         the tables that tfdbg-sql itself reads
     internal/source_texts/text_id=N/lines.parquet    source text, once for all runs
+    internal/packs/TABLE/PACK.parquet                copies of many runs' rows; see `packs.py`
     _claims/                                         who owns which id and name; which runs exist
 
 No file ever changes. Each attempt to write a run is a new revision. Its first file is the one in
@@ -37,6 +38,7 @@ FORMAT = 1
 BEGUN = "internal/runs"
 COMMITTED = "runs"
 TEXTS = "internal/source_texts"
+PACKS = "internal/packs"
 RELINKED = "relinked"  # The folder in the cache for copies of runs that older rules linked.
 
 _MARKER_TEXT = json.dumps({"format": FORMAT})
@@ -66,7 +68,11 @@ def folder_of(table: str) -> str:
 
 
 def run_file(folder: str, run_id: int, revision: str) -> str:
-    return f"{folder}/run_id={run_id}/{revision}.parquet"
+    return f"{folder}/{revision_file(run_id, revision)}"
+
+
+def revision_file(run_id: int, revision: str) -> str:
+    return f"run_id={run_id}/{revision}.parquet"
 
 
 def text_file(text_id: int, *, checksums: bool = True) -> str:
@@ -82,6 +88,8 @@ def damaged(root: str, name: str) -> TfdbgSqlError:
 
 
 def missing(root: str, name: str) -> TfdbgSqlError:
+    if name.startswith(PACKS):
+        return TfdbgSqlError(f"{root}/{name} is missing, as after a run was replaced; try again")
     race = "if its run was just replaced, try again; otherwise " if _RUN_FOLDER.search(name) else ""
     return TfdbgSqlError(f"{root}/{name} is missing; {race}{_remedy(root, name)}")
 
@@ -94,6 +102,8 @@ def _remedy(root: str, name: str) -> str:
             f"restore it from a copy of the lake, or `tfdbg-sql lake rm {run[0]} --db "
             f"{shlex.quote(root)}` and write that run again"
         )
+    if name.startswith(PACKS):
+        return "delete it, since it is only a copy, which the next `export` to the lake makes anew"
     if name == MARKER:
         return f"write {_MARKER_TEXT} into it"
     return "restore it from a copy of the lake, or write the runs into a new lake"

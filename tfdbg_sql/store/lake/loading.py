@@ -11,9 +11,10 @@ from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.store.connection import Connection, connect, transaction
 from tfdbg_sql.store.lake.blobs import load_blobs, row_group_size_for
 from tfdbg_sql.store.lake.checksums import CheckedFile
+from tfdbg_sql.store.lake.descriptions import StoredRun, stored_runs
 from tfdbg_sql.store.lake.filesystem import plain_file_errors, register
 from tfdbg_sql.store.lake.layout import Lake, damaged, run_tables
-from tfdbg_sql.store.lake.reading import StoredRun, stored_runs, table_rows, text_rows
+from tfdbg_sql.store.lake.reading import table_rows, text_rows
 from tfdbg_sql.store.memory import limit_memory
 from tfdbg_sql.store.runs import copy_runs, name_runs
 
@@ -49,7 +50,7 @@ def load_run(connection: Connection, lake: Lake, run: StoredRun, run_id: int, na
     register(connection, lake.root)
     rows = {
         table: table_rows(connection, lake, table, [run])
-        for table in sorted(run_tables(lake.release).keys() & set(run.tables) - {"blobs"})
+        for table in sorted(run_tables(lake.release).keys() & run.tables - {"blobs"})
         if not (run.is_stale and table.endswith("_links"))
     }
     copy_runs(connection, rows, str(run_id), lambda ids: text_rows(lake, run.text_files(ids)))

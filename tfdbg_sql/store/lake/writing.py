@@ -19,6 +19,7 @@ from tfdbg_sql.store.release import Release
 from tfdbg_sql.store.sql_text import identifier, literal, quote
 
 MEMORY_BYTES = 640_000_000
+_LARGE_BYTES = 256 << 10  # A larger file costs more to read than to open, so no pack takes it.
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,17 @@ def write_tables(
         "lake_relations": f"{literal(sorted(relations))}::VARCHAR[]",
         "lake_texts": f"{literal(sorted(_text_ids(connection, run_id)))}::BIGINT[]",
     }
-    files = {}
-    for table in {*filled, "blobs"}:
+    files, large = {}, []
+    for table in [*sorted({*filled, "blobs"} - {"runs"}), "runs"]:
         columns = _columns(list(tables[table]), table, label)
         if table == "runs":
+            description["lake_large_tables"] = f"{literal(large)}::VARCHAR[]"
             columns += "".join(f", {sql} AS {name}" for name, sql in description.items())
         files[layout.folder_of(table)] = file = into / f"internal.{table}.parquet"
         rows = f"SELECT {columns} FROM internal.{table} WHERE run_id = {run_id}"
         (write_blobs if table == "blobs" else _copy)(connection, rows, file)
+        if file.stat().st_size > _LARGE_BYTES:
+            large.append(table)
     return files
 
 
