@@ -238,7 +238,7 @@ class Warehouse:
         from tfdbg_sql.api.lake.exporting import export
 
         with self._connect() as connection:
-            return require_success(export(connection, os.fspath(lake), runs, progress))
+            return require_success(export(connection, os.fspath(lake), runs, progress, self._warn))
 
     def lake_ingest(
         self,
@@ -292,7 +292,7 @@ class Warehouse:
         from tfdbg_sql.api.lake.removing import remove_runs
         from tfdbg_sql.store.lake.layout import Lake
 
-        remove_runs(Lake(self._store(write=True).path, RELEASE), runs)
+        remove_runs(Lake(self._store(write=True).path, RELEASE), runs, self._warn)
 
     def lake_verify(self) -> int:
         """Check all files of this lake, and count them. The error names a damaged or lost one."""

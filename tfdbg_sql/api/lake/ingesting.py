@@ -68,7 +68,7 @@ def ingest_on_cluster(
             outcomes.append((task.run_id, "updated" if task.run_id in before else "new", gained))
         if progress:
             progress(done, len(tasks))
-    report = report_on(lake, outcomes, failures)
+    report = report_on(lake, outcomes, failures, cluster.notify)
     report.runs.sort(key=lambda run: run.name)
     return report
 
