@@ -10,6 +10,7 @@ from tfdbg_sql.store.lake.descriptions import StoredRun
 from tfdbg_sql.store.lake.layout import Lake, folder_of, has_checksums, run_tables, text_file
 from tfdbg_sql.store.lake.packs import PACKED_TABLES, Pack, pack_file
 from tfdbg_sql.store.lake.scans import if_narrowed, name_list, pack_scan, run_scan, text_scan
+from tfdbg_sql.store.runs import RUNS_IN_VIEW
 from tfdbg_sql.store.sql_text import identifier
 
 NameList = Callable[[tuple[str, ...]], str]  # Gives SQL for the text of a `name_list`.
@@ -96,6 +97,8 @@ def mount(
         return macro
 
     fill_runs(connection, lake, runs, packs)
+    # With no run in view, to make a view does not go through the names of all its files.
+    connection.execute(f"SET VARIABLE {RUNS_IN_VIEW} = '^$'")
     for table in run_tables(lake.release).keys() - {"runs"}:
         if any(table in run.tables for run in runs):
             rows = table_rows(connection, lake, table, runs, as_macro)
@@ -103,6 +106,7 @@ def mount(
                 rows = if_narrowed(rows, packed_rows(connection, lake, table, runs, packs))
             _replace_table(connection, table, rows)
     _replace_table(connection, "source_texts", text_rows(lake, text_files(lake, runs)))
+    connection.execute(f"RESET VARIABLE {RUNS_IN_VIEW}")
 
 
 def _replace_table(connection: Connection, table: str, rows: str) -> None:

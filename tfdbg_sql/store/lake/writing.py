@@ -107,7 +107,7 @@ def write_tables(
         "lake_relations": f"{literal(sorted(relations))}::VARCHAR[]",
         "lake_texts": f"{literal(sorted(_text_ids(connection, run_id)))}::BIGINT[]",
     }
-    files, large = {}, []
+    files, large = {}, list[str]()
     for table in [*sorted({*filled, "blobs"} - {"runs"}), "runs"]:
         columns = _columns(list(tables[table]), table, label)
         if table == "runs":
