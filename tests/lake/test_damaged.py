@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import duckdb
@@ -19,7 +20,7 @@ from tfdbg_sql.api.upkeep import RELEASE
 from tfdbg_sql.query.confined import read_confined
 from tfdbg_sql.store.lake import checksums
 from tfdbg_sql.store.lake.checksums import CheckedFile, put_with_checksums
-from tfdbg_sql.store.lake.filesystem import checked_url
+from tfdbg_sql.store.lake.filesystem import _CheckedFiles, checked_url
 from tfdbg_sql.store.lake.storage import Disk
 from tfdbg_sql.store.locations import store_at
 
@@ -132,6 +133,16 @@ def test_a_large_file_is_checked_only_where_it_is_read(tmp_path):
     reader.seek(0)
     with pytest.raises(TfdbgSqlError, match="is damaged"):
         reader.read(4)
+
+
+def test_threads_that_share_a_file_each_read_where_they_sought(lake):
+    file = file_of(lake, "internal/traces")
+    url = checked_url(str(lake.path)) + file.relative_to(lake.path).as_posix()
+    shared = _CheckedFiles().open(url)
+    shared.seek(4)
+    with ThreadPoolExecutor() as other:
+        other.submit(shared.seek, 100).result()
+    assert shared.read(50) == file.read_bytes()[4:54]
 
 
 def test_every_way_of_reading_names_the_file(lake, tmp_path):

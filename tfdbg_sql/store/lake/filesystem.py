@@ -1,6 +1,8 @@
 """The file system through which DuckDB reads a lake, so that it sees only checked bytes."""
 
 import re
+import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -50,6 +52,19 @@ def plain_file_errors() -> Iterator[None]:
         raise
 
 
+class _SharedFile:
+    """An open file with a position for each thread.
+
+    DuckDB's threads share one, and another's `seek` may come between a `seek` and its `read`.
+    """
+
+    def __init__(self, file: CheckedFile) -> None:
+        self._by_thread: dict[int, BinaryIO] = defaultdict(file.open)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._by_thread[threading.get_ident()], name)
+
+
 class _CheckedFiles(AbstractFileSystem):  # type: ignore[misc]
     protocol = PROTOCOL
     cachable = False
@@ -66,8 +81,8 @@ class _CheckedFiles(AbstractFileSystem):  # type: ignore[misc]
 
         self._file = file
 
-    def open(self, path: str, mode: str = "rb", **options: Any) -> BinaryIO:
-        return self._file(path).open()
+    def open(self, path: str, mode: str = "rb", **options: Any) -> _SharedFile:
+        return _SharedFile(self._file(path))
 
     def size(self, path: str) -> int:
         return self._file(path).size
