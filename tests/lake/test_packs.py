@@ -229,7 +229,7 @@ def test_the_shell_and_the_console_read_the_packs_of_a_moved_lake(warehouse, lak
 
 def test_packs_on_an_object_store(warehouse):
     with s3_server() as s3:
-        s3.mkdir("bucket")
-        warehouse.export("s3://bucket/lake", "a", "c")
-        assert len(s3.find("bucket/lake/internal/packs")) == len(PARTS)
-        assert rows(Warehouse("s3://bucket/lake")) == rows(warehouse, "ac")
+        s3.mkdir("packed")
+        warehouse.export("s3://packed/lake", "a", "c")
+        assert len(s3.find("packed/lake/internal/packs")) == len(PARTS)
+        assert rows(Warehouse("s3://packed/lake")) == rows(warehouse, "ac")

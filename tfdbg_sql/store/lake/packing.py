@@ -67,6 +67,7 @@ def _renew(connection: Connection, lake: Lake, scratch: Path, listing: Listing) 
 
 
 def _write_pack(connection: Connection, lake: Lake, runs: Sequence[StoredRun], draft: Path) -> None:
+    runs = sorted(runs, key=lambda run: run.run_id)  # A filter on the run then skips row groups.
     revisions = {run.run_id: run.revision for run in runs}
     name = new_pack_name(lake, revisions)
     parts = {DESCRIPTIONS: description_rows(lake.root, revisions)}
