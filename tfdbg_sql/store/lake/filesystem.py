@@ -1,5 +1,6 @@
 """The file system through which DuckDB reads a lake, so that it sees only checked bytes."""
 
+import io
 import re
 import threading
 from collections import defaultdict
@@ -52,7 +53,7 @@ def plain_file_errors() -> Iterator[None]:
         raise
 
 
-class _SharedFile:
+class _SharedFile(io.RawIOBase):
     """An open file with a position for each thread.
 
     DuckDB's threads share one, and another's `seek` may come between a `seek` and its `read`.
@@ -61,8 +62,11 @@ class _SharedFile:
     def __init__(self, file: CheckedFile) -> None:
         self._by_thread: dict[int, BinaryIO] = defaultdict(file.open)
 
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._by_thread[threading.get_ident()], name)
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._by_thread[threading.get_ident()].seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        return self._by_thread[threading.get_ident()].read(size)
 
 
 class _CheckedFiles(AbstractFileSystem):  # type: ignore[misc]
