@@ -13,7 +13,7 @@ WITH rates AS (
 SELECT max(rate) AS peak_rate, arg_max(rate, step) AS last_rate,
        coalesce(last_rate = peak_rate AND last_rate > arg_min(rate, step), false) AS is_rising,
        min(step) FILTER (step > last_high) AS collapse_step, min(step) AS first_step,
-       count(DISTINCT rate::FLOAT) AS rate_count,
+       count(DISTINCT try_cast(rate AS FLOAT)) AS rate_count,
        max(last_high) AS high_step
 FROM (SELECT *, max(if(is_high, step, NULL)) OVER () AS last_high
       FROM (SELECT *, rate > $least * max(rate) OVER () AS is_high FROM rates));

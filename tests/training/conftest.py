@@ -19,7 +19,8 @@ def recorded(tmp_path, warehouse, capfd):
         if raises:
             gc.collect()  # An abandoned tf.data iterator takes longer to end as it ages.
         assert "tfdbg-sql: Warning" not in capfd.readouterr().err
-        warehouse.ingest(tmp_path / name)
+        ingested = warehouse.ingest(tmp_path / name).runs
+        assert not any("unreadable_note" in each.losses for each in ingested)
 
     return block
 

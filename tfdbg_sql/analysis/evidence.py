@@ -1,9 +1,6 @@
 """What the recorder kept of a step that came to harm: its batch, weights and failing ops."""
 
-import contextlib
-import io
 import json
-import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -11,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdbg_sql.dump.note_shapes import arrays_in
 from tfdbg_sql.store.rows import RunTables
 
 Array = NDArray[Any]
@@ -46,12 +44,8 @@ class Part:
 
     @cached_property
     def arrays(self) -> dict[str, Array]:
-        """Empty if they cannot be read."""
         [(data,)] = self.run.rows("data", "annotations", f"event_id = {self.event_id}")
-        with contextlib.suppress(ValueError, LookupError, EOFError, zipfile.BadZipFile):
-            file = np.load(io.BytesIO(data or b""))
-            return {str(name): file[f"arr_{at}"] for at, name in enumerate(self.said["names"])}
-        return {}
+        return dict(zip(self.said["names"], arrays_in(data), strict=True))
 
     def named(self, prefix: str) -> list[Array]:
         return [array for name, array in self.arrays.items() if name.startswith(prefix)]
@@ -75,15 +69,14 @@ def moments(run: RunTables) -> list[Moment]:
     parts: dict[str, Part] = {}
     annotated = run.sql(_ANNOTATED_EXECUTIONS.format(run.run_id, "evidence"))
     for execution_id, step, event_id, text in annotated:
-        with contextlib.suppress(ValueError, LookupError, TypeError):
-            said = json.loads(text)
-            part = parts[said["role"]] = Part(run, event_id, said)
-            if said["role"] == "batch":
-                when = execution_id, step + said["nth"]
-                is_training = not outside_training(run, execution_id)
-                found.append(Moment(*when, parts.pop("weights"), part, is_training))
-            elif said["role"] == "op" and found[-1].execution_id == execution_id:
-                found[-1].ops.append(part)
+        said = json.loads(text)
+        part = parts[said["role"]] = Part(run, event_id, said)
+        if said["role"] == "batch" and "weights" in parts and step is not None:
+            when = execution_id, step + said["nth"]
+            is_training = not outside_training(run, execution_id)
+            found.append(Moment(*when, parts.pop("weights"), part, is_training))
+        elif said["role"] == "op" and found and found[-1].execution_id == execution_id:
+            found[-1].ops.append(part)
     return found
 
 
@@ -112,9 +105,8 @@ def validation_batches(run: RunTables, execution_id: int | None) -> tuple[int, i
     [(own_step,)] = run.rows("step", "execution_links", f"execution_id = {execution_id}")
     for call, step, _, text in run.sql(_ANNOTATED_EXECUTIONS.format(run.run_id, "validation")):
         if call >= execution_id and step == own_step:
-            with contextlib.suppress(ValueError):
-                first, last = map(int, text.split())
-                return first, last
+            first, last = map(int, text.split())
+            return first, last
     return None
 
 

@@ -10,6 +10,7 @@ import xxhash
 from tfdbg_sql.dump.arrays import Indices
 from tfdbg_sql.dump.decoding import Event, decode
 from tfdbg_sql.dump.framing import Chunk
+from tfdbg_sql.dump.note_shapes import fault_of
 from tfdbg_sql.dump.problems import Problem
 from tfdbg_sql.dump.tensor_batch import Blob, Tensors
 from tfdbg_sql.dump.traces import Traces
@@ -78,6 +79,9 @@ def _digest(content: bytes) -> int:
 def _event_row(batch: Batch, event: Event) -> tuple[str, Row]:
     message, event_id = event.message, position(batch.file_id, event.offset)
     stamp = {"wall_time": message.wall_time, "event_step": message.step}
+    if event.kind == "annotation" and (fault := fault_of(message.annotation)):
+        batch.problems.append(Problem(event.offset, "unreadable_note", "error", fault))
+        event = event._replace(kind=None, payload=message.SerializeToString())
     if event.kind is None:
         return "unknown_events", {"event_id": event_id, **stamp, "payload": event.payload}
     body = getattr(message, event.kind)

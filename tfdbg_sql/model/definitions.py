@@ -1,6 +1,5 @@
 """What `tfdbg-sql record` wrote down of a function: its arguments, results and calls."""
 
-import contextlib
 import json
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,18 +26,17 @@ class Definition(NamedTuple):
 
 
 def load_definitions(run: RunTables) -> Iterator[tuple[str, Definition]]:
-    """Each with the id of its graph. Where one cannot be read, the model guesses."""
+    """Each with the id of its graph. Where a graph has none, the model guesses."""
     for graph_id, text in run.rows("key, value", "annotations", "kind = 'function'", by="event_id"):
-        with contextlib.suppress(ValueError, LookupError, TypeError):
-            given = json.loads(text)
-            calls = tuple(
-                CallSite(
-                    call["name"],
-                    tuple(call["inputs"]),
-                    tuple(call["graph_ids"]),
-                    call["runs"],
-                    frozenset(call["unused"]),
-                )
-                for call in given["calls"]
+        given = json.loads(text)
+        calls = tuple(
+            CallSite(
+                call["name"],
+                tuple(call["inputs"]),
+                tuple(call["graph_ids"]),
+                call["runs"],
+                frozenset(call["unused"]),
             )
-            yield graph_id, Definition(tuple(given["arguments"]), tuple(given["results"]), calls)
+            for call in given["calls"]
+        )
+        yield graph_id, Definition(tuple(given["arguments"]), tuple(given["results"]), calls)

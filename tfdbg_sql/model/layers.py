@@ -57,15 +57,15 @@ def renumber(used: Collection[Layer]) -> dict[str, str]:
 
 def _layer(note: Note) -> tuple[str, Layer]:
     said = note.said
-    name, class_name = str(said["name"]), str(said["class"])
+    name, class_name = said["name"] or said["class"], said["class"]
     is_its_class = _split(name)[0].replace("_", "") in (class_name.lower(), "model")
     return note.key, Layer(
         name,
         class_name,
-        said["config"] and str(said["config"]),
-        tuple(map(str, said["stack"])),
+        said["config"],
+        tuple(said["stack"]),
         is_its_class and not said["is_named"],
-        tuple(map(str, said["parts"])),
+        tuple(said["parts"]),
     )
 
 

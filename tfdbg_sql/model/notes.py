@@ -48,9 +48,7 @@ class Notes:
             self._by_kind[kind].append(Note._make(note))
 
     def read(self, kind: str, reader: Callable[[Note], Read]) -> Iterator[Read]:
-        """In their order. One that cannot be read is left out, and costs the run nothing else."""
+        """In their order. One that names a record which the run lacks is left out."""
         for note in self._by_kind[kind]:
-            with contextlib.suppress(
-                ValueError, LookupError, TypeError, AttributeError, ArithmeticError
-            ):
+            with contextlib.suppress(LookupError):
                 yield reader(note)

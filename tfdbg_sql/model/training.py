@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -118,14 +117,15 @@ class Training:
         owners = {
             id_: chain for chain, ids in self._notes.read("weights", self._weights) for id_ in ids
         }
+        updates = [each for each in self._readings if each.said["kind"] == "update"]
         described = {
             id_: layer_columns(owners.get(id_, ()))
             | {"variable_id": id_, "variable": self._names.get(id_)}
-            for id_ in {id_ for _, _, said in self._readings for id_ in said.get("variables", ())}
+            for id_ in {id_ for _, _, said in updates for id_ in said["variables"]}
         }
-        for step, epoch, said in self._readings:
+        for step, epoch, said in updates:
             figures = said["figures"]
-            for at, id_ in enumerate(said.get("variables", ())):
+            for at, id_ in enumerate(said["variables"]):
                 width = len(figures) // len(said["variables"])
                 weight, gradient, update, *after = figures[width * at : width * (at + 1)]
                 norms = {"weight_norm": weight, "gradient_norm": gradient / said["scale"]}
@@ -146,18 +146,6 @@ class Training:
     def _reading(self, note: Note) -> Reading:
         said, (way, number) = note.said | {"wall_time": note.wall_time}, note.key.split()
         said["figures"] = [float(each) for each in said["figures"]]
-        expected = 1
-        if said["kind"] == "update":  # The fourth norm, of the new weight, may be missing.
-            count = len(said["variables"])
-            expected = count * (3 if len(said["figures"]) == 3 * count else 4)
-        if said["kind"] == "columns":
-            expected = len(said["figures"]) // 2 * 2
-            kind = str if "graph" in said else int
-            said["tensors"] = list(map(kind, said["tensors"]))
-            said |= {"graph": str(said["graph"])} if "graph" in said else {}
-        is_whole = len(said["figures"]) == expected
-        if not is_whole or not math.isfinite(1 / said.get("scale", 1)):
-            raise ValueError(note.key)
         if way == "step":
             return Reading(int(number), self._epoch(int(number)), said)
         executions = self._steps.executions

@@ -46,11 +46,9 @@ for name, array in np.load(Path(__file__).with_name("batch.npz")).items():
 
 def of_op(origin: Row, op: Part) -> str | None:
     """None if the record of the op is not fit to be code."""
-    op_type, arguments, attributes = (op.said.get(k) for k in ("type", "arguments", "attributes"))
-    if not (isinstance(arguments, dict) and isinstance(attributes, dict)):
-        return None
+    op_type, arguments, attributes = (op.said[k] for k in ("type", "arguments", "attributes"))
     names = [op_type, *arguments, *attributes]
-    if op.said.get("left_out") or not all(str(name).isidentifier() for name in names):
+    if op.said.get("left_out") or not all(name.isidentifier() for name in names):
         return None
     places, given = itertools.count(), {}
     for name, length in arguments.items():

@@ -104,13 +104,12 @@ def _holding(moment: Moment, found: re.Match[str], kept: Part | None) -> list[Ex
             at = tuple(int(each) for each in found["at"].split(",") if each)
             is_within = len(at) == array.ndim and all(map(operator.lt, at, array.shape))
             return is_within and bool(array[at] == value)
-        if kept:
-            return np.array_equal(array.ravel(), kept.named("input")[-1].ravel())
+        if kept and (inputs := kept.named("input")):
+            return np.array_equal(array.ravel(), inputs[-1].ravel())
         return np.array_equal(array, array.round()) and bool((array == value).any())
 
-    arrays = (
-        each for each in moment.batch.arrays.values() if each.ndim and each.dtype.kind in "fiu"
-    )
+    arrays = (each for each in moment.batch.arrays.values() if each.ndim and each.size)
+    arrays = (each for each in arrays if each.dtype.kind in "fiu")
     if len(holders := list(filter(was_taken, arrays))) != 1:
         return []
     rows = holders[0].reshape(len(holders[0]), -1)
@@ -134,5 +133,5 @@ def _batch_sizes(program: Program, moment: Moment, step: int) -> tuple[int, int]
 def _traced_sizes(program: Program) -> tuple[int, int] | None:
     """The same, if the error came as a function was traced anew for this batch."""
     noted = program.rows("value", "annotations", "kind = 'error' AND key = 'batch_rows'")
-    sizes = re.fullmatch(r"(\d{1,18}) (\d{1,18})", noted[0][0] or "") if noted else None
-    return (int(sizes[1]), int(sizes[2])) if sizes else None
+    sizes = noted[0][0].split() if noted else None
+    return (int(sizes[0]), int(sizes[1])) if sizes else None
