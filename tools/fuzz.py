@@ -1,53 +1,83 @@
-"""Fuzz a reader with atheris: `python -m tools.fuzz framing|decoding|tensor SECONDS`.
+"""Fuzz the parsers with atheris: `python -m tools.fuzz SECONDS [TARGET...]`.
 
-It needs `pip install atheris`. An input that fails is written to tests/reliability/found/, where
-test_fuzzing.py replays it.
+The targets, or all of them, share the time. It needs `pip install atheris`. An input that fails is
+written to tests/reliability/found/, where test_fuzzing.py replays it.
 """
 
+import multiprocessing
+import os
+import re
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-import atheris
-
-with atheris.instrument_imports(include=["tfdbg_sql"]):
-    from tests import scenarios, wire
-    from tests.reliability.fuzzing import CHECKS
-    from tfdbg_sql.dump.messages import DebugEvent
-
 FOUND = Path(__file__).parent.parent / "tests" / "reliability" / "found"
-SEED_DUMPS = ("dtypes_graph", "dtypes_eager", "log_of_zero", "log_of_zero_curt", "shape_rank7")
+KEPT = Path(tempfile.gettempdir(), "tfdbg-sql-fuzz")  # Its corpora grow from run to run.
+CAPS = ["-rss_limit_mb=2048", "-malloc_limit_mb=512", "-timeout=120"]
+# Each target, with the most bytes of an input.
+TARGETS = dict.fromkeys(("framing", "decoding", "tensor", "summary", "query", "settings"), 2048)
+TARGETS |= {"bundle": 16384, "note": 8192, "run": 512}
 
 
-def seeds(target: str, dumps: Path) -> Iterator[bytes]:
-    """Pieces of real dumps, in the form that the target takes."""
-    for path in (path for name in SEED_DUMPS for path in (dumps / name).iterdir()):
-        payloads = list(wire.payloads(path.read_bytes()))
-        for pair in zip(payloads[::7], payloads[1::7], strict=False):
-            event = DebugEvent.FromString(pair[0])
-            if target == "tensor":
-                protos = [event.graph_execution_trace.tensor_proto, *event.execution.tensor_protos]
-                yield from (proto.SerializeToString() for proto in protos)
-            elif target == "decoding":
-                yield b"\xfe\xfe".join([*pair, pair[0]])
-            else:
-                yield b"\0\x40\1\0" + b"\xfe\1".join(payload[:40] for payload in pair)
+def sow(target: str) -> None:
+    from tests import scenarios
+    from tests.reliability.garbling import record_noted
+    from tests.reliability.seeds import seeds
+
+    for name, make in ("dumps", scenarios.unpack), ("noted", record_noted):
+        if not (KEPT / name).exists():
+            make(KEPT / name)
+    if not (corpus := KEPT / target).exists():
+        corpus.mkdir()
+        for number, seed in enumerate(seeds(target, KEPT / "dumps", KEPT / "noted")):
+            (corpus / f"seed-{number}").write_bytes(seed)
+
+
+def fuzz(target: str, seconds: int, log: Path, scratch: Path) -> None:
+    """In a process that has imported nothing of the package yet. It ends that process."""
+    import atheris
+
+    with log.open("w") as file:
+        os.dup2(file.fileno(), sys.stdout.fileno())
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    with atheris.instrument_imports(include=["tfdbg_sql"]):
+        from tests.reliability.fuzzing import CHECKS
+        from tests.reliability.garbling import Trials
+
+        if target == "run":  # Commands import much only when they run.
+            Trials(KEPT / "noted", scratch)(b"")
+    flags = [f"-max_total_time={seconds}", f"-max_len={TARGETS[target]}", *CAPS]
+    flags += [f"-artifact_prefix={FOUND}/{target}-", "-report_slow_units=120"]
+    if target == "run":  # So few trials are made that each should differ much from the last.
+        flags += ["-len_control=0", "-mutate_depth=20"]
+    check = Trials(KEPT / "noted", scratch) if target == "run" else CHECKS[target]
+    atheris.Setup([sys.argv[0], str(KEPT / target), "-print_final_stats=1", *flags], check)
+    atheris.Fuzz()
+
+
+def passes(target: str, seconds: int) -> bool:
+    """Prints a row of what was tried."""
+    sow(target)
+    log, before = KEPT / f"{target}.log", os.times()
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = target, seconds, log, Path(scratch)
+        process = multiprocessing.get_context("spawn").Process(target=fuzz, args=arguments)
+        process.start()
+        process.join()
+    spent = sum(os.times()[2:4]) - sum(before[2:4])
+    stats = dict(re.findall(r"stat::(\w+): +(\d+)", log.read_text(errors="replace")))
+    inputs, peak = (int(stats.get(key, 0)) for key in ("number_of_executed_units", "peak_rss_mb"))
+    outcome = f"FAILED: see {log}" if process.exitcode else "passed"
+    print(f"{target:9} {inputs:11,} inputs {spent:6.0f} s {peak:5} MB  {outcome}", flush=True)
+    return not process.exitcode
 
 
 def main() -> None:
-    target, seconds = sys.argv[1:]
-    corpus = Path(tempfile.gettempdir(), f"tfdbg-sql-fuzz-{target}")  # Grows from run to run.
-    if not corpus.exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            chosen = set(seeds(target, scenarios.unpack(scratch)))
-        corpus.mkdir()
-        for number, seed in enumerate(sorted(chosen)):
-            (corpus / f"seed-{number}").write_bytes(seed)
+    seconds, *named = sys.argv[1:]
+    targets = named or list(TARGETS)
     FOUND.mkdir(exist_ok=True)
-    flags = [f"-max_total_time={seconds}", "-max_len=2048", f"-artifact_prefix={FOUND}/{target}-"]
-    atheris.Setup([sys.argv[0], str(corpus), "-timeout=60", *flags], CHECKS[target])
-    atheris.Fuzz()
+    share = max(int(seconds) // len(targets), 1)
+    sys.exit(not all([passes(target, share) for target in targets]))  # noqa: C419 (all must run)
 
 
 if __name__ == "__main__":

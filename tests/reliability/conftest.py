@@ -2,12 +2,24 @@ import shutil
 
 import pytest
 
+from tests.reliability.garbling import Trials, record_noted
 from tests.reliability.rows import Warehouses
 
 
 @pytest.fixture(scope="session")
 def warehouses(tmp_path_factory):
     return Warehouses(tmp_path_factory.mktemp("warehouses"))
+
+
+@pytest.fixture(scope="session")
+def noted(made_once):
+    """A folder with the dumps of programs/noted.py."""
+    return made_once("noted", record_noted)
+
+
+@pytest.fixture(scope="session")
+def trials(noted, tmp_path_factory):
+    return Trials(noted, tmp_path_factory.mktemp("baselines"))
 
 
 @pytest.fixture
