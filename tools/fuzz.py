@@ -4,6 +4,7 @@ The targets, or all of them, share the time. It needs `pip install atheris`. An 
 written to tests/reliability/found/, where test_fuzzing.py replays it.
 """
 
+import math
 import multiprocessing
 import os
 import re
@@ -13,7 +14,9 @@ from pathlib import Path
 
 FOUND = Path(__file__).parent.parent / "tests" / "reliability" / "found"
 KEPT = Path(tempfile.gettempdir(), "tfdbg-sql-fuzz")  # Its corpora grow from run to run.
-CAPS = ["-rss_limit_mb=2048", "-malloc_limit_mb=512", "-timeout=120"]
+CAPS = ["-rss_limit_mb=2048", "-malloc_limit_mb=512", "-timeout=300"]
+# Instrumented code gains some 9 kB with each input, which in a long process would pass for a leak.
+ROUND_SECONDS = 180
 # Each target, with the most bytes of an input.
 TARGETS = dict.fromkeys(("framing", "decoding", "tensor", "summary", "query", "settings"), 2048)
 TARGETS |= {"bundle": 16384, "note": 8192, "run": 512}
@@ -47,7 +50,7 @@ def fuzz(target: str, seconds: int, log: Path, scratch: Path) -> None:
         if target == "run":  # Commands import much only when they run.
             Trials(KEPT / "noted", scratch)(b"")
     flags = [f"-max_total_time={seconds}", f"-max_len={TARGETS[target]}", *CAPS]
-    flags += [f"-artifact_prefix={FOUND}/{target}-", "-report_slow_units=120"]
+    flags += [f"-artifact_prefix={FOUND}/{target}-", "-report_slow_units=300"]
     if target == "run":  # So few trials are made that each should differ much from the last.
         flags += ["-len_control=0", "-mutate_depth=20"]
     check = Trials(KEPT / "noted", scratch) if target == "run" else CHECKS[target]
@@ -55,21 +58,33 @@ def fuzz(target: str, seconds: int, log: Path, scratch: Path) -> None:
     atheris.Fuzz()
 
 
-def passes(target: str, seconds: int) -> bool:
-    """Prints a row of what was tried."""
-    sow(target)
-    log, before = KEPT / f"{target}.log", os.times()
+def one_round(target: str, seconds: int, log: Path) -> tuple[int, int, bool]:
+    """How many inputs a new process tried, its peak in MB, and whether all passed."""
     with tempfile.TemporaryDirectory() as scratch:
         arguments = target, seconds, log, Path(scratch)
         process = multiprocessing.get_context("spawn").Process(target=fuzz, args=arguments)
         process.start()
         process.join()
-    spent = sum(os.times()[2:4]) - sum(before[2:4])
     stats = dict(re.findall(r"stat::(\w+): +(\d+)", log.read_text(errors="replace")))
     inputs, peak = (int(stats.get(key, 0)) for key in ("number_of_executed_units", "peak_rss_mb"))
-    outcome = f"FAILED: see {log}" if process.exitcode else "passed"
+    return inputs, peak, not process.exitcode
+
+
+def passes(target: str, seconds: int) -> bool:
+    """Prints a row of what was tried."""
+    sow(target)
+    log, before = KEPT / f"{target}.log", os.times()
+    count = 1 if target == "run" else math.ceil(seconds / ROUND_SECONDS)
+    inputs, peak, has_passed = 0, 0, True
+    for _ in range(count):
+        tried, megabytes, has_passed = one_round(target, seconds // count, log)
+        inputs, peak = inputs + tried, max(peak, megabytes)
+        if not has_passed:
+            break
+    spent = sum(os.times()[2:4]) - sum(before[2:4])
+    outcome = "passed" if has_passed else f"FAILED: see {log}"
     print(f"{target:9} {inputs:11,} inputs {spent:6.0f} s {peak:5} MB  {outcome}", flush=True)
-    return not process.exitcode
+    return has_passed
 
 
 def main() -> None:

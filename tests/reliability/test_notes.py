@@ -63,6 +63,7 @@ PAIRS = [
     ("error", "step", "1", "9" * 30),
     ("evidence", "1", BATCH, BATCH | {"positions": ["x"]}),
     ("evidence", "1", BATCH, BATCH | {"names": [], "dtypes": []}),
+    ("evidence", "1", OP | {"arguments": {"x": None, "none": None}}, OP | {"attributes": []}),
     ("evidence", "1", OP, OP | {"arguments": {"x": 2**31}}),
 ]
 
