@@ -216,7 +216,7 @@ def fault_of(note: Any) -> str | None:
         if isinstance(said, _Weights):
             count = sum(1 for _ in arrays_in(note.data))
             _require(count == len(said.names), "each name has an array")
-    except (ValueError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         return f"a note of the kind {kind} makes no sense ({error!s:.200}); it is in unknown_events"
     return None
 
