@@ -12,10 +12,10 @@ from tests.reliability.rows import differences, digest
 _PROGRAM = """
 import contextlib, os
 from tfdbg_sql.dump import framing
-framing.CHUNK_BYTES = 256 << 10
+framing.CHUNK_BYTES, framing._FEW_RECORDS = 512 << 10, 0  # So each chunk has half of that.
 framing.read_chunks.__defaults__ = (framing.CHUNK_BYTES,)
 from tfdbg_sql.ingest import run
-run.COMMIT_BYTES = 2 * framing.CHUNK_BYTES
+run.COMMIT_BYTES = framing.CHUNK_BYTES
 from tfdbg_sql.cli import ingest, main
 assert ingest.progress_bar
 def after_chunk(*_):

@@ -145,7 +145,7 @@ def check_note(data):
     if row["kind"] in ("ops", "eager_op", "function", "layer", "reading", "batches", "evidence"):
         json.dumps(json.loads(row["value"]), ensure_ascii=False).encode()
     if row["kind"] in ("ops", "eager_op"):
-        duckdb.execute("SELECT ?::JSON", [row["value"]])
+        duckdb.execute("SELECT ?::JSON", [row["value"]]).fetchall()
 
 
 def check_query(data):
