@@ -118,6 +118,16 @@ def test_the_walk_through_executions_gives_what_protobuf_gives(usual, odd):
         assert comparable(decode(chunk)) == comparable(decode(chunk, vectorised=False))
 
 
+@pytest.mark.parametrize(
+    ("number", "is_walked"), [(2**28, True), (2**31 - 1, True), (2**31, False), (2**35, False)]
+)
+def test_the_walk_takes_numbers_as_wide_as_the_length_of_the_largest_record(number, is_walked):
+    event = DebugEvent(wall_time=1, step=number, execution={"op_type": b"Log"})
+    [chunk] = chunks_of(wire.record(event.SerializeToString()))
+    assert (walk_executions(verify(chunk)[0]) is not None) == is_walked
+    assert decode(chunk).executions.event_steps.tolist() == [number]
+
+
 @pytest.mark.parametrize("name", ["eager_reciprocal", "dtypes_eager", "misaligned", "no_tensor"])
 def test_every_execution_that_tensorflow_writes_takes_the_fast_path(dumps, name):
     [file] = (dumps / name).glob("*.execution")

@@ -95,8 +95,9 @@ class _Cursor:
     def _take(self, tag: int) -> tuple[Indices, Flags]:
         present = (self.at < self.ends) & (self.data.take(self.at, mode="clip") == tag)
         number, after = wire.varint(self.data, self.at + 1)
-        # Five bytes hold more than an int32 can, so those too are left to protobuf.
-        _require(~present | (after <= self.ends) & (after - self.at <= 5))
+        # What is longer than five bytes, or more than an int32 holds, is left to protobuf too.
+        is_whole = (after <= self.ends) & (self.data.take(after - 1, mode="clip") < 128)
+        _require(~present | is_whole & (number < 1 << 31))
         self.at = np.where(present, after, self.at)
         return number * present, present
 
@@ -133,7 +134,7 @@ def _tensors(data: Bytes, starts: Indices, ends: Indices, modes: Indices) -> Ten
     """Those that end in their content are grouped by what stands before it."""
     content, length, found = wire.find_field(data, starts, _CONTENT_TAG, among=3)
     content = np.where(found & (content + length == ends), content, ends)
-    codes, firsts = wire.number_keys(wire.group_spans(data, starts, content) << 28 | modes)
+    codes, firsts = wire.number_keys(wire.group_spans(data, starts, content) << 31 | modes)
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     batch = TensorBatch()
     for first, rows in zip(firsts.tolist(), groups, strict=False):
