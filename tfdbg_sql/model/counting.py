@@ -1,11 +1,13 @@
 """Counts repetitions in sequences that arrive a batch at a time."""
 
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
+Integers = NDArray[np.signedinteger[Any]]
 Times = NDArray[np.float64]
 NONE = -(1 << 63)  # Stands for NULL among numbers.
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.edges import BY_PIPELINE, RECORDED, Kind, Output
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.model.infer.pipelines import Pipelines

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tfdbg_sql.dump.modes import FAILED_NODE
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.code import LOST_FRAME, Code, Frame, Stack
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.edges import Call
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.layers import layer_columns

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.nth_calls import NthCall
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.dataflow import Dataflow
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.edges import BY_ORDER, BY_PIPELINE, RECORDED, Kind
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.feeds import Feed, Feeds, is_unordered
 from tfdbg_sql.model.graphs import Op
 from tfdbg_sql.model.nth_calls import turn_of

@@ -4,8 +4,8 @@ from collections import defaultdict
 from functools import cache, cached_property
 
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.edges import BY_NAME, BY_POSITION, RECORDED, Call, Edge, Output
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Graphs, Op, split_tensor_name
 from tfdbg_sql.model.infer.captures import captures, forward_graph
 from tfdbg_sql.model.infer.guessed_calls import GuessedCalls

@@ -7,18 +7,15 @@ from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, Times
 from tfdbg_sql.model.dataflow import Dataflow
 from tfdbg_sql.model.death import death_rows
-from tfdbg_sql.model.eager_flow import EagerFlow
-from tfdbg_sql.model.executions import Executions
+from tfdbg_sql.model.eager.links import link_executions
+from tfdbg_sql.model.eager.pages import AllExecutions
 from tfdbg_sql.model.feed_rows import FeedRows
 from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.model.infer.batches import Batches
-from tfdbg_sql.model.infer.execution_steps import Counters, ExecutionSteps
-from tfdbg_sql.model.infer.gradients import link_eager_gradients, link_graph_gradients
-from tfdbg_sql.model.infer.recorded_steps import (
-    has_recorded_step,
-    is_counted_by_watcher,
-    steps_are_batches,
-)
+from tfdbg_sql.model.infer.eager_gradients import link_eager_gradients
+from tfdbg_sql.model.infer.execution_steps import Counters, StepCounter
+from tfdbg_sql.model.infer.gradients import link_graph_gradients
+from tfdbg_sql.model.infer.recorded_steps import RecordedSteps, steps_are_batches
 from tfdbg_sql.model.infer.replica_stacks import complete_replica_stacks
 from tfdbg_sql.model.infer.trace_calls import Calls
 from tfdbg_sql.model.infer.trace_steps import TraceLinks, TraceSteps
@@ -52,33 +49,27 @@ class RunLinker:
         self._has_layers = bool(layers)
         self._code = Code(run, layers)
         self._graphs = Graphs(run, self._code)
-        executions = Executions(run, self._code, self._graphs)
+        executions = AllExecutions(run, self._code, self._graphs)
+        self._execution_count = len(executions)
         complete_replica_stacks(self._graphs, executions)
-        self._eager = EagerFlow(run, executions)
         link_graph_gradients(self._graphs)
-        link_eager_gradients(self._eager)
+        link_eager_gradients(executions)
         self._counters = Counters()
         self._written_counters: set[int] = set()
         stepped = run.rows("DISTINCT internal.set_of(tensor_id)", "traces", "event_step <> 0")
         self._sets_with_trace_steps = {set_id for (set_id,) in stepped}
-        is_recorded = has_recorded_step(run, executions, self._sets_with_trace_steps)
-        is_counted = is_counted_by_watcher(run, executions)
-        self._steps = ExecutionSteps(
-            executions, self._code, self._counters, is_recorded, is_counted
-        )
+        recorded = RecordedSteps(run, self._sets_with_trace_steps | executions.sets_with_steps)
+        counter = StepCounter(executions, self._code, self._counters, recorded)
+        self._eager, self._steps = link_executions(run, executions, counter, notes, is_new=is_new)
         place_in_training(self._graphs, self._eager, self._has_layers)
-        self._training = Training(notes, self._code, self._graphs, self._eager, self._steps)
-        self._calls = Calls(self._steps, self._code.frame_times)
+        self._training = Training(notes, self._code, self._graphs, self._eager, counter)
+        self._calls = Calls(self._steps, len(executions), self._code.frame_times)
         self._sites: dict[int, tuple[Site, Op | None]] = {}
         self._clocks: dict[int, TraceSteps] = {}
         self.is_stale = False  # Whether something came since that `finish` must start over for.
 
         self._code.write_links()
         run.insert("op_links", [*map(op_link, self._graphs.ops), *map(op_link, executions.ops)])
-        if is_new:
-            run.insert("execution_links", self._steps.rows())
-        else:
-            run.replace_from_first_change("execution_links", self._steps.rows())
         self._write_counters()
         if sites := load_sites(run):
             self.add_sites(sites)
@@ -162,7 +153,7 @@ class RunLinker:
             link_version = {LINK_VERSION},
             epochs = {self._training.epochs()},
             trace_count = (SELECT count(*) FROM internal.traces WHERE {run}),
-            execution_count = {len(self._steps.executions)},
+            execution_count = {self._execution_count},
             mode = coalesce((
                 SELECT min(value) FROM internal.annotations
                 WHERE {run} AND kind = 'recorder' AND key = 'mode'), (

@@ -52,3 +52,10 @@ class Notes:
         for note in self._by_kind[kind]:
             with contextlib.suppress(LookupError):
                 yield reader(note)
+
+    def eager_tensors(self) -> Iterator[int]:
+        """The ids of all that any note names."""
+        for kind in "layer_input", "layer_output", "gradient", "reading":
+            for said in self.read(kind, lambda note: note.said):
+                if "graph" not in said and (kind != "reading" or said["kind"] == "columns"):
+                    yield from said["tensors"]

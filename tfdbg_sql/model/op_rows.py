@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from tfdbg_sql.model.code import LOST_FRAME
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.edges import Call
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.layers import layer_columns
 from tfdbg_sql.store.rows import Row

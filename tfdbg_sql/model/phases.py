@@ -11,8 +11,8 @@ import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.code import Frame, Stack
-from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.graphs import Graphs, Op
 from tfdbg_sql.model.infer.scoped_layers import infer_layers
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfdbg_sql.model.code import LOST_FRAME, Code
-from tfdbg_sql.model.eager_flow import EagerFlow
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow
 from tfdbg_sql.model.edges import BY_SCOPE, RECORDED
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
-from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
+from tfdbg_sql.model.infer.execution_steps import StepCounter
 from tfdbg_sql.model.layers import Chain, layer_columns, renumber
 from tfdbg_sql.model.notes import Note, Notes
 from tfdbg_sql.store.positions import set_of
@@ -42,7 +42,7 @@ class Training:
     """Making it renumbers the layers, so it comes before any row that names one."""
 
     def __init__(
-        self, notes: Notes, code: Code, graphs: Graphs, eager: EagerFlow, steps: ExecutionSteps
+        self, notes: Notes, code: Code, graphs: Graphs, eager: EagerFlow, steps: StepCounter
     ) -> None:
         self._notes, self._code, self._graphs = notes, code, graphs
         self._eager, self._steps = eager, steps
@@ -148,10 +148,8 @@ class Training:
         said["figures"] = [float(each) for each in said["figures"]]
         if way == "step":
             return Reading(int(number), self._epoch(int(number)), said)
-        executions = self._steps.executions
-        row = int(executions.ids.searchsorted(set_of(note.event_id))) + max(int(number), 1) - 1
-        step = int(self._steps.steps[row])
-        if executions.op_at(row).stack.keras_loop != "fit":
+        op, step = self._steps.nth_of_set(set_of(note.event_id), max(int(number), 1) - 1)
+        if op.stack.keras_loop != "fit":
             return Reading(step, None, said)
         return Reading(step + said["batch"], self._epoch(step), said)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
-from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.edges import RECORDED, Output
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Op
 

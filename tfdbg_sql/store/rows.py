@@ -1,6 +1,7 @@
 """Reads and writes the rows of a run. They go in as Arrow tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -42,26 +43,39 @@ class RunTables:
         found = self.connection.execute(self._select(columns, table, where, by)).fetchnumpy()
         return list(map(np.asarray, found.values()))
 
-    def lists(self, name: str, table: str, by: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    def lists(
+        self, name: str, table: str, where: str, by: str
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
         """Of a column of lists: the length of each, and all their elements one after another."""
-        found = self.connection.sql(self._select(name, table, "true", by)).to_arrow_table()
+        found = self.connection.sql(self._select(name, table, where, by)).to_arrow_table()
         lists = found[name].combine_chunks()
         return np.diff(lists.offsets), np.asarray(lists.values)
+
+    @contextmanager
+    def among(self, name: str, values: NDArray[np.int64]) -> Iterator[str]:
+        """The condition that a column has one of these values, for use within the block."""
+        self.connection.register("tfdbg_sql_among", pa.table({"value": column(values)}))
+        try:
+            yield f"{name} IN (FROM tfdbg_sql_among)"
+        finally:
+            with suppress(duckdb.Error):  # The block's own error is the one to report.
+                self.connection.unregister("tfdbg_sql_among")
 
     def insert(self, table: str, rows: pa.Table | Iterable[Row]) -> None:
         insert(self.connection, table, rows, f"{self.run_id} AS run_id, *")
 
-    def replace_from_first_change(self, table: str, rows: pa.Table) -> None:
-        """Make these the run's rows. They are integers, in the order of their first column, a key.
+    def replace_from_first_change(self, table: str, rows: pa.Table, where: str) -> None:
+        """Put these in place of those rows: integers, in the order of their first column, a key.
 
         What has not changed is not written again, which for a growing run is nearly all.
         """
-        key, stored = rows.column_names[0], self.arrays(", ".join(rows.column_names), table, by="1")
+        key = rows.column_names[0]
+        stored = self.arrays(", ".join(rows.column_names), table, where, by="1")
         same = min(len(stored[0]), rows.num_rows)
         for old, new in zip(stored, map(np.asarray, rows.columns), strict=True):
             same = int(np.append(old[:same] != new[:same], True).argmax())
         if same < len(stored[0]):
-            self.delete(table, f"{key} >= {stored[0][same]}")
+            self.delete(table, f"{where} AND {key} >= {stored[0][same]}")
         self.insert(table, rows.slice(same))
 
     def update(self, table: str, assignments: str, where: str = "true") -> None:

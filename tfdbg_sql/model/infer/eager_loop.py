@@ -14,8 +14,9 @@ from collections.abc import Hashable
 import numpy as np
 
 from tfdbg_sql.model.code import Code, Stack
-from tfdbg_sql.model.counting import Numbers, numbered, order_by
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.counting import Numbers, numbered
+from tfdbg_sql.model.eager.executions import Flags, OpSequence
+from tfdbg_sql.model.eager.timeline import Timeline
 from tfdbg_sql.model.op_traits import CREATE
 
 _STATEMENTS = (ast.For, ast.While)
@@ -24,30 +25,43 @@ _LOOPS = (*_STATEMENTS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorEx
 SourceLoops = dict[str | None, list[tuple[range, bool]]]  # By file: lines, and if a statement.
 
 
-def loop_turns(ops: list[EagerOp], codes: Numbers, code: Code) -> Numbers:
-    """The turn of each execution. `codes` gives its op; set-up counts to turn 0."""
-    source: SourceLoops = {path: _source_loops(lines) for path, lines in code.user_texts.items()}
-    of_op = [_outermost_loop(op.stack, source) for op in ops]
-    loops, loop_codes = list(dict.fromkeys(of_op)), numbered(of_op)[codes]
-    own = np.flatnonzero(~np.array([isinstance(loop, str) for loop in loops], bool)[loop_codes])
-    main = (
-        [own[beats] for beats in _beats(ops, codes[own])]
-        or _beats(ops, codes)
-        or _plain_beat(ops, codes, source)
-    )
-    turns = _turns(ops, codes, main)
-    training = {loop for beats in main for loop in loop_codes[beats].tolist()}
-    makes_variable = np.array([op.type in CREATE for op in ops], bool)
-    for number, loop in enumerate(loops):
-        rows = np.flatnonzero(loop_codes == number)
-        if isinstance(loop, str):
-            turns[rows] = _turns(ops, codes[rows], _beats(ops, codes[rows]))
-        elif loop and number not in training:
-            part = codes[rows]
-            found = _turns(ops, part, _beats(ops, part) or _plain_beat(ops, part, source))
-            if found.any() and not found[makes_variable[part]].any():  # Or it builds the model.
-                turns[rows] = found
-    return turns
+class Turns:
+    """Where the turns begin. Set-up counts to turn 0."""
+
+    def __init__(self, sequence: OpSequence, code: Code) -> None:
+        ops, timeline = sequence.ops, Timeline(sequence)
+        source: SourceLoops = {
+            path: _source_loops(lines) for path, lines in code.user_texts.items()
+        }
+        of_op = [_outermost_loop(op.stack, source) for op in ops]
+        loop_codes, every = numbered(of_op), np.ones(len(ops), bool)
+        own = np.array([not isinstance(loop, str) for loop in of_op], bool)
+        main = (
+            _beats(timeline, own) or _beats(timeline, every) or _plain_beat(timeline, every, source)
+        )
+        training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
+        makes_variable = np.array([op.type in CREATE for op in ops], bool)
+        self._main = _starts(timeline, every, main)
+        self._others: list[tuple[Flags, Numbers]] = []  # The ops of a loop, and its starts.
+        for number, loop in enumerate(dict.fromkeys(of_op)):
+            among = loop_codes == number
+            if isinstance(loop, str):
+                self._others.append((among, _starts(timeline, among, _beats(timeline, among))))
+            elif loop and number not in training:
+                beats = _beats(timeline, among) or _plain_beat(timeline, among, source)
+                starts = _starts(timeline, among, beats)
+                last_making = timeline.lasts[among & makes_variable].max(initial=-1)
+                if len(starts) and last_making < starts[0]:  # Or it builds the model.
+                    self._others.append((among, starts))
+
+    def of(self, start: int, codes: Numbers) -> Numbers:
+        """The turns of the executions from this row on. `codes` gives their ops."""
+        rows = np.arange(start, start + len(codes))
+        turns = self._main.searchsorted(rows, "right")
+        for among, starts in self._others:
+            within = among[codes]
+            turns[within] = starts.searchsorted(rows[within], "right")
+        return np.asarray(turns, np.int64)
 
 
 def _outermost_loop(stack: Stack, source: SourceLoops) -> Hashable:
@@ -61,52 +75,48 @@ def _outermost_loop(stack: Stack, source: SourceLoops) -> Hashable:
     return None
 
 
-def _times(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
-    """For each op, where it stands in the sequence."""
-    return np.split(order_by(codes), np.cumsum(np.bincount(codes, minlength=len(ops))))[:-1]
-
-
-def _beats(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
-    """The beats of the loops around a gradient, or else of those around a call."""
-    return _one_after_another(_gradient_beats(ops, codes)) or _one_after_another(
-        _call_beats(ops, _times(ops, codes))
+def _beats(timeline: Timeline, among: Flags) -> list[Numbers]:
+    """Among these ops, the beats of the loops around a gradient, or else of those around a call."""
+    return _one_after_another(_gradient_beats(timeline, among)) or _one_after_another(
+        _call_beats(timeline, among)
     )
 
 
-def _turns(ops: list[EagerOp], codes: Numbers, loops: list[Numbers]) -> Numbers:
-    """Numbers the turns of loops that follow each other, from their beats."""
+def _starts(timeline: Timeline, among: Flags, loops: list[Numbers]) -> Numbers:
+    """Where each turn but the first begins, in loops that follow each other, from their beats."""
     if not loops:
-        return np.zeros(len(codes), np.int64)
-    times = _times(ops, codes)
-    leads = np.array([_leads(op, at, loops, ops, codes) for op, at in zip(ops, times, strict=True)])
-    beats = np.concatenate(loops)
-    index = np.arange(len(codes))
-    beats_before = beats.searchsorted(index, "left")
-    begins = leads[codes]
-    begins[beats] = True
-    last_lead = np.maximum.accumulate(np.where(begins, index, -1))
-    last_beat = np.append(-1, beats)[beats_before]
-    return np.asarray(np.maximum(beats_before - (last_lead <= last_beat), 0), np.int64)
+        return np.empty(0, np.int64)
+    leads = np.zeros(len(among), bool)
+    leads[among] = [_leads(timeline, code, loops) for code in np.flatnonzero(among).tolist()]
+    beats, is_lead = np.concatenate(loops), leads[timeline.codes]
+    is_lead[beats] = False
+    begins = np.union1d(np.flatnonzero(is_lead[1:] > is_lead[:-1]) + 1, beats)
+    following = begins.searchsorted(beats, "right")
+    return np.asarray(begins[following[following < len(begins)]], np.int64)
 
 
-def _gradient_beats(ops: list[EagerOp], codes: Numbers) -> list[Numbers]:
+def _gradient_beats(timeline: Timeline, among: Flags) -> list[Numbers]:
     """For each place that asks for a gradient, where each of its backward passes ends."""
-    places = (op.is_gradient and op.stack.frames[: op.stack.gradient_depth] for op in ops)
-    sequence = numbered([False, *places])[1:][codes]  # 0 is no gradient.
-    ends = np.flatnonzero(sequence != np.append(sequence[1:], 0))
-    return [ends[sequence[ends] == place] for place in range(1, sequence.max(initial=0) + 1)]
+    places = (op.is_gradient and op.stack.frames[: op.stack.gradient_depth] for op in timeline.ops)
+    numbers = numbered([False, *places])[1:]  # 0 is no gradient.
+    if not numbers[among].any():
+        return []
+    ends, of_end = timeline.runs(np.where(among, numbers, -1))
+    ends, of_end = ends[of_end >= 0], of_end[of_end >= 0]
+    of_end[:-1] *= of_end[:-1] != of_end[1:]  # Another op's execution does not end a pass.
+    return [ends[of_end == place] for place in range(1, of_end.max() + 1)]
 
 
-def _call_beats(ops: list[EagerOp], times: list[Numbers]) -> list[Numbers]:
+def _call_beats(timeline: Timeline, among: Flags) -> list[Numbers]:
     """For each place that calls a function, its calls. The largest function comes first."""
     calls: dict[Hashable, list[Numbers]] = defaultdict(list)
     sizes: dict[Hashable, int] = {}
-    for op, at in zip(ops, times, strict=True):
-        if op.called:
-            # The first call, which traces, takes another way through TensorFlow than the rest.
-            place = op.called, tuple(f for f in op.stack.frames if not f.is_in("python/eager"))
-            calls[place].append(at)
-            sizes[place] = sum(len(graph.ops) for graph in op.graph.tree()) if op.graph else 0
+    is_call = np.array([bool(op.called) for op in timeline.ops], bool)
+    for op, rows in timeline.rows_by_op(among & is_call):
+        # The first call, which traces, takes another way through TensorFlow than the rest.
+        place = op.called, tuple(f for f in op.stack.frames if not f.is_in("python/eager"))
+        calls[place].append(rows)
+        sizes[place] = sum(len(graph.ops) for graph in op.graph.tree()) if op.graph else 0
     largest_first = sorted(calls, key=lambda place: -sizes[place])
     return [np.sort(np.concatenate(calls[place])) for place in largest_first]
 
@@ -120,21 +130,20 @@ def _one_after_another(candidates: list[Numbers]) -> list[Numbers]:
     return sorted(chosen, key=lambda beats: int(beats[0]))
 
 
-def _plain_beat(ops: list[EagerOp], codes: Numbers, source: SourceLoops) -> list[Numbers]:
-    """Of the ops that recur for most of the run, one that stands in the fewest loops."""
-    times = _times(ops, codes)
-    spans = [int(at[-1] - at[0]) if len(at) else 0 for at in times]
-    widest = max(spans, default=0)
-    lasting = [index for index, span in enumerate(spans) if span and 2 * span >= widest]
+def _plain_beat(timeline: Timeline, among: Flags, source: SourceLoops) -> list[Numbers]:
+    """Of these ops that recur for most of the run, one that stands in the fewest loops."""
+    spans = (timeline.lasts - timeline.firsts) * among
+    lasting = np.flatnonzero((spans > 0) & (2 * spans >= spans.max(initial=0))).tolist()
     if not lasting:
         return []
-    depths = {index: _loops_around(ops[index].stack, source) for index in lasting}
+    depths = {code: _loops_around(timeline.ops[code].stack, source) for code in lasting}
     least = min(depths.values())
-    outermost = [index for index in lasting if depths[index] == least]
+    outermost = [code for code in lasting if depths[code] == least]
     # Some of these run only now and then, and some twice from one line: take the usual count.
-    counts = Counter(len(times[index]) for index in outermost)
+    counts = Counter(timeline.counts[outermost].tolist())
     usual = max(counts, key=lambda count: (counts[count], count))
-    return [next(times[index] for index in outermost if len(times[index]) == usual)]
+    beat = next(code for code in outermost if timeline.counts[code] == usual)
+    return [np.flatnonzero(timeline.codes == beat)]
 
 
 def _source_loops(lines: list[str]) -> list[tuple[range, bool]]:
@@ -158,21 +167,19 @@ def _loops_around(stack: Stack, source: SourceLoops) -> int:
     )
 
 
-def _leads(
-    op: EagerOp, times: Numbers, loops: list[Numbers], ops: list[EagerOp], codes: Numbers
-) -> bool:
+def _leads(timeline: Timeline, code: int, loops: list[Numbers]) -> bool:
     """Whether, within a turn, the op comes before the beat."""
-    if not len(times):
-        return False
-    beats = next((beats for beats in loops if times[0] <= beats[-1]), None)
+    first = timeline.firsts[code]
+    beats = next((beats for beats in loops if first <= beats[-1]), None)
     if beats is None:
         return False  # It first runs after the last beat of all.
-    if times[0] <= beats[0]:
+    if first <= beats[0]:
         return True
-    if times[0] < beats[1] and len(times) >= len(beats):
+    if first < beats[1] and timeline.counts[code] >= len(beats):
         return False  # It follows the beat from the first turn on.
     # It runs only in some turns, so only its place in the source can tell.
-    for mine, theirs in zip(op.stack.frames, ops[codes[beats[0]]].stack.frames, strict=False):
+    op, beat = timeline.ops[code], timeline.ops[timeline.codes[beats[0]]]
+    for mine, theirs in zip(op.stack.frames, beat.stack.frames, strict=False):
         if mine != theirs:
             return mine.func == theirs.func and (mine.line or 0) < (theirs.line or 0)
     return False

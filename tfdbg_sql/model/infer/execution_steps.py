@@ -1,18 +1,22 @@
 """Numbers the step of each execution, by the calls of its function or the turns of its loop."""
 
 import re
+from bisect import bisect
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import xxhash
-from numpy.typing import NDArray
 
 from tfdbg_sql.arrow import column
 from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, RepeatCounter, numbered
-from tfdbg_sql.model.executions import EagerOp, Executions
-from tfdbg_sql.model.infer.eager_loop import loop_turns
+from tfdbg_sql.model.eager.executions import EagerOp, Executions, Flags
+from tfdbg_sql.model.eager.pages import AllExecutions, Page
+from tfdbg_sql.model.infer.eager_loop import Turns
+from tfdbg_sql.model.infer.recorded_steps import RecordedSteps
 from tfdbg_sql.store.rows import Row
 
 StepSource = Literal["recorded", "call", "loop", "element", "repetition"]
@@ -43,41 +47,19 @@ def periods(counter_ids: Numbers, steps: Numbers) -> Numbers:
     return (steps << 31) ^ counter_ids
 
 
+@dataclass
 class ExecutionSteps:
-    """The step of each execution: its own where `is_recorded`, and else as if none had one."""
+    """Where each of some executions stands."""
 
-    def __init__(
-        self,
-        executions: Executions,
-        code: Code,
-        counters: Counters,
-        is_recorded: NDArray[np.bool_],
-        is_counted: NDArray[
-            np.bool_
-        ],  # Whether its own step is only the recorder's count of calls.
-    ) -> None:
-        ops, codes = executions.ops, executions.op_codes
-        self.executions = executions
-        self.function_names = [_function_name(op) for op in ops]
-        self.is_call = executions.whose_op(lambda op: op.called is not None)
+    executions: Executions
+    function_names: list[str | None]  # By op.
+    counter_ids: Numbers
+    steps: Numbers
+    iterations: Numbers
 
-        known_by = zip(self.function_names, (_definition(op, code) for op in ops), strict=True)
-        function_codes = numbered(known_by)[codes]
-        earlier_calls = RepeatCounter().count(function_codes, np.zeros_like(codes))
-        turns = earlier_calls if is_recorded.all() else loop_turns(ops, codes, code)
-        inferred = np.where(self.is_call, earlier_calls, turns)
-        self.steps = np.where(is_recorded, executions.event_steps, inferred)
-
-        is_recorded = is_recorded & ~is_counted
-        self.counter_ids = np.zeros(len(codes), np.int64)
-        for recorded in np.unique(is_recorded):
-            ids = [
-                counters.id_of(name, "recorded" if recorded else "call" if name else "loop")
-                for name in self.function_names
-            ]
-            rows = is_recorded == recorded
-            self.counter_ids[rows] = np.array(ids, np.int64)[codes[rows]]
-        self.iterations = RepeatCounter().count(codes, periods(self.counter_ids, self.steps))
+    @cached_property
+    def is_call(self) -> Flags:
+        return self.executions.whose_op(lambda op: op.called is not None)
 
     def rows(self) -> pa.Table:
         executions = self.executions
@@ -92,6 +74,55 @@ class ExecutionSteps:
                 "iteration": column(self.iterations),
             }
         )
+
+
+class StepCounter:
+    """Is given the pages in order. A step that is not recorded is counted as if none were."""
+
+    def __init__(
+        self, every: AllExecutions, code: Code, counters: Counters, recorded: RecordedSteps
+    ) -> None:
+        self._every, self._counters, self._recorded = every, counters, recorded
+        self.function_names = [_function_name(op) for op in every.ops]
+        definitions = (_definition(op, code) for op in every.ops)
+        self._function_codes = numbered(zip(self.function_names, definitions, strict=True))
+        self._turns = cache(partial(Turns, every, code))
+        self._calls, self._repeats = RepeatCounter(), RepeatCounter()
+        self._change_rows: list[int] = []  # Where the step changes,
+        self._change_steps: list[int] = []  # and to what.
+
+    def count(self, page: Page) -> ExecutionSteps:
+        executions, codes = page.executions, page.executions.op_codes.astype(np.int64)
+        is_recorded = self._recorded.has_step(executions)
+        inferred = self._calls.count(self._function_codes[codes], np.zeros_like(codes))
+        if not is_recorded.all():
+            is_call = executions.whose_op(lambda op: op.called is not None)
+            inferred = np.where(is_call, inferred, self._turns().of(page.start, codes))
+        steps = np.where(is_recorded, executions.event_steps, inferred)
+        changes = np.flatnonzero(np.diff(steps, prepend=steps[:1] - 1))
+        self._change_rows += (page.start + changes).tolist()
+        self._change_steps += steps[changes].tolist()
+
+        is_recorded &= ~self._recorded.is_counted_by_watcher(executions)
+        counter_ids = self._counter_ids(codes, is_recorded)
+        iterations = self._repeats.count(codes, periods(counter_ids, steps))
+        return ExecutionSteps(executions, self.function_names, counter_ids, steps, iterations)
+
+    def nth_of_set(self, set_id: int, index: int) -> tuple[EagerOp, int]:
+        """The op and the step of an execution that has been counted."""
+        row = self._every.first_row_of(set_id) + index
+        return self._every.op_at(row), self._change_steps[bisect(self._change_rows, row) - 1]
+
+    def _counter_ids(self, codes: Numbers, is_recorded: Flags) -> Numbers:
+        counter_ids = np.zeros(len(codes), np.int64)
+        for recorded in np.unique(is_recorded):
+            ids = [
+                self._counters.id_of(name, "recorded" if recorded else "call" if name else "loop")
+                for name in self.function_names
+            ]
+            rows = is_recorded == recorded
+            counter_ids[rows] = np.array(ids, np.int64)[codes[rows]]
+        return counter_ids
 
 
 def _function_name(op: EagerOp) -> str | None:

@@ -16,13 +16,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
 from tfdbg_sql.model.code import Stack
-from tfdbg_sql.model.eager_flow import EagerFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 from tfdbg_sql.model.infer.captures import forward_graph
 from tfdbg_sql.model.op_traits import CONSTANT, GRADIENT_PASSING
@@ -31,7 +28,6 @@ _NAMED = re.compile(r".*gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
 _TAPE_SCOPE = "gradient_tape/"
 # Ops whose rule has another op's name.
 _RULE_NAMES = {"ResourceGather": "Gather", "ParallelDynamicStitch": "DynamicStitch"}
-_MAX_PASSES_BACK = 4  # Several backward passes may follow one forward pass.
 
 
 class Node(NamedTuple):
@@ -52,38 +48,10 @@ def link_graph_gradients(graphs: Graphs) -> None:
             continue
         forward = forward_graph(graph, graphs.by_name) or graph
         if forward is graph:
-            for index, found in _Matcher([_node(op) for op in graph.ops]).match().items():
+            for index, found in Matcher([_node(op) for op in graph.ops]).match().items():
                 graph.ops[index].forward = graph.ops[found]
         for op in gradients:
             op.forward = _named_forward(op, forward) or op.forward
-
-
-def link_eager_gradients(eager: EagerFlow) -> None:
-    """Splits each eager gradient op by its forward op."""
-    executions = eager.executions
-    codes = executions.op_codes
-    is_gradient = executions.whose_op(lambda op: op.is_gradient)
-    if not is_gradient.any():
-        return
-    bounds = [0, *(np.flatnonzero(is_gradient & ~np.append(is_gradient[1:], False)) + 1).tolist()]
-    made_at = np.where(eager.in_sources < 0, len(codes), eager.out_rows[eager.in_sources])
-    made_at[~is_gradient[eager.in_rows]] = len(codes)
-    forward_codes = np.full(len(codes), -1)
-    known: dict[bytes, list[int]] = {}  # Most steps run the same ops as the step before.
-    for number, (begin, end) in enumerate(pairwise(bounds)):
-        first, last = eager.in_rows.searchsorted([begin, end])
-        oldest = made_at[first:last].min(initial=begin)
-        recent = bounds[max(0, number - _MAX_PASSES_BACK) : number + 1]
-        start = max((bound for bound in recent if bound <= oldest), default=begin)
-        pattern = codes[start:end].tobytes()
-        if pattern not in known:
-            found = _Matcher(_eager_nodes(eager, start, end)).match()
-            known[pattern] = [
-                int(codes[start + found[row - start]]) if row - start in found else -1
-                for row in range(begin, end)
-            ]
-        forward_codes[begin:end] = known[pattern]
-    executions.split_by(forward_codes)
 
 
 def _named_forward(op: Op, graph: Graph) -> Op | None:
@@ -94,18 +62,6 @@ def _named_forward(op: Op, graph: Graph) -> Op | None:
 def _node(op: Op) -> Node:
     outputs = [f"{op.name}:{slot}" for slot in range(len(op.output_tensor_ids))]
     return Node(op.type, op.name, op.stack, op.input_names, outputs)
-
-
-def _eager_nodes(eager: EagerFlow, start: int, end: int) -> list[Node]:
-    rows = np.arange(start, end + 1)
-    inputs, outputs = (
-        [ids[first:last].tolist() for first, last in pairwise(of_rows.searchsorted(rows).tolist())]
-        for ids, of_rows in ((eager.in_tf_ids, eager.in_rows), (eager.out_tf_ids, eager.out_rows))
-    )
-    ops = map(eager.executions.op_at, range(start, end))
-    return [
-        Node(op.type, "", op.stack, *ids) for op, *ids in zip(ops, inputs, outputs, strict=True)
-    ]
 
 
 @cache
@@ -133,7 +89,7 @@ class _RuleCall:
         self.candidates = self.candidates & allowed or self.candidates
 
 
-class _Matcher:
+class Matcher:
     """Matches the gradient nodes of one graph, or of one stretch of eager ops, to forward nodes."""
 
     def __init__(self, nodes: list[Node]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
-from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.graph_flow import GraphFlow
 from tfdbg_sql.model.graphs import Graph, Graphs, Op
 

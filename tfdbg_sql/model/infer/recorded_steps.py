@@ -4,54 +4,89 @@ Our recorder writes the latest step that it knows into every execution, also bef
 long after the last. Keras speaks only for what runs within `fit`, and `mark_step` for what follows.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import dataclass
+from functools import cached_property
 
-from tfdbg_sql.model.executions import Executions
+import numpy as np
+
+from tfdbg_sql.model.eager.executions import Executions, Flags
 from tfdbg_sql.store.positions import set_of
 from tfdbg_sql.store.rows import RunTables
 
 
-def has_recorded_step(
-    run: RunTables, executions: Executions, stepped_sets: set[int]
-) -> NDArray[np.bool_]:
-    """Whether each execution has a real step. The traces of `stepped_sets` carry steps."""
-    notes = run.rows(
-        "internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'), "
-        "min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker'), "
-        "bool_or(key = 'sampled')",
-        "annotations",
-        "kind = 'recorder' AND key IN ('steps', 'executions_before_marker', 'sampled') "
-        "GROUP BY ALL",
-    )
-    sets, steps = set_of(executions.ids), executions.event_steps
-    # Another writer does not say where its steps begin, so its zeros are steps too.
-    is_recorded = np.isin(sets, [*stepped_sets, *np.unique(sets[steps != 0])])
-    for set_id, marked_at, before_marker, is_sampled in notes:
-        rows = np.flatnonzero(sets == set_id)
-        in_fit = _is_in_fit(executions)[rows]
-        if is_sampled:  # The recorder counted the calls itself, and gave the ops around them that.
-            is_call = executions.whose_op(lambda op: op.called is not None)[rows]
-            is_recorded[rows] = in_fit | is_call | (steps[rows] != 0) | (marked_at is not None)
-            continue
+class RecordedSteps:
+    """Is given the pages in order. Some event of each of the `stepped_sets` has a step."""
+
+    def __init__(self, run: RunTables, stepped_sets: set[int]) -> None:
+        self._run, self._stepped_sets = run, stepped_sets
+        notes = run.rows(
+            "internal.set_of(event_id), min(wall_time) FILTER (value = 'marker'), "
+            "min(try_cast(value AS BIGINT)) FILTER (key = 'executions_before_marker'), "
+            "bool_or(key = 'sampled')",
+            "annotations",
+            "kind = 'recorder' AND key IN ('steps', 'executions_before_marker', 'sampled') "
+            "GROUP BY ALL",
+        )
+        self._ours = {set_id: _OurSet(*said) for set_id, *said in notes}
+
+    def has_step(self, page: Executions) -> Flags:
+        set_id = set_of(int(page.ids[0])) if len(page) else None
+        if set_id in self._ours:
+            return self._ours[set_id].has_step(page)
+        # Another writer does not say where its steps begin, so its zeros are steps too.
+        return np.full(len(page), set_id in self._stepped_sets)
+
+    def is_counted_by_watcher(self, page: Executions) -> Flags:
+        """Whether each is a watched call of `evaluate` or `predict`, outside any training step."""
+        is_so = page.whose_op(
+            lambda op: bool(op.called) and op.stack.keras_loop not in (None, "fit")
+        )
+        return is_so & (is_so.any() and self._is_sampled_without_marker)
+
+    @cached_property
+    def _is_sampled_without_marker(self) -> bool:
+        said = "kind = 'recorder' AND (key = 'sampled' OR value = 'marker')"
+        return self._run.rows("DISTINCT key", "annotations", said) == [("sampled",)]
+
+
+@dataclass
+class _OurSet:
+    """A file set that our recorder wrote."""
+
+    marked_at: float | None
+    before_marker: int | None
+    is_sampled: bool
+    # Of the executions so far: how many, and how it stood with the last.
+    count: int = 0
+    step: int | None = None
+    was_in_fit: bool = False
+    was_set: bool = False
+
+    def has_step(self, page: Executions) -> Flags:
+        steps, was_in_fit = page.event_steps, self.was_in_fit
+        in_fit = self._is_in_fit(page)
+        if self.is_sampled:  # The recorder counted the calls itself, and gave the ops around that.
+            is_call = page.whose_op(lambda op: op.called is not None)
+            return np.asarray(in_fit | is_call | (steps != 0) | (self.marked_at is not None))
         # A step that changes outside `fit` was set by a loop that drives Keras's callbacks itself.
-        is_set = np.append(False, (np.diff(steps[rows]) != 0) & ~in_fit[1:] & ~in_fit[:-1])
-        is_set = is_set[: len(rows)]
-        if before_marker is not None:
-            is_set[before_marker:] = True
-        elif marked_at is not None:  # Older dumps have only the time, to within a tick.
-            is_set |= executions.wall_times[rows] > marked_at
-        is_recorded[rows] = in_fit | np.logical_or.accumulate(is_set)
-    return is_recorded
+        changes = np.diff(steps, prepend=steps[0] if self.step is None else self.step) != 0
+        is_set = changes & ~in_fit & ~np.append(was_in_fit, in_fit[:-1])
+        if self.before_marker is not None:
+            is_set[max(self.before_marker - self.count, 0) :] = True
+        elif self.marked_at is not None:  # Older dumps have only the time, to within a tick.
+            is_set |= page.wall_times > self.marked_at
+        is_set = np.logical_or.accumulate(is_set) | self.was_set
+        self.count, self.step, self.was_set = self.count + len(page), steps[-1], is_set[-1]
+        return np.asarray(in_fit | is_set)
 
-
-def is_counted_by_watcher(run: RunTables, executions: Executions) -> NDArray[np.bool_]:
-    """Whether each is a watched call of `evaluate` or `predict`, which has no step of training."""
-    is_so = executions.whose_op(
-        lambda op: bool(op.called) and op.stack.keras_loop not in (None, "fit")
-    )
-    said = "kind = 'recorder' AND (key = 'sampled' OR value = 'marker')"
-    return is_so & (is_so.any() and run.rows("DISTINCT key", "annotations", said) == [("sampled",)])
+    def _is_in_fit(self, page: Executions) -> Flags:
+        """Whether each execution ran within `fit`. One of another thread goes with the last."""
+        in_fit = np.append(self.was_in_fit, page.whose_op(lambda op: op.stack.keras_loop == "fit"))
+        fitting = {op.stack.frames[0].func for op in page.ops if op.stack.keras_loop == "fit"}
+        tells = page.whose_op(lambda op: any(f.func in fitting for f in op.stack.frames[:1]))
+        in_fit = in_fit[np.maximum.accumulate(np.arange(1, len(page) + 1) * tells)]
+        self.was_in_fit = in_fit[-1]
+        return in_fit
 
 
 def steps_are_batches(run: RunTables, set_id: int) -> bool:
@@ -62,11 +97,3 @@ def steps_are_batches(run: RunTables, set_id: int) -> bool:
         f"kind = 'recorder' AND internal.set_of(event_id) = {set_id}",
     )
     return bool(is_so)
-
-
-def _is_in_fit(executions: Executions) -> NDArray[np.bool_]:
-    """Whether each execution ran within `fit`. One of another thread goes with the one before."""
-    in_fit = executions.whose_op(lambda op: op.stack.keras_loop == "fit")
-    fitting = {op.stack.frames[0].func for op in executions.ops if op.stack.keras_loop == "fit"}
-    tells = executions.whose_op(lambda op: any(f.func in fitting for f in op.stack.frames[:1]))
-    return in_fit[np.maximum.accumulate(np.arange(len(executions)) * tells)]

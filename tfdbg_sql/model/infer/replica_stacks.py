@@ -10,14 +10,14 @@ from functools import cache
 import numpy as np
 
 from tfdbg_sql.model.code import LOST_FRAME, NO_STACK, Stack
-from tfdbg_sql.model.executions import Executions
+from tfdbg_sql.model.eager.executions import OpSequence
 from tfdbg_sql.model.graphs import Graph, Graphs
 
 # Functions that stay on the waiting thread's stack for as long as the replicas run.
 _ENCLOSING = {"func_graph_from_py_func", "_call_for_each_replica"}
 
 
-def complete_replica_stacks(graphs: Graphs, executions: Executions) -> None:
+def complete_replica_stacks(graphs: Graphs, executions: OpSequence) -> None:
     """Sets `stack` on the replicas' ops that have no frame of the user's."""
     completed = cache(_completed)
     waiting: dict[Graph, Stack] = {}  # As the graph's next op of another thread shows it.
@@ -29,8 +29,10 @@ def complete_replica_stacks(graphs: Graphs, executions: Executions) -> None:
             waiting[op.graph] = op.stack
     eager_ops, codes = executions.ops, executions.op_codes
     is_replicas = np.array([op.stack.is_strategy_thread for op in eager_ops], bool)
+    if is_replicas.all() or not is_replicas.any():
+        return
     others = np.flatnonzero(~is_replicas[codes])
-    for code in np.flatnonzero(is_replicas) if len(others) else ():
+    for code in np.flatnonzero(is_replicas):
         at = others.searchsorted(np.flatnonzero(codes == code))
         neighbours = np.unique(codes[others[np.append(at - 1, at).clip(0, len(others) - 1)]])
         eager = eager_ops[code]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfdbg_sql.model import op_traits as traits
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.learning.criteria import Criterion
 from tfdbg_sql.model.learning.flow import Output, back, forth, forth_with_slope, in_order, reach
 from tfdbg_sql.model.learning.network import Network

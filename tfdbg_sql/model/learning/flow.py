@@ -9,8 +9,8 @@ import numpy as np
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.eager_flow import distinct_rows
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import distinct_rows
 from tfdbg_sql.model.graphs import Op, split_tensor_name
 
 Key = tuple[int, int, int]  # An op's id, a slot and a lane.
@@ -30,6 +30,10 @@ class Output:
     inputs: dict[int, "Output"] = field(default_factory=dict, repr=False)  # By position.
     takers: list["Output"] = field(default_factory=list, repr=False)
     variable_id: int | None = None  # That it reads or writes.
+
+    def __hash__(self) -> int:
+        """Not by address, so that a set of outputs has one order in every process."""
+        return hash((self.op.op_id, self.slot, self.lane))
 
     @property
     def key(self) -> Key:

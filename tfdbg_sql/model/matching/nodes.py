@@ -10,9 +10,9 @@ import numpy as np
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.eager_flow import EagerFlow, distinct_rows
+from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows
 from tfdbg_sql.model.edges import Output
-from tfdbg_sql.model.executions import EagerOp
 from tfdbg_sql.model.graphs import Graph, Op
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps
 from tfdbg_sql.model.matching.digests import CROSSING_PORT, Vertex, sign

@@ -7,7 +7,7 @@ from operator import attrgetter
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.code import Frame
 from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
 
 _Site = tuple[Frame, ...]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfdbg_sql.model.dataflow import Dataflow
-from tfdbg_sql.model.executions import EagerOp
+from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.graphs import Op
 from tfdbg_sql.model.layers import Chain, layer_columns
 from tfdbg_sql.model.training import Noted, Training

@@ -5,18 +5,23 @@ from functools import cached_property
 import numpy as np
 
 from tfdbg_sql.dump.wire import number_keys
-from tfdbg_sql.model.counting import Numbers
-from tfdbg_sql.model.executions import Executions
+from tfdbg_sql.model.counting import Integers, Numbers
+from tfdbg_sql.model.eager.executions import Executions
 from tfdbg_sql.store.rows import RunTables
 
 
-def distinct_rows(*columns: Numbers) -> Numbers:
-    """The index of the first of each set of equal rows, in order."""
+def row_keys(*columns: Integers) -> Numbers:
+    """Equal for equal rows."""
     key = np.zeros(len(columns[0]), np.int64)
     for values in columns:
         key *= 1_000_000_007  # May wrap around.
         key += values
-    return number_keys(key)[1]
+    return key
+
+
+def distinct_rows(*columns: Integers) -> Numbers:
+    """The index of the first of each set of equal rows, in order."""
+    return number_keys(row_keys(*columns))[1]
 
 
 class EagerFlow:
@@ -24,16 +29,17 @@ class EagerFlow:
 
     def __init__(self, run: RunTables, executions: Executions) -> None:
         self.executions = executions
-        counts, self.in_tf_ids = run.lists("input_tensor_ids", "executions", by="execution_id")
+        these = executions.condition
+        counts, self.in_tf_ids = run.lists("input_tensor_ids", "executions", these, "execution_id")
         self.in_rows = np.arange(len(counts)).repeat(counts)
         self.in_positions = np.arange(counts.sum()) - (counts.cumsum() - counts)[self.in_rows]
         outputs = "execution_id, coalesce(position, -1)::BIGINT, coalesce(tf_tensor_id, -1)"
-        ids, self.out_slots, self.out_tf_ids = run.arrays(outputs, "outputs", by="tensor_id")
+        ids, self.out_slots, self.out_tf_ids = run.arrays(outputs, "outputs", these, "tensor_id")
         self.out_rows = executions.ids.searchsorted(ids)
 
     @cached_property
     def in_sources(self) -> Numbers:
-        """For each input, its index among the outputs; -1 if no recorded op made it."""
+        """For each input, its index among the outputs; -1 if none of the executions made it."""
         if not len(self.out_rows):
             return np.full(len(self.in_rows), -1)
         order = np.argsort(self.out_tf_ids, kind="stable")

@@ -1,0 +1,80 @@
+"""Picks from a long run the few executions that show all of its dataflow.
+
+Two executions are of a kind if they are of one op and iteration, and take their inputs from the
+same ops and variables. What is said of ops follows from the first and the last of each kind.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.model.counting import Numbers
+from tfdbg_sql.model.eager.executions import EagerOp, Executions
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows, row_keys
+from tfdbg_sql.store.rows import RunTables
+
+_FOLLOWED = traits.CREATE | traits.MAP | traits.PART_KEEPING
+
+
+class Sampler:
+    """Is shown the pages in order."""
+
+    def __init__(self) -> None:
+        self._firsts: dict[int, int] = {}  # By kind, the id of an execution.
+        self._lasts: dict[int, int] = {}
+        self._others: list[Numbers] = []
+        self._newest_tf_id = -1
+
+    def look_at(self, flow: EagerFlow, iterations: Numbers) -> None:
+        ids, kinds = flow.executions.ids, self._kinds(flow, iterations)
+        firsts, lasts = distinct_rows(kinds), len(kinds) - 1 - distinct_rows(kinds[::-1])
+        for kind, id_ in zip(kinds[firsts].tolist(), ids[firsts].tolist(), strict=True):
+            self._firsts.setdefault(kind, id_)
+        self._lasts.update(zip(kinds[lasts].tolist(), ids[lasts].tolist(), strict=True))
+        self._others.append(ids[flow.executions.whose_op(_counts_each_time)])
+        self._newest_tf_id = int(flow.out_tf_ids.max(initial=self._newest_tf_id))
+
+    def read(self, run: RunTables, ops: list[EagerOp], tf_ids: Iterable[int]) -> EagerFlow:
+        """What was picked, and the executions that made its inputs or these tensors.
+
+        The run's `execution_links` must be written.
+        """
+        of_kinds = np.array([*self._firsts.values(), *self._lasts.values()], np.int64)
+        picked = np.concatenate([of_kinds, *self._others])
+        with run.among("execution_id", picked) as these:
+            _, taken = run.lists("input_tensor_ids", "executions", these, "execution_id")
+        wanted = np.union1d(taken, np.fromiter(tf_ids, np.int64))
+        with run.among("tf_tensor_id", wanted) as these:
+            [makers] = run.arrays("execution_id", "outputs", these)
+        with run.among("execution_id", np.append(picked, makers)) as these:
+            columns = "execution_id, wall_time, event_step"
+            ids, times, steps = run.arrays(columns, "executions", these, by="1")
+            [op_ids] = run.arrays("op_id", "execution_links", these, by="execution_id")
+            codes = np.searchsorted([op.op_id for op in ops], op_ids).astype(np.int32)
+            return EagerFlow(run, Executions(ops, codes, ids, times, steps, these))
+
+    def _kinds(self, flow: EagerFlow, iterations: Numbers) -> Numbers:
+        codes, tf_ids = flow.executions.op_codes, flow.in_tf_ids
+        handle_counts = np.array([traits.variables_used(op.type) for op in flow.executions.ops])
+        is_handle = flow.in_positions < handle_counts[codes[flow.in_rows]]
+        # TensorFlow's ids rise, so no recorded op made a newer tensor that has no source here.
+        may_be_older = (flow.in_sources < 0) & (tf_ids <= self._newest_tf_id)
+        outputs = row_keys(codes[flow.out_rows] + 1, iterations[flow.out_rows], flow.out_slots)
+        sources = np.where(
+            is_handle | may_be_older, -1 - tf_ids, np.append(outputs, 0)[flow.in_sources]
+        )
+        inputs = np.zeros(len(codes), np.int64)
+        np.add.at(inputs, flow.in_rows, _scrambled(row_keys(sources, flow.in_positions + 1)))
+        return row_keys(codes, iterations, inputs)
+
+
+def _counts_each_time(op: EagerOp) -> bool:
+    """Traces belong to calls, and a variable or a dataset is followed back to its own making."""
+    return op.called is not None or op.type in _FOLLOWED or op.type == "MakeIterator"
+
+
+def _scrambled(keys: Numbers) -> Numbers:
+    """So that different sets of keys have different sums."""
+    keys = keys * 0x2545_F491_4F6C_DD1D
+    return (keys ^ keys >> 29) * 0x2545_F491_4F6C_DD1D
