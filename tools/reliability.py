@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import traceback
 from collections import Counter
 from pathlib import Path
 
@@ -119,9 +120,9 @@ def main() -> None:
                 outcomes[trial(warehouses, dumps, folder, random.Random(seed))] += 1
             except KeyboardInterrupt:
                 break
-            except Exception as error:
+            except Exception:
                 outcomes["FAILED"] += 1
-                print(f"seed {seed}: {error!r}", flush=True)
+                print(f"seed {seed}: {traceback.format_exc()}", flush=True)
     for outcome, number in sorted(outcomes.items()):
         print(f"{number:5}  {outcome}")
     sys.exit(1 if outcomes["FAILED"] else 0)

@@ -264,3 +264,25 @@ def test_a_held_lake_sees_all_runs_after_a_question_about_one(lake, warehouse, d
     with lake.open() as held:
         held.explain("sweep_1")
         assert held.sql("SELECT count(DISTINCT run) FROM tensors").tuples() == [(3,)]
+
+
+@pytest.mark.slow
+def test_a_writer_that_dies_within_its_first_or_last_file_leaves_no_draft_for_good(
+    warehouse, lake, dumps, tmp_path, monkeypatch
+):
+    flush, left = storage._flush, []
+
+    def keep_as_if_killed(draft):
+        if draft.parent.name.startswith("run_id=") and draft.parent.parent.name == "runs":
+            left.append(shutil.copytree(lake.path, tmp_path / f"left{len(left)}"))
+        flush(draft)
+
+    warehouse.ingest(dumps / "sweep_1")
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "_flush", keep_as_if_killed)
+        warehouse.export(lake.path)
+    assert len(left) == 2
+    for path in left:
+        assert changes(warehouse.export(path)) == {"sweep_1": "new"}
+        assert contents(Warehouse(path)) == contents(warehouse)
+        assert one_revision_each(Warehouse(path))

@@ -222,9 +222,10 @@ class Lake:
         return self._revisions(f"{BEGUN}/run_id={run_id}")[run_id]
 
     def _revisions(self, folder: str) -> dict[int, set[str]]:
+        """A draft commits nothing, but with that of its first file a revision has begun."""
         found = defaultdict(set)
         for match in map(_RUN_FILE.search, self.storage.files(folder)):
-            if match and not match[3]:
+            if match and (not match[3] or folder.startswith(BEGUN)):
                 found[int(match[1])].add(match[2])
         return found
 
