@@ -63,7 +63,9 @@ def _keep(archive):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         warehouse = Warehouse(folder / "warehouse.duckdb")
-        warehouse.ingest(*(dumps / name for name in DUMPS), tags={"release": archive.name[:4]})
+        unpack(max(FOLDER.with_name("recordings").glob("*.tar.xz")), dumps / "recorded")
+        paths = [*(dumps / name for name in DUMPS), dumps / "recorded"]
+        warehouse.ingest(*paths, tags={"release": archive.name[:4]})
         warehouse.export(folder / "lake")
         expected = {"columns": RECORDED, "digests": digests(warehouse, RECORDED)}
         (folder / "expected.json").write_text(json.dumps(expected))

@@ -104,13 +104,15 @@ def payloads(path):
 
 def library_folders(python):
     """Where this Python keeps its libraries, and the neutral name of each place."""
-    script = "import json, sysconfig; print(json.dumps(sysconfig.get_paths()))"
-    paths = json.loads(subprocess.check_output([python, "-c", script]))
+    script = (
+        "import importlib.util, json, sysconfig; ours = importlib.util.find_spec('tfdbg_sql'); "
+        "print(json.dumps([sysconfig.get_paths(), ours and ours.origin]))"
+    )
+    paths, ours = json.loads(subprocess.check_output([python, "-c", script], cwd=PROGRAMS))
     version = Path(paths["stdlib"]).name
-    return {
-        paths["purelib"]: f"/venv/lib/{version}/site-packages",
-        paths["stdlib"]: f"/usr/lib/{version}",
-    }
+    packages = f"/venv/lib/{version}/site-packages"
+    folders = {paths["purelib"]: packages, paths["stdlib"]: f"/usr/lib/{version}"}
+    return folders | ({str(Path(ours).parent): f"{packages}/tfdbg_sql"} if ours else {})
 
 
 def neutral(payload, folders, project):
@@ -126,6 +128,10 @@ def neutral(payload, folders, project):
         source.file_path, source.host_name = path.encode(), HOST.encode()
         if not path.startswith(project + "/"):
             del source.lines[:]
+        return event.SerializeToString()
+    if event.HasField("annotation"):
+        for real, shown in folders.items():
+            event.annotation.value = event.annotation.value.replace(real.encode(), shown.encode())
         return event.SerializeToString()
     for kind in ("graph_op_creation", "execution"):
         if event.HasField(kind) and (op := getattr(event, kind)).code_location:
@@ -208,7 +214,7 @@ def pack(archive_path, root, names):
 
     if missing := [name for name in names if not (root / name).exists()]:
         sys.exit(f"{root} lacks {', '.join(missing)}")
-    files = [path for name in names for path in sorted(file_sizes(root / name))]
+    files = [path for name in names for path in sorted(file_sizes(root / name)) or [root / name]]
     with tarfile.open(archive_path, "w:xz") as archive:
         # Files of one kind resemble each other, so they compress best side by side.
         for path in sorted(files, key=lambda path: path.suffix):
