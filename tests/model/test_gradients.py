@@ -47,3 +47,22 @@ def test_gradients_of_residual_blocks_stay_in_their_layer(warehouse_of):
     )
     parts = ("attend", "mix")
     assert set(rows.tuples()) == {(p, marked_line("residual_blocks.py", p)) for p in parts}
+
+
+@pytest.mark.slow
+def test_a_second_backward_pass_finds_its_ops_though_it_reads_an_old_tensor(warehouse, tmp_path):
+    import tensorflow as tf
+
+    from tests.record.dumps import tensorflows_recording
+
+    with tensorflows_recording(tmp_path / "run"):
+        rows, weights = tf.random.normal((4, 3)), tf.Variable(tf.ones((3, 3)))
+        for _ in range(8):
+            with tf.GradientTape(persistent=True) as tape:
+                hidden = tf.tanh(tf.matmul(rows, weights))
+                losses = tf.reduce_sum(tf.square(hidden)), tf.reduce_sum(tf.exp(hidden))
+            for loss in losses:
+                weights.assign_sub(0.01 * tape.gradient(loss, weights))
+    warehouse.ingest(tmp_path / "run")
+    [line] = warehouse.sql("SELECT DISTINCT line FROM tensors WHERE op_type = 'Tanh'").tuples()
+    assert forward_lines(warehouse, "run", "TanhGrad") == set(line)

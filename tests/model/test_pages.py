@@ -8,7 +8,7 @@ import pytest
 from tests.reliability import trials
 from tests.reliability.rows import Warehouses, differences
 from tfdbg_sql import mark_step
-from tfdbg_sql.model.eager import pages, sample
+from tfdbg_sql.model.eager import links, pages
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def warehouses(tmp_path):
 @pytest.fixture
 def in_small_pages(monkeypatch):
     """Call it to make pages small. It gives a list that gains the size of each sample."""
-    sizes, read = [], sample.Sampler.read
+    sizes, read = [], links.read_sample
 
     def noting_the_size(*arguments):
         flow = read(*arguments)
@@ -29,7 +29,7 @@ def in_small_pages(monkeypatch):
     def shrink(executions=23):
         monkeypatch.setattr(pages, "PAGE_EXECUTIONS", executions)
         monkeypatch.setattr(pages, "BLOCK_SHIFT", 13)
-        monkeypatch.setattr(sample.Sampler, "read", noting_the_size)
+        monkeypatch.setattr(links, "read_sample", noting_the_size)
         return sizes
 
     return shrink
@@ -47,9 +47,9 @@ def in_small_pages(monkeypatch):
 )
 def test_small_pages_give_the_same_rows(dumps, warehouses, in_small_pages, name):
     whole = warehouses.digest_of(dumps / name)
-    samples = in_small_pages()
-    assert not differences(whole, warehouses.digest_of(dumps / name))
-    assert samples
+    for executions in 23, 200:
+        in_small_pages(executions)
+        assert not differences(whole, warehouses.digest_of(dumps / name))
 
 
 @pytest.mark.slow
@@ -90,13 +90,13 @@ def test_the_sample_of_a_recorded_loop_hardly_grows_with_its_steps(
 ):
     from tests.record.dumps import recording
 
-    for epochs in 3, 9:
+    for epochs in 9, 18:
         with recording(tmp_path / f"{epochs}"):
             train(epochs)
-    short, long = (warehouses.digest_of(tmp_path / name) for name in "39")
+    short, long = (warehouses.digest_of(tmp_path / name) for name in ("9", "18"))
     samples = in_small_pages()
-    assert not differences(short, warehouses.digest_of(tmp_path / "3"))
+    assert not differences(short, warehouses.digest_of(tmp_path / "9"))
     in_small_pages(1000)  # Each input that crosses a page's edge is in the sample.
-    for name, whole in ("3", short), ("9", long):
+    for name, whole in ("9", short), ("18", long):
         assert not differences(whole, warehouses.digest_of(tmp_path / name))
-    assert samples[2] - samples[1] < (long["executions"][0] - short["executions"][0]) / 5
+    assert samples[-1] - samples[-2] < (long["executions"][0] - short["executions"][0]) / 5

@@ -54,7 +54,7 @@ class Notes:
                 yield reader(note)
 
     def eager_tensors(self) -> Iterator[int]:
-        """The ids of all that any note names."""
+        """The ids of the eager tensors that the notes name."""
         for kind in "layer_input", "layer_output", "gradient", "reading":
             for said in self.read(kind, lambda note: note.said):
                 if "graph" not in said and (kind != "reading" or said["kind"] == "columns"):

@@ -42,10 +42,10 @@ class Training:
     """Making it renumbers the layers, so it comes before any row that names one."""
 
     def __init__(
-        self, notes: Notes, code: Code, graphs: Graphs, eager: EagerFlow, steps: StepCounter
+        self, notes: Notes, code: Code, graphs: Graphs, eager: EagerFlow, counter: StepCounter
     ) -> None:
         self._notes, self._code, self._graphs = notes, code, graphs
-        self._eager, self._steps = eager, steps
+        self._eager, self._counter = eager, counter
         ops: list[Op | EagerOp] = [op for op in graphs.ops if _may_run(op.graph)]
         ops += eager.executions.ops
         self._chains = dict.fromkeys(op.layers for op in ops if op.layers and op.phase)
@@ -148,7 +148,7 @@ class Training:
         said["figures"] = [float(each) for each in said["figures"]]
         if way == "step":
             return Reading(int(number), self._epoch(int(number)), said)
-        op, step = self._steps.nth_of_set(set_of(note.event_id), max(int(number), 1) - 1)
+        op, step = self._counter.nth_of_set(set_of(note.event_id), max(int(number), 1) - 1)
         if op.stack.keras_loop != "fit":
             return Reading(step, None, said)
         return Reading(step + said["batch"], self._epoch(step), said)

@@ -3,15 +3,17 @@
 from typing import NamedTuple
 
 from tfdbg_sql.model.eager.flow import EagerFlow
-from tfdbg_sql.model.eager.pages import AllExecutions
-from tfdbg_sql.model.eager.sample import Sampler
+from tfdbg_sql.model.eager.pages import AllExecutions, Span
+from tfdbg_sql.model.eager.sample import Sampler, read_sample
 from tfdbg_sql.model.infer.execution_steps import ExecutionSteps, StepCounter
 from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.store.rows import RunTables
 
+_STEPS = "counter_id::BIGINT, step::BIGINT, iteration::BIGINT"
+
 
 class EagerLinks(NamedTuple):
-    """Of the same executions: all of a run with one page, and a sample of a longer one."""
+    """The dataflow and the steps of a run's executions; of a long run, those of a sample."""
 
     flow: EagerFlow
     steps: ExecutionSteps
@@ -32,8 +34,13 @@ def link_executions(
         if len(every.spans) == 1:
             return EagerLinks(page.flow, steps)
         sampler.look_at(page.flow, steps.iterations)
-    flow = sampler.read(run, every.ops, notes.eager_tensors())
-    with run.among("execution_id", flow.executions.ids) as these:
-        columns = "counter_id::BIGINT, step::BIGINT, iteration::BIGINT"
-        links = run.arrays(columns, "execution_links", these, by="execution_id")
+    picked, whole = sampler.picked(), Span(0, len(every))
+    del sampler
+    if len(picked) > len(every) // 2:  # As when one step is most of the run.
+        flow = every.page(whole).flow
+        links = run.arrays(_STEPS, "execution_links", by="execution_id")
+    else:
+        flow = read_sample(run, every.ops, picked, notes.eager_tensors())
+        with run.among("execution_id", flow.executions.ids) as these:
+            links = run.arrays(_STEPS, "execution_links", these, by="execution_id")
     return EagerLinks(flow, ExecutionSteps(flow.executions, counter.function_names, *links))

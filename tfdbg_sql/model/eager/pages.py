@@ -78,7 +78,7 @@ class AllExecutions(OpSequence):
         self.ops[:], self.op_codes[:] = [ops[code] for code in used], new_codes[codes]
 
     def _cut_into_pages(self) -> list[Span]:
-        """At least one, and none that reaches into another file set."""
+        """A page lies within one file set. A run without executions has an empty one."""
         rows = self._block_rows.tolist()
         pages = groupby(
             range(len(self._sets)),

@@ -18,41 +18,24 @@ _FOLLOWED = traits.CREATE | traits.MAP | traits.PART_KEEPING
 
 
 class Sampler:
-    """Is shown the pages in order."""
+    """Picks executions from the pages of a run, which it must see in order."""
 
     def __init__(self) -> None:
-        self._firsts: dict[int, int] = {}  # By kind, the id of an execution.
-        self._lasts: dict[int, int] = {}
+        # Each has a row of kinds, and a row with the id of an execution of each.
+        self._firsts = self._lasts = np.empty((2, 0), np.int64)
         self._others: list[Numbers] = []
         self._newest_tf_id = -1
 
     def look_at(self, flow: EagerFlow, iterations: Numbers) -> None:
-        ids, kinds = flow.executions.ids, self._kinds(flow, iterations)
-        firsts, lasts = distinct_rows(kinds), len(kinds) - 1 - distinct_rows(kinds[::-1])
-        for kind, id_ in zip(kinds[firsts].tolist(), ids[firsts].tolist(), strict=True):
-            self._firsts.setdefault(kind, id_)
-        self._lasts.update(zip(kinds[lasts].tolist(), ids[lasts].tolist(), strict=True))
+        ids = flow.executions.ids
+        seen = np.stack([self._kinds(flow, iterations), ids])
+        self._firsts = _first_of_each_kind(self._firsts, seen)
+        self._lasts = _first_of_each_kind(seen[:, ::-1], self._lasts)
         self._others.append(ids[flow.executions.whose_op(_counts_each_time)])
         self._newest_tf_id = int(flow.out_tf_ids.max(initial=self._newest_tf_id))
 
-    def read(self, run: RunTables, ops: list[EagerOp], tf_ids: Iterable[int]) -> EagerFlow:
-        """What was picked, and the executions that made its inputs or these tensors.
-
-        The run's `execution_links` must be written.
-        """
-        of_kinds = np.array([*self._firsts.values(), *self._lasts.values()], np.int64)
-        picked = np.concatenate([of_kinds, *self._others])
-        with run.among("execution_id", picked) as these:
-            _, taken = run.lists("input_tensor_ids", "executions", these, "execution_id")
-        wanted = np.union1d(taken, np.fromiter(tf_ids, np.int64))
-        with run.among("tf_tensor_id", wanted) as these:
-            [makers] = run.arrays("execution_id", "outputs", these)
-        with run.among("execution_id", np.append(picked, makers)) as these:
-            columns = "execution_id, wall_time, event_step"
-            ids, times, steps = run.arrays(columns, "executions", these, by="1")
-            [op_ids] = run.arrays("op_id", "execution_links", these, by="execution_id")
-            codes = np.searchsorted([op.op_id for op in ops], op_ids).astype(np.int32)
-            return EagerFlow(run, Executions(ops, codes, ids, times, steps, these))
+    def picked(self) -> Numbers:
+        return np.unique(np.concatenate([self._firsts[1], self._lasts[1], *self._others]))
 
     def _kinds(self, flow: EagerFlow, iterations: Numbers) -> Numbers:
         codes, tf_ids = flow.executions.op_codes, flow.in_tf_ids
@@ -67,6 +50,30 @@ class Sampler:
         inputs = np.zeros(len(codes), np.int64)
         np.add.at(inputs, flow.in_rows, _scrambled(row_keys(sources, flow.in_positions + 1)))
         return row_keys(codes, iterations, inputs)
+
+
+def read_sample(
+    run: RunTables, ops: list[EagerOp], picked: Numbers, tf_ids: Iterable[int]
+) -> EagerFlow:
+    """The picked executions, and those that made their inputs or the tensors of these ids.
+
+    The run's `execution_links` must be written.
+    """
+    with run.among("execution_id", picked) as these:
+        _, taken = run.lists("input_tensor_ids", "executions", these, "execution_id")
+    with run.among("tf_tensor_id", np.union1d(taken, np.fromiter(tf_ids, np.int64))) as these:
+        [makers] = run.arrays("execution_id", "outputs", these)
+    with run.among("execution_id", np.append(picked, makers)) as these:
+        columns = "execution_id, wall_time, event_step"
+        ids, times, steps = run.arrays(columns, "executions", these, by="1")
+        [op_ids] = run.arrays("op_id", "execution_links", these, by="execution_id")
+        codes = np.searchsorted([op.op_id for op in ops], op_ids).astype(np.int32)
+        return EagerFlow(run, Executions(ops, codes, ids, times, steps, these))
+
+
+def _first_of_each_kind(*parts: Numbers) -> Numbers:
+    whole = np.concatenate(parts, axis=1)
+    return whole[:, distinct_rows(whole[0])]
 
 
 def _counts_each_time(op: EagerOp) -> bool:

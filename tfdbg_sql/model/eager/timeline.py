@@ -11,7 +11,7 @@ _AT_ONCE = 1 << 17
 
 
 class Timeline:
-    """`firsts`, `lasts` and `counts` are by op."""
+    """The rows of each op's first and last execution, and how many it has."""
 
     def __init__(self, sequence: OpSequence) -> None:
         self.ops, self.codes = sequence.ops, sequence.op_codes
@@ -31,8 +31,8 @@ class Timeline:
         parts = np.split(rows, self.counts[codes].cumsum())
         return zip((self.ops[code] for code in codes), parts, strict=False)
 
-    def runs(self, numbers: Numbers) -> tuple[Numbers, Numbers]:
-        """Given a number for each op: the last row of each run of equal numbers, and its number."""
+    def stretches(self, numbers: Numbers) -> tuple[Numbers, Numbers]:
+        """Given a number for each op: where each stretch of equal numbers ends, and its number."""
         sequence = numbers.astype(np.int32)[self.codes]
         ends = np.append(np.flatnonzero(sequence[1:] != sequence[:-1]), len(sequence) - 1)
         return ends, sequence[ends].astype(np.int64)

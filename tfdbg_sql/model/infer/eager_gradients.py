@@ -58,9 +58,8 @@ def _passes(every: AllExecutions) -> Iterator[_Pass]:
     is_gradient = np.append(every.whose_op(lambda op: op.is_gradient), False)
     bounds = [0, *(np.flatnonzero(is_gradient[:-1] > is_gradient[1:]) + 1).tolist()]
     for span in every.spans:
-        numbers = range(
-            bisect(bounds, span.start), bisect(bounds, span.end)
-        )  # Those that end here.
+        # The passes that end in this page.
+        numbers = range(bisect(bounds, span.start), bisect(bounds, span.end))
         if not numbers:
             continue
         page = every.page(Span(bounds[max(numbers[0] - 1 - _MAX_PASSES_BACK, 0)], span.end))

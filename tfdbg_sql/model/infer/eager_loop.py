@@ -34,14 +34,16 @@ class Turns:
             path: _source_loops(lines) for path, lines in code.user_texts.items()
         }
         of_op = [_outermost_loop(op.stack, source) for op in ops]
-        loop_codes, every = numbered(of_op), np.ones(len(ops), bool)
+        loop_codes, all_ops = numbered(of_op), np.ones(len(ops), bool)
         own = np.array([not isinstance(loop, str) for loop in of_op], bool)
         main = (
-            _beats(timeline, own) or _beats(timeline, every) or _plain_beat(timeline, every, source)
+            _beats(timeline, own)
+            or _beats(timeline, all_ops)
+            or _plain_beat(timeline, all_ops, source)
         )
         training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
         makes_variable = np.array([op.type in CREATE for op in ops], bool)
-        self._main = _starts(timeline, every, main)
+        self._main = _starts(timeline, all_ops, main)
         self._others: list[tuple[Flags, Numbers]] = []  # The ops of a loop, and its starts.
         for number, loop in enumerate(dict.fromkeys(of_op)):
             among = loop_codes == number
@@ -101,7 +103,7 @@ def _gradient_beats(timeline: Timeline, among: Flags) -> list[Numbers]:
     numbers = numbered([False, *places])[1:]  # 0 is no gradient.
     if not numbers[among].any():
         return []
-    ends, of_end = timeline.runs(np.where(among, numbers, -1))
+    ends, of_end = timeline.stretches(np.where(among, numbers, -1))
     ends, of_end = ends[of_end >= 0], of_end[of_end >= 0]
     of_end[:-1] *= of_end[:-1] != of_end[1:]  # Another op's execution does not end a pass.
     return [ends[of_end == place] for place in range(1, of_end.max() + 1)]

@@ -77,7 +77,7 @@ class ExecutionSteps:
 
 
 class StepCounter:
-    """Is given the pages in order. A step that is not recorded is counted as if none were."""
+    """Numbers the steps of the pages in order. One not recorded is counted as if none were."""
 
     def __init__(
         self, every: AllExecutions, code: Code, counters: Counters, recorded: RecordedSteps
@@ -93,7 +93,7 @@ class StepCounter:
 
     def count(self, page: Page) -> ExecutionSteps:
         executions, codes = page.executions, page.executions.op_codes.astype(np.int64)
-        is_recorded = self._recorded.has_step(executions)
+        is_recorded = self._recorded.find_in_next(executions)
         inferred = self._calls.count(self._function_codes[codes], np.zeros_like(codes))
         if not is_recorded.all():
             is_call = executions.whose_op(lambda op: op.called is not None)

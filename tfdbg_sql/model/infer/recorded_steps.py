@@ -15,7 +15,7 @@ from tfdbg_sql.store.rows import RunTables
 
 
 class RecordedSteps:
-    """Is given the pages in order. Some event of each of the `stepped_sets` has a step."""
+    """Goes through the pages in order. In each of the `stepped_sets`, some event has a step."""
 
     def __init__(self, run: RunTables, stepped_sets: set[int]) -> None:
         self._run, self._stepped_sets = run, stepped_sets
@@ -29,10 +29,11 @@ class RecordedSteps:
         )
         self._ours = {set_id: _OurSet(*said) for set_id, *said in notes}
 
-    def has_step(self, page: Executions) -> Flags:
+    def find_in_next(self, page: Executions) -> Flags:
+        """Whether each execution of the next page has a real step."""
         set_id = set_of(int(page.ids[0])) if len(page) else None
         if set_id in self._ours:
-            return self._ours[set_id].has_step(page)
+            return self._ours[set_id].find_in_next(page)
         # Another writer does not say where its steps begin, so its zeros are steps too.
         return np.full(len(page), set_id in self._stepped_sets)
 
@@ -62,7 +63,7 @@ class _OurSet:
     was_in_fit: bool = False
     was_set: bool = False
 
-    def has_step(self, page: Executions) -> Flags:
+    def find_in_next(self, page: Executions) -> Flags:
         steps, was_in_fit = page.event_steps, self.was_in_fit
         in_fit = self._is_in_fit(page)
         if self.is_sampled:  # The recorder counted the calls itself, and gave the ops around that.

@@ -22,8 +22,9 @@ _LONGEST_TICK = 1 / 64  # In seconds, as on Windows.
 class Calls:
     """The function calls of a run, in the order in which they ended."""
 
-    def __init__(self, steps: ExecutionSteps, count: int, frame_times: list[float]) -> None:
-        """`count` is that of all the run's executions."""
+    def __init__(
+        self, steps: ExecutionSteps, execution_count: int, frame_times: list[float]
+    ) -> None:
         executions = steps.executions
         self.tick = _tick(np.append(executions.wall_times, frame_times))
         rows = np.flatnonzero(steps.is_call)
@@ -44,7 +45,7 @@ class Calls:
         for root, indices in self.of_root.items():
             self._is_closed[indices] = bool(root and root.ops and not _nested_calls(root))
         # Of a full default buffer, the calls before the first kept execution are lost.
-        lost_start = count == DEFAULT_BUFFER_SIZE and not steps.is_call[0]
+        lost_start = execution_count == DEFAULT_BUFFER_SIZE and not steps.is_call[0]
         self.known_from = executions.wall_times[0] if lost_start else -np.inf
         self._own = {root: np.array(found) for root, found in self.of_root.items()}
 

@@ -156,8 +156,8 @@ class Flow:
         eager, lanes, graph_flow = self._eager, self._lanes, self._dataflow.graph_flow
         codes, rows = eager.executions.op_codes, eager.in_rows
         # The last time stands: in the first step, an input may come straight from being made.
-        firsts = distinct_rows(codes[rows][::-1], lanes[rows][::-1], eager.in_positions[::-1])
-        for at in (len(rows) - 1 - firsts)[::-1].tolist():
+        from_end = distinct_rows(codes[rows][::-1], lanes[rows][::-1], eager.in_positions[::-1])
+        for at in (len(rows) - 1 - from_end)[::-1].tolist():
             op, lane = eager.executions.op_at(rows[at]), int(lanes[rows[at]])
             position, made = int(eager.in_positions[at]), eager.in_sources[at]
             self._output(op, 0, lane)
