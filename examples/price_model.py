@@ -2,6 +2,7 @@
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 keras.utils.set_random_seed(0)
 houses = np.random.default_rng(0).uniform([30, 1, 1], [200, 6, 90], (1000, 3)).round()
@@ -11,7 +12,7 @@ houses[613, 0] = -1
 
 class LogScale(keras.layers.Layer):
     def call(self, features):
-        return keras.ops.log(features)
+        return tf.math.log(features)
 
 
 model = keras.Sequential(

@@ -16,7 +16,7 @@ FOUND = Path(__file__).parent.parent / "tests" / "reliability" / "found"
 KEPT = Path(tempfile.gettempdir(), "tfdbg-sql-fuzz")  # Its corpora grow from run to run.
 CAPS = ["-rss_limit_mb=2048", "-malloc_limit_mb=512", "-timeout=300"]
 # Instrumented code gains some 9 kB with each input, which in a long process would pass for a leak.
-ROUND_SECONDS = 180
+ROUND_SECONDS = 60
 # Each target, with the most bytes of an input.
 TARGETS = dict.fromkeys(("framing", "decoding", "tensor", "summary", "query", "settings"), 2048)
 TARGETS |= {"bundle": 16384, "note": 8192, "run": 512}

@@ -10,12 +10,13 @@ intent AS (
     SELECT EXISTS (FROM uses WHERE role IN ('dropout', 'norm') AND step_count > 0) OR is_adversarial AS is_meant, share
     FROM internal.run_progress($run, p_min_run_steps := $min_run_steps)
 ),
+fitting AS (SELECT count(epoch) > 0 AS has_fit FROM internal.scalar_links WHERE run_id = internal.run_named($run)),
 layers AS (
     SELECT role, layer_path, min(part_id) AS part_id, any_value(if(layer IS NULL, 'A dropout', subject)) AS subject,
            -- A model within the model, where Keras or the calling line passes the flag.
            len(string_split(layer_path, '/')) > 2
            AND bool_or(has_fit OR regexp_matches(coalesce(code, ''), 'training|train_on_batch')) AS is_base
-    FROM uses, (SELECT count(epoch) > 0 AS has_fit FROM internal.scalar_links WHERE run_id = internal.run_named($run))
+    FROM uses, fitting
     GROUP BY role, layer_path
     HAVING CASE role WHEN 'idle_dropout' THEN true
                      WHEN 'idle_norm' THEN bool_and(min_value = max_value AND max_value IN (0, 1))
@@ -47,8 +48,9 @@ SELECT p.* EXCLUDE (part_id), severity,
            WHEN 'dropout_in_evaluation' THEN ' drops units while the model is evaluated, so the result is worse than the model, and differs each time.'
            ELSE ' drops units in a prediction, so that differs each time.' END,
            internal.others(layer_count),
-           if(starts_with(role, 'idle'), 'Pass training=True in the training step, and see that no call on the way says False.',
-              'Pass training=False there, or hand the flag on instead of fixing it.')) AS message,
+           CASE WHEN NOT starts_with(role, 'idle') THEN 'Pass training=False there, or hand the flag on instead of fixing it.'
+                WHEN has_fit THEN 'Look for a training=False in the model, before this layer or around it.'
+                ELSE 'Pass training=True in the training step, and see that no call on the way says False.' END) AS message,
        if(role = 'idle_norm', internal.suspicions(), []) AS explains
-FROM judged JOIN internal.part_places($run) AS p USING (part_id)
+FROM judged JOIN internal.part_places($run) AS p USING (part_id), fitting
 ORDER BY severity DESC, role DESC;

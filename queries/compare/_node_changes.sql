@@ -30,15 +30,17 @@ WITH nodes AS MATERIALIZED (
     UNION ALL BY NAME
     SELECT run_id, node_id, 'removed' AS change FROM nodes
     WHERE run_id = $baseline_id AND node_id NOT IN (SELECT baseline_node FROM pairs)
+), sampling AS (
+    SELECT EXISTS (FROM internal.noted_runs('sampled') WHERE run_id IN ($baseline_id, $candidate_id)) AS is_sampled
 )
 SELECT c.change, n.op_id, n.op_type, n.op_name, n.function_name, n.file_path, n.line, n.code,
        n.is_gradient, c.before, c.after, node_id, n.is_library
-FROM changes AS c JOIN nodes AS n USING (run_id, node_id)
--- Only `tfdbg-sql record` writes an _EagerConst, and a function's own ops speak for its call.
-WHERE c.before IS NOT NULL
-    OR n.op_type <> '_EagerConst' AND NOT (n.node_type = 'call' AND n.graph_id IS NOT NULL)
-        -- A watched run lacks most eager ops, and the calls by which its functions are matched.
-        AND NOT (EXISTS (FROM internal.noted_runs('sampled') WHERE run_id IN ($baseline_id, $candidate_id))
-                 AND (n.op_id IN (SELECT op_id FROM internal.execution_links WHERE run_id = n.run_id)
-                      OR EXISTS (FROM nodes AS o WHERE o.run_id <> n.run_id
-                                 AND (o.op_type, o.op_name) = (n.op_type, n.op_name))));
+FROM changes AS c JOIN nodes AS n USING (run_id, node_id), sampling
+-- A watched run lacks most eager ops, so those that it has may be matched with others.
+WHERE NOT (is_sampled AND n.op_id IN (SELECT op_id FROM internal.execution_links WHERE run_id = n.run_id))
+  AND (c.before IS NOT NULL
+       -- Only `tfdbg-sql record` writes an _EagerConst, and a function's own ops speak for its call.
+       OR n.op_type <> '_EagerConst' AND NOT (n.node_type = 'call' AND n.graph_id IS NOT NULL)
+       -- It also lacks the calls by which its functions are matched.
+       AND NOT (is_sampled AND EXISTS (FROM nodes AS o WHERE o.run_id <> n.run_id
+                                       AND (o.op_type, o.op_name) = (n.op_type, n.op_name))));

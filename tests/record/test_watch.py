@@ -358,6 +358,7 @@ def test_eager_training_is_recorded_in_full_and_says_so(tmp_path, warehouse, cap
     assert capsys.readouterr().err.count("Cannot watch eager code") == 1
     assert traced_steps(warehouse, "Sqrt") == list(range(30))
     assert (report["verdict"], report["origin"]["step"]) == ("found", 21)
+    assert not any("Only some steps" in caveat for caveat in report["caveats"])
 
 
 @pytest.mark.parametrize(("every", "spoils_weight"), [(10, False), (25, False), (25, True)])

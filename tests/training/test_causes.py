@@ -430,3 +430,13 @@ def test_the_length_of_a_smoke_test_is_a_threshold(recorded, warehouse):
     assert not warehouse.query("check_learning_rate", run="run").dicts()
     [found] = warehouse.query("check_learning_rate", run="run", min_run_steps=10).dicts()
     assert (found["severity"], found["message"][-24:]) == ("warning", "Raise the learning rate.")
+
+
+def test_a_flat_loss_behind_a_nan_points_to_the_nan(recorded, warehouse):
+    spoiled = X.copy()
+    spoiled[:, 2] = np.nan  # The ReLU makes zeros of it, so the loss stays finite.
+    with recorded():
+        fit(network(), spoiled)
+    messages = {finding["rule"]: finding["message"] for finding in warehouse.check("run")}
+    assert "nonfinite" in messages
+    assert messages["flat_loss"].endswith("Mend the NaN or infinity first, which may be why.")

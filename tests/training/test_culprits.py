@@ -244,3 +244,13 @@ def test_the_batch_of_an_eager_step_outlasts_the_write_of_a_seed(recorded, wareh
     warehouse.repro("run", tmp_path / "repro")
     [batch] = np.load(tmp_path / "repro" / "batch.npz").values()
     np.testing.assert_array_equal(batch, np.split(data(), 6)[3])
+
+
+def test_an_eager_harm_names_a_weight_and_not_the_optimizers_state(recorded, warehouse):
+    with recorded():
+        weight = keras.Variable(np.float32([1, 0]), name="gain")
+        optimizer = keras.optimizers.SGD(0.1, momentum=0.9)
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(tf.sqrt(weight))
+        optimizer.apply([tape.gradient(loss, weight)], [weight])
+    assert "the variable `gain`" in warehouse.explain("run").harm

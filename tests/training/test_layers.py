@@ -141,3 +141,22 @@ def test_an_operation_of_a_functional_model_has_its_own_line(recorded, warehouse
 
     lines = rows(warehouse, "SELECT line FROM tensors WHERE op_type = 'Cos'")
     assert lines == {(line_of("first cosine"),), (line_of("second cosine"),)}
+
+
+def test_a_model_that_is_loaded_again_keeps_one_row_for_each_layer(recorded, warehouse, line_of):
+    for name, rate in ("old", 0.2), ("new", 0.3):
+        keras.utils.clear_session()  # As in a new process, Keras's names begin anew.
+        keras.utils.set_random_seed(0)
+        with recorded(name):
+            dropout = layers.Dropout(rate, name="drop")  # dropout
+            model = keras.Sequential(
+                [keras.Input((3, 2)), layers.Flatten(), dropout, layers.Dense(1)]
+            )
+            fit(model)
+            loaded = keras.layers.deserialize(keras.layers.serialize(model))
+            loaded.predict(X, verbose=0)
+    found = warehouse.sql("SELECT layer, line FROM layers WHERE run = 'new' ORDER BY position")
+    assert [layer for layer, _ in found.tuples()] == ["sequential", "flatten", "drop", "dense"]
+    assert ("drop", line_of("dropout")) in found.tuples()
+    changes = warehouse.query("setting_changes", baseline="old", candidate="new")
+    assert changes.tuples() == [("drop", "rate", "0.2", "0.3")]

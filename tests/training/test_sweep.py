@@ -60,7 +60,8 @@ def test_findings_are_stored_anew_when_the_saved_queries_change(sweep, tmp_path)
 def test_a_sweep(sweep):
     warehouse, last_losses = sweep
     rows = warehouse.query("sweep")
-    assert rows.columns[:4] == ["run", "batch_size", "optimizer.learning_rate", "final_loss"]
+    assert rows.columns[:2] == ["run", "final_loss"]
+    assert rows.columns[-2:] == ["batch_size", "optimizer.learning_rate"]
     assert {r["run"]: (r["optimizer.learning_rate"], r["batch_size"]) for r in rows} == SETTINGS
     np.testing.assert_allclose([r["final_loss"] for r in rows], list(last_losses.values()), 1e-6)
     outcomes = [(row["verdict"], row["first_finding"]) for row in rows]

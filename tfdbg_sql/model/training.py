@@ -65,8 +65,11 @@ class Training:
         ]
 
     def layer_rows(self) -> Iterator[Row]:
-        chains = (chain[:end] for chain in self._chains for end in range(1, len(chain) + 1))
-        for position, chain in enumerate(dict.fromkeys(chains)):
+        """One for each path. Of a model that was loaded again under its names, the first."""
+        by_path: dict[str, Chain] = {}
+        for chain in (each[:end] for each in self._chains for end in range(1, len(each) + 1)):
+            by_path.setdefault(layer_columns(chain)["layer_path"], chain)
+        for position, chain in enumerate(by_path.values()):
             layer = chain[-1]
             made = self._code.made_at.get(layer, LOST_FRAME)
             basis = BY_SCOPE if layer.is_inferred else RECORDED

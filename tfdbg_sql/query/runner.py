@@ -68,7 +68,7 @@ class Runner:
     def statement(self, query: SavedQuery, values: Mapping[str, Value]) -> str:
         """With a column for each key of the map that a built-in query's `spread` names.
 
-        A macro cannot have columns that depend on the rows.
+        A macro cannot have columns that depend on the rows. They come last, since they may be many.
         """
         sql, column = statement(query, values), query.extra.get("spread")
         if not (query.builtin and column):
@@ -79,8 +79,8 @@ class Runner:
             f"FROM (SELECT unnest(map_entries({column}), recursive := true) {sql}) "
             "GROUP BY key ORDER BY key"
         ).fetchall()
-        spread = (f"{column}[{literal(key)}]::{kind} AS {identifier(key)}, " for key, kind in keys)
-        return f"SELECT run, {''.join(spread)}* EXCLUDE (run, {column}) {sql}"
+        spread = (f", {column}[{literal(key)}]::{kind} AS {identifier(key)}" for key, kind in keys)
+        return f"SELECT * EXCLUDE ({column}){''.join(spread)} {sql}"
 
     def narrow(self, query: SavedQuery, values: Mapping[str, Value]) -> None:
         """Let a lake skip the runs that a query is not given, unless it may read any run."""

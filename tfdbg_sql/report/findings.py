@@ -65,6 +65,7 @@ def _departs(origin: Mapping[str, Any], baseline: str) -> str:
 
 _WORDS: dict[str, Callable[..., str]] = {
     "no_cause": _no_cause,
+    "after_harm": lambda text: f"{text} Mend the NaN or infinity first, which may be why.",
     "departs": _departs,
     "few_repeats": lambda **band: diff_sentences.sentence(Fact("few_repeats", **band)),
     "within_spread": lambda facts: " ".join(

@@ -69,8 +69,10 @@ def loss_words(row: Row) -> str:
 def _findings(outcome: Outcome) -> Iterator[str]:
     headlines = [each for each in outcome.findings if not each["caused_by"]]
     further = [each for each in headlines if each["rule"] not in _EXPLAINED]
-    if not further:
-        yield "Failed on the above." if outcome.findings else "Passed."
+    if len(further) < len(headlines):
+        yield "Failed on the above."
+    elif not further:
+        yield "Passed."
     firsts = {each["rule"]: each for each in reversed(further)}
     shown = [each for each in further if firsts[each["rule"]] is each][:_FINDINGS_SHOWN]
     for each in shown:
@@ -80,5 +82,6 @@ def _findings(outcome: Outcome) -> Iterator[str]:
         yield f"{each['severity']}: {each['rule']}{place and f' at {place}'}. {each['message']}"
     unshown = (each for each in outcome.findings if each["rule"] not in (*_EXPLAINED, "flat_loss"))
     if more := [each for each in unshown if each not in shown]:
-        why = ", which may only follow from that" if all(e["caused_by"] for e in more) else ""
+        causes = dict.fromkeys(each["caused_by"] for each in more)
+        why = f", which may only follow from {' and '.join(causes)}" if all(causes) else ""
         yield f"`tfdbg-sql check` lists {counted(len(more), 'more finding')}{why}."

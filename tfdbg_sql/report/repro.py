@@ -90,9 +90,7 @@ def _is_exact(part: Part) -> bool:
 
 def _why_no_op(kept: Kept) -> str:
     if kept.origin["verdict"] == "raised":
-        return (
-            "of an op that raises they are not, if it is eager, is in tf.data or takes a variable"
-        )
+        return "it ran eagerly, ran in tf.data or took a variable"
     return "they were too large, or it did not fail again in a replay, which is without XLA"
 
 

@@ -73,7 +73,11 @@ def check(
 
 def _say_what_was_ruled_out(findings: list[Finding], rules: list[str]) -> None:
     for flat in (f for f in findings if f["rule"] == "flat_loss" and not f["caused_by"]):
-        if isinstance(flat["message"], str):
+        if not isinstance(flat["message"], str):
+            continue
+        if any(each["rule"] == "nonfinite" and each["severity"] != "info" for each in findings):
+            flat["message"] = Fact("after_harm", text=flat["message"])
+        else:
             spoken = {each["rule"]: each["message"] for each in findings if each["rule"] in CAUSES}
             suspects = [r for r, text in spoken.items() if not str(text).startswith(NOT_JUDGED)]
             silent = [rule for rule in CAUSES if rule in rules and rule not in spoken]

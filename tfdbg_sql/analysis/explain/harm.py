@@ -31,9 +31,9 @@ def harms(
     """Oldest first."""
     found = [*_in_graphs(program, sites), *_in_eager_code(program, outputs)]
     tensors.load(candidate[0] for candidate in found)
-    updates = _weight_updates(program, sites)
+    updates = _weight_updates(program, sites) | _eager_weight_updates(program, outputs)
     harms = [
-        Harm(tensors[tensor_id], keeper, op, call, op is not None and op.op_id in updates)
+        Harm(tensors[tensor_id], keeper, op, call, (op.op_id if op else call) in updates)
         for tensor_id, keeper, op, call in dict.fromkeys(found)
     ]
     harms += _of_unrecorded_calls(program, tensors, sites)
@@ -50,6 +50,20 @@ def _weight_updates(program: Program, sites: dict[int, BadSite]) -> set[int]:
     reads = (a for a in accesses if a.access == "read" and a.call_op_id in calls)
     weights = {read.variable_id for read in reads if read.op_id < first}
     return {a.op_id for a in accesses if a.variable_id in weights and a.op_id > first}
+
+
+def _eager_weight_updates(program: Program, outputs: list[BadOutput]) -> set[int]:
+    """The eager writes of bad values to a variable that was read before the first gradient."""
+    writes = [output.write_id for output in outputs if output.write_id is not None]
+    if not writes:
+        return set()
+    first = min((id_ for id_, op in program.ops.items() if op.is_gradient), default=0)
+    reads = (a for a in program.accesses if a.access == "read" and a.op_id < first)
+    weights = among("input_tensor_ids[1]", list({read.variable_id for read in reads}))
+    rows = program.rows(
+        "execution_id", "executions", f"{among('execution_id', writes)} AND {weights}"
+    )
+    return {execution_id for (execution_id,) in rows}
 
 
 def _of_unrecorded_calls(
