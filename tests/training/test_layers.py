@@ -159,4 +159,4 @@ def test_a_model_that_is_loaded_again_keeps_one_row_for_each_layer(recorded, war
     assert [layer for layer, _ in found.tuples()] == ["sequential", "flatten", "drop", "dense"]
     assert ("drop", line_of("dropout")) in found.tuples()
     changes = warehouse.query("setting_changes", baseline="old", candidate="new")
-    assert changes.tuples() == [("drop", "rate", "0.2", "0.3")]
+    assert changes.tuples() == [("drop", "sequential/drop", "rate", "0.2", "0.3")]
