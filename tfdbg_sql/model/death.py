@@ -74,7 +74,7 @@ def _last_execution(steps: ExecutionSteps, executed: str | None) -> int | None:
         lambda op: op.type == executed if op.called and executed else op.called is not None
     )
     if not counts.any() and executed:
-        counts = steps.is_call
+        counts = steps.executions.is_call
     rows = (counts | is_eager).nonzero()[0]
     return int(rows[-1]) if len(rows) else None
 

@@ -1,7 +1,6 @@
 """Reads and writes the rows of a run. They go in as Arrow tables."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -50,16 +49,6 @@ class RunTables:
         found = self.connection.sql(self._select(name, table, where, by)).to_arrow_table()
         lists = found[name].combine_chunks()
         return np.diff(lists.offsets), np.asarray(lists.values)
-
-    @contextmanager
-    def among(self, name: str, values: NDArray[np.int64]) -> Iterator[str]:
-        """The condition that a column has one of these values, for use within the block."""
-        self.connection.register("tfdbg_sql_among", pa.table({"value": column(values)}))
-        try:
-            yield f"{name} IN (FROM tfdbg_sql_among)"
-        finally:
-            with suppress(duckdb.Error):  # The block's own error is the one to report.
-                self.connection.unregister("tfdbg_sql_among")
 
     def insert(self, table: str, rows: pa.Table | Iterable[Row]) -> None:
         insert(self.connection, table, rows, f"{self.run_id} AS run_id, *")

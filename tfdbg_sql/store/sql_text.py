@@ -1,5 +1,7 @@
 """Values and names, written as SQL."""
 
+from collections.abc import Collection
+
 
 def quote(text: str) -> str:
     """A SQL string literal, for the few statements that take no parameters."""
@@ -27,3 +29,11 @@ def literal(value: object) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def among(column: str, ids: Collection[int]) -> str:
+    """SQL that tests a column against many ids. DuckDB reads one string faster than a long list."""
+    if len(ids) < 100:
+        return f"{column} IN ({', '.join(map(str, ids or [-1]))})"
+    listed = f"string_split('{' '.join(map(str, ids))}', ' ')::BIGINT[]"
+    return f"{column} BETWEEN {min(ids)} AND {max(ids)} AND {column} IN (SELECT unnest({listed}))"

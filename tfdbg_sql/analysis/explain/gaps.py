@@ -8,9 +8,9 @@ from functools import cached_property
 
 from tfdbg_sql.analysis.explain.nonfinite_counts import BadOutput
 from tfdbg_sql.analysis.explain.program import Program
-from tfdbg_sql.analysis.explain.tensors import EXECUTIONS, Tensor, Tensors, among, earlier_than
+from tfdbg_sql.analysis.explain.tensors import EXECUTIONS, Tensor, Tensors, earlier_than
 from tfdbg_sql.model import op_traits as traits
-from tfdbg_sql.store.sql_text import literal
+from tfdbg_sql.store.sql_text import among, literal
 
 _MAX_CANDIDATES = 200
 

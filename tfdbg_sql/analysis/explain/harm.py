@@ -6,8 +6,9 @@ from typing import NamedTuple
 from tfdbg_sql.analysis.explain.facts import Keeper
 from tfdbg_sql.analysis.explain.nonfinite_counts import BadOutput, BadSite
 from tfdbg_sql.analysis.explain.program import Op, Program
-from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors, among
+from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.store.sql_text import among
 
 _NEVER_FETCHED = traits.CONSTANT | traits.PLACEHOLDER | traits.CREATE | traits.WRITE | traits.CHECK
 

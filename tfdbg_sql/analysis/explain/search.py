@@ -14,9 +14,10 @@ from tfdbg_sql.analysis.explain.health import Bad
 from tfdbg_sql.analysis.explain.nonfinite_counts import bad_outputs, bad_sites
 from tfdbg_sql.analysis.explain.operands import Operands
 from tfdbg_sql.analysis.explain.program import Program
-from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors, among
+from tfdbg_sql.analysis.explain.tensors import Tensor, Tensors
 from tfdbg_sql.analysis.explain.usual_health import UsualHealth
 from tfdbg_sql.model import op_traits as traits
+from tfdbg_sql.store.sql_text import among
 
 _MAX_FIRSTS = 400
 _LEAST_STEPS = 3  # To call something that they all have a habit of the program.

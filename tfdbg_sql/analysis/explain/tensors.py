@@ -1,12 +1,13 @@
 """Reads single tensors of a run, however long the run is."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tfdbg_sql.analysis.explain.health import BAD_SQL, Bad, Health
 from tfdbg_sql.analysis.explain.program import Op, Program, Site
 from tfdbg_sql.store.positions import file_id, file_of, set_of
+from tfdbg_sql.store.sql_text import among
 
 EXECUTIONS = "executions JOIN internal.execution_links USING (run_id, execution_id)"
 _READ = f"wall_time, execution_id, step, iteration, {BAD_SQL}, {', '.join(Health._fields)}"
@@ -57,14 +58,6 @@ class Tensor(NamedTuple):
         return self._replace(
             tensor_id=None, op=op, slot=0, bad=Bad.NONE, health=Health(), site_id=None
         )
-
-
-def among(column: str, ids: Collection[int]) -> str:
-    """SQL that tests a column against many ids. DuckDB reads one string faster than a long list."""
-    if len(ids) < 100:
-        return f"{column} IN ({', '.join(map(str, ids or [-1]))})"
-    listed = f"string_split('{' '.join(map(str, ids))}', ' ')::BIGINT[]"
-    return f"{column} BETWEEN {min(ids)} AND {max(ids)} AND {column} IN (SELECT unnest({listed}))"
 
 
 def earlier_than(tensor: Tensor) -> str:

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdbg_sql.dump.arrays import Flags
 from tfdbg_sql.model.code import Stack
 from tfdbg_sql.model.counting import Numbers, Times
 from tfdbg_sql.model.graphs import Graph
 from tfdbg_sql.model.layers import Chain
 
 Codes = NDArray[np.int32]
-Flags = NDArray[np.bool_]
 
 _CALL = re.compile(r"__(?:inference|forward|backward)_(.*)_\d+", re.DOTALL)
 
@@ -76,3 +76,7 @@ class Executions(OpSequence):
     wall_times: Times
     event_steps: Numbers
     condition: str  # The SQL that selects them by their `execution_id`.
+
+    @cached_property
+    def is_call(self) -> Flags:
+        return self.whose_op(lambda op: op.called is not None)

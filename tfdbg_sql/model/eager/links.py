@@ -9,8 +9,6 @@ from tfdbg_sql.model.infer.execution_steps import ExecutionSteps, StepCounter
 from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.store.rows import RunTables
 
-_STEPS = "counter_id::BIGINT, step::BIGINT, iteration::BIGINT"
-
 
 class EagerLinks(NamedTuple):
     """The dataflow and the steps of a run's executions; of a long run, those of a sample."""
@@ -34,13 +32,12 @@ def link_executions(
         if len(every.spans) == 1:
             return EagerLinks(page.flow, steps)
         sampler.look_at(page.flow, steps.iterations)
-    picked, whole = sampler.picked(), Span(0, len(every))
+    picked = sampler.picked()
     del sampler
     if len(picked) > len(every) // 2:  # As when one step is most of the run.
-        flow = every.page(whole).flow
-        links = run.arrays(_STEPS, "execution_links", by="execution_id")
+        flow = every.page(Span(0, len(every))).flow
     else:
         flow = read_sample(run, every.ops, picked, notes.eager_tensors())
-        with run.among("execution_id", flow.executions.ids) as these:
-            links = run.arrays(_STEPS, "execution_links", these, by="execution_id")
+    columns = "counter_id::BIGINT, step::BIGINT, iteration::BIGINT"
+    links = run.arrays(columns, "execution_links", flow.executions.condition, by="execution_id")
     return EagerLinks(flow, ExecutionSteps(flow.executions, counter.function_names, *links))

@@ -13,6 +13,7 @@ from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.eager.executions import EagerOp, Executions
 from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows, row_keys
 from tfdbg_sql.store.rows import RunTables
+from tfdbg_sql.store.sql_text import among
 
 _FOLLOWED = traits.CREATE | traits.MAP | traits.PART_KEEPING
 
@@ -59,16 +60,16 @@ def read_sample(
 
     The run's `execution_links` must be written.
     """
-    with run.among("execution_id", picked) as these:
-        _, taken = run.lists("input_tensor_ids", "executions", these, "execution_id")
-    with run.among("tf_tensor_id", np.union1d(taken, np.fromiter(tf_ids, np.int64))) as these:
-        [makers] = run.arrays("execution_id", "outputs", these)
-    with run.among("execution_id", np.append(picked, makers)) as these:
-        columns = "execution_id, wall_time, event_step"
-        ids, times, steps = run.arrays(columns, "executions", these, by="1")
-        [op_ids] = run.arrays("op_id", "execution_links", these, by="execution_id")
-        codes = np.searchsorted([op.op_id for op in ops], op_ids).astype(np.int32)
-        return EagerFlow(run, Executions(ops, codes, ids, times, steps, these))
+    of_picked = among("execution_id", picked.tolist())
+    _, taken = run.lists("input_tensor_ids", "executions", of_picked, "execution_id")
+    wanted = among("tf_tensor_id", {*taken.tolist(), *tf_ids})
+    [makers] = run.arrays("execution_id", "outputs", wanted)
+    these = among("execution_id", np.union1d(picked, makers).tolist())
+    columns = "execution_id, wall_time, event_step"
+    ids, times, steps = run.arrays(columns, "executions", these, by="1")
+    [op_ids] = run.arrays("op_id", "execution_links", these, by="execution_id")
+    codes = np.searchsorted([op.op_id for op in ops], op_ids).astype(np.int32)
+    return EagerFlow(run, Executions(ops, codes, ids, times, steps, these))
 
 
 def _first_of_each_kind(*parts: Numbers) -> Numbers:

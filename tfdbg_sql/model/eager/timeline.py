@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdbg_sql.dump.arrays import Flags
 from tfdbg_sql.model.counting import Numbers, order_by
-from tfdbg_sql.model.eager.executions import EagerOp, Flags, OpSequence
+from tfdbg_sql.model.eager.executions import EagerOp, OpSequence
 
 _AT_ONCE = 1 << 17
 

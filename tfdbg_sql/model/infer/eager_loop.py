@@ -13,9 +13,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from tfdbg_sql.dump.arrays import Flags
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers, numbered
-from tfdbg_sql.model.eager.executions import Flags, OpSequence
+from tfdbg_sql.model.eager.executions import OpSequence
 from tfdbg_sql.model.eager.timeline import Timeline
 from tfdbg_sql.model.op_traits import CREATE
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -11,9 +11,10 @@ import pyarrow as pa
 import xxhash
 
 from tfdbg_sql.arrow import column
+from tfdbg_sql.dump.arrays import Flags
 from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, RepeatCounter, numbered
-from tfdbg_sql.model.eager.executions import EagerOp, Executions, Flags
+from tfdbg_sql.model.eager.executions import EagerOp, Executions
 from tfdbg_sql.model.eager.pages import AllExecutions, Page
 from tfdbg_sql.model.infer.eager_loop import Turns
 from tfdbg_sql.model.infer.recorded_steps import RecordedSteps
@@ -57,10 +58,6 @@ class ExecutionSteps:
     steps: Numbers
     iterations: Numbers
 
-    @cached_property
-    def is_call(self) -> Flags:
-        return self.executions.whose_op(lambda op: op.called is not None)
-
     def rows(self) -> pa.Table:
         executions = self.executions
         codes = executions.op_codes
@@ -96,8 +93,7 @@ class StepCounter:
         is_recorded = self._recorded.find_in_next(executions)
         inferred = self._calls.count(self._function_codes[codes], np.zeros_like(codes))
         if not is_recorded.all():
-            is_call = executions.whose_op(lambda op: op.called is not None)
-            inferred = np.where(is_call, inferred, self._turns().of(page.start, codes))
+            inferred = np.where(executions.is_call, inferred, self._turns().of(page.start, codes))
         steps = np.where(is_recorded, executions.event_steps, inferred)
         changes = np.flatnonzero(np.diff(steps, prepend=steps[:1] - 1))
         self._change_rows += (page.start + changes).tolist()

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tfdbg_sql.model.eager.executions import Executions, Flags
+from tfdbg_sql.dump.arrays import Flags
+from tfdbg_sql.model.eager.executions import Executions
 from tfdbg_sql.store.positions import set_of
 from tfdbg_sql.store.rows import RunTables
 
@@ -67,8 +68,7 @@ class _OurSet:
         steps, was_in_fit = page.event_steps, self.was_in_fit
         in_fit = self._is_in_fit(page)
         if self.is_sampled:  # The recorder counted the calls itself, and gave the ops around that.
-            is_call = page.whose_op(lambda op: op.called is not None)
-            return np.asarray(in_fit | is_call | (steps != 0) | (self.marked_at is not None))
+            return np.asarray(in_fit | page.is_call | (steps != 0) | (self.marked_at is not None))
         # A step that changes outside `fit` was set by a loop that drives Keras's callbacks itself.
         changes = np.diff(steps, prepend=steps[0] if self.step is None else self.step) != 0
         is_set = changes & ~in_fit & ~np.append(was_in_fit, in_fit[:-1])

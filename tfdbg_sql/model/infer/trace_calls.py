@@ -27,7 +27,7 @@ class Calls:
     ) -> None:
         executions = steps.executions
         self.tick = _tick(np.append(executions.wall_times, frame_times))
-        rows = np.flatnonzero(steps.is_call)
+        rows = np.flatnonzero(executions.is_call)
         rows = rows[np.argsort(executions.wall_times[rows], kind="stable")]
         self.ends = executions.wall_times[rows]
         # Each has a last element for "no call".
@@ -45,7 +45,7 @@ class Calls:
         for root, indices in self.of_root.items():
             self._is_closed[indices] = bool(root and root.ops and not _nested_calls(root))
         # Of a full default buffer, the calls before the first kept execution are lost.
-        lost_start = execution_count == DEFAULT_BUFFER_SIZE and not steps.is_call[0]
+        lost_start = execution_count == DEFAULT_BUFFER_SIZE and not executions.is_call[0]
         self.known_from = executions.wall_times[0] if lost_start else -np.inf
         self._own = {root: np.array(found) for root, found in self.of_root.items()}
 

@@ -33,7 +33,7 @@ class Output:
 
     def __hash__(self) -> int:
         """Not by address, so that a set of outputs has one order in every process."""
-        return hash((self.op.op_id, self.slot, self.lane))
+        return hash(self.key)
 
     @property
     def key(self) -> Key:
