@@ -613,3 +613,17 @@ COMMENT ON COLUMN internal.node_links.downstream IS 'Digest of what is computed 
 COMMENT ON COLUMN internal.node_links.context IS 'Digest of both, gradients and their other inputs included.';
 COMMENT ON COLUMN internal.node_links.input_types IS 'Digest of the types of the ops that feed it.';
 COMMENT ON COLUMN internal.node_links.nearby IS 'Digest of the types two ops upstream and one downstream.';
+
+CREATE TABLE internal.bookmark_links (
+    "run_id" INTEGER,
+    "task" VARCHAR,
+    "row" BIGINT,
+    "premises" BLOB,
+    "state" BLOB
+);
+COMMENT ON TABLE internal.bookmark_links IS 'How far the linking of a growing run''s executions has come, so that the next can go on.';
+COMMENT ON COLUMN internal.bookmark_links.run_id IS 'The run.';
+COMMENT ON COLUMN internal.bookmark_links.task IS 'Which part of the work.';
+COMMENT ON COLUMN internal.bookmark_links.row IS 'How many executions lie before the bookmark.';
+COMMENT ON COLUMN internal.bookmark_links.premises IS 'Digest of all that the work so far rests on.';
+COMMENT ON COLUMN internal.bookmark_links.state IS 'What it has come to, as MessagePack in zstd.';

@@ -7,6 +7,13 @@ WITH float_ops AS (
     WHERE o.run_id = internal.run_named($run) AND internal.is_float_op(o.op_type)
 ),
 sites AS (FROM internal.site_links AS s WHERE s.run_id = internal.run_named($run)),
+-- An eager op's first execution nearly always settles it, so that the others need not be read.
+doubtful AS (
+    SELECT op_type FROM float_ops WHERE kind = 'eager'
+    EXCEPT
+    SELECT f.op_type FROM float_ops AS f JOIN internal.outputs AS o ON o.execution_id = f.op_id
+    WHERE o.run_id = internal.run_named($run) AND (o.has_nonfinite IS NOT NULL OR o.dtype IS NOT NULL)
+),
 unseen AS (
     SELECT o.op_type
     FROM float_ops AS o
@@ -20,7 +27,7 @@ unseen AS (
     SELECT e.op_type
     FROM internal.executions AS e JOIN internal.outputs AS o USING (run_id, execution_id)
     WHERE e.run_id = internal.run_named($run) AND internal.mode_name(e.mode) <> 'NO_TENSOR'
-      AND e.op_type IN (SELECT op_type FROM float_ops)
+      AND e.op_type IN (FROM doubtful)
     GROUP BY e.op_type
     HAVING count(o.has_nonfinite) + count(o.dtype) = 0
 ),

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.reliability import trials
-from tests.reliability.rows import Warehouses, differences
+from tests.reliability.rows import Warehouses, differences, digest, scalar
 from tfdbg_sql import mark_step
-from tfdbg_sql.model.eager import links, pages
+from tfdbg_sql.model.eager import blocks, bookmarks, links
 
 
 @pytest.fixture
@@ -27,8 +27,10 @@ def in_small_pages(monkeypatch):
         return flow
 
     def shrink(executions=23):
-        monkeypatch.setattr(pages, "PAGE_EXECUTIONS", executions)
-        monkeypatch.setattr(pages, "BLOCK_SHIFT", 13)
+        monkeypatch.setattr(blocks, "PAGE_EXECUTIONS", executions)
+        monkeypatch.setattr(blocks, "BLOCK_SHIFT", 13)
+        monkeypatch.setattr(bookmarks, "SPACING", 8)
+        monkeypatch.setattr(bookmarks, "LEAST_ROWS", 0)
         monkeypatch.setattr(links, "read_sample", noting_the_size)
         return sizes
 
@@ -100,3 +102,31 @@ def test_the_sample_of_a_recorded_loop_hardly_grows_with_its_steps(
     for name, whole in ("9", short), ("18", long):
         assert not differences(whole, warehouses.digest_of(tmp_path / name))
     assert samples[-1] - samples[-2] < (long["executions"][0] - short["executions"][0]) / 5
+
+
+def grow(warehouses, dump, folder, count):
+    """Ingests a dump as it stood at several moments. Yields the warehouse after each."""
+    warehouse = warehouses.new()
+    for files in trials.snapshots(dump, count):
+        warehouse.ingest(trials.write(folder, files))
+        yield warehouse
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "backward_sqrt_eager",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("eager_epochs", "fit_eagerly_keras2", "bad_validation", "eager_layers")
+        ),
+    ],
+)
+def test_a_link_that_goes_on_from_a_bookmark_gives_the_rows_of_a_new_one(
+    dumps, warehouses, in_small_pages, tmp_path, name
+):
+    in_small_pages(200)
+    folder = tmp_path / "growing"
+    for warehouse in grow(warehouses, dumps / name, folder, 5):
+        assert not differences(digest(warehouse), warehouses.digest_of(folder))
+    assert scalar(warehouse, "SELECT count(*) FROM internal.bookmark_links") >= 2

@@ -20,7 +20,8 @@ def digest(warehouse, run=None):
             """
             SELECT table_name, list(column_name ORDER BY column_index) FROM duckdb_columns()
             SEMI JOIN duckdb_tables() USING (table_oid)
-            WHERE schema_name = 'internal' AND table_name <> 'settings' GROUP BY ALL
+            WHERE schema_name = 'internal' AND table_name NOT IN ('settings', 'bookmark_links')
+            GROUP BY ALL
             """
         ).fetchall()
         parts = [_digest_of(*table, run) for table in tables if not run or "run_id" in table[1]]

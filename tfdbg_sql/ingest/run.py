@@ -43,7 +43,9 @@ class RunIngest:
             for kind in KINDS[:-1]:
                 self._read(known, kind, found.files.get(kind))
         self._write_problems()
-        self._linker = RunLinker(self._run, is_new=self._plan.run_id is None)
+        is_new = self._plan.run_id is None
+        has_grown = not is_new and bool(self._plan.reads)
+        self._linker = RunLinker(self._run, is_new=is_new, has_grown=has_grown)
         for known, found in self._plan.reads.items():
             self._read(known, _TRACES, found.files.get(_TRACES))
         self._save("complete")

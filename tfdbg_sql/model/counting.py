@@ -1,6 +1,7 @@
 """Counts repetitions in sequences that arrive a batch at a time."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,28 +25,28 @@ def numbered(things: Iterable[Hashable]) -> Numbers:
     return np.array([numbers.setdefault(thing, len(numbers)) for thing in things], np.int64)
 
 
+@dataclass
 class RepeatCounter:
     """How often each key has come before, since the last time that it came in another period."""
 
-    def __init__(self) -> None:
-        self._counts = np.empty(0, np.int64)
-        self._periods = np.empty(0, np.int64)
+    counts: Numbers = field(default_factory=lambda: np.empty(0, np.int64))
+    periods: Numbers = field(default_factory=lambda: np.empty(0, np.int64))
 
     def count(self, keys: Numbers, periods: Numbers) -> Numbers:
         if not len(keys):
             return keys
-        missing = 0, max(keys.max() + 1 - len(self._counts), 0)
-        self._counts, self._periods = np.pad(self._counts, missing), np.pad(self._periods, missing)
+        missing = 0, max(keys.max() + 1 - len(self.counts), 0)
+        self.counts, self.periods = np.pad(self.counts, missing), np.pad(self.periods, missing)
         order = order_by(keys)
         keys, periods = keys[order], periods[order]
         first_of_key = np.append(True, keys[1:] != keys[:-1])
         begins = first_of_key | np.append(True, periods[1:] != periods[:-1])
-        carried = self._counts[keys] * (first_of_key & (self._periods[keys] == periods))
+        carried = self.counts[keys] * (first_of_key & (self.periods[keys] == periods))
         index = np.arange(len(keys))
         beginning = np.maximum.accumulate(index * begins)
         counts = index - beginning + carried[beginning]
         last = np.append(first_of_key[1:], True)
-        self._counts[keys[last]], self._periods[keys[last]] = counts[last] + 1, periods[last]
+        self.counts[keys[last]], self.periods[keys[last]] = counts[last] + 1, periods[last]
         in_order = np.empty(len(counts), np.int64)
         in_order[order] = counts
         return in_order

@@ -39,17 +39,18 @@ from tfdbg_sql.store.runs import table_columns
 class RunLinker:
     """Links all that is stored, then any further traces, until `finish`, in one transaction."""
 
-    def __init__(self, run: RunTables, *, is_new: bool = False) -> None:
+    def __init__(self, run: RunTables, *, is_new: bool = False, has_grown: bool = False) -> None:
         self._run = run
+        kept = ("execution_links", "bookmark_links") if has_grown else ("execution_links",)
         for table in () if is_new else table_columns(run.connection):
-            if table.endswith("_links") and table != "execution_links":
+            if table.endswith("_links") and table not in kept:
                 run.delete(table)
         self._notes = notes = Notes(run)
         layers = load_layers(notes)
         self._has_layers = bool(layers)
         self._code = Code(run, layers)
         self._graphs = Graphs(run, self._code)
-        executions = AllExecutions(run, self._code, self._graphs)
+        executions = AllExecutions(run, self._code, self._graphs, has_grown)
         self._execution_count = len(executions)
         complete_replica_stacks(self._graphs, executions)
         link_graph_gradients(self._graphs)
@@ -58,7 +59,8 @@ class RunLinker:
         self._written_counters: set[int] = set()
         stepped = run.rows("DISTINCT internal.set_of(tensor_id)", "traces", "event_step <> 0")
         self._sets_with_trace_steps = {set_id for (set_id,) in stepped}
-        recorded = RecordedSteps(run, self._sets_with_trace_steps | executions.sets_with_steps)
+        with_steps = self._sets_with_trace_steps | executions.blocks.sets_with_steps
+        recorded = RecordedSteps(run, with_steps, executions.ops)
         counter = StepCounter(executions, self._code, self._counters, recorded)
         self._eager, self._steps = link_executions(run, executions, counter, notes, is_new=is_new)
         place_in_training(self._graphs, self._eager, self._has_layers)

@@ -1,6 +1,7 @@
 """Values and names, written as SQL."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 
 def quote(text: str) -> str:
@@ -35,5 +36,10 @@ def among(column: str, ids: Collection[int]) -> str:
     """SQL that tests a column against many ids. DuckDB reads one string faster than a long list."""
     if len(ids) < 100:
         return f"{column} IN ({', '.join(map(str, ids or [-1]))})"
-    listed = f"string_split('{' '.join(map(str, ids))}', ' ')::BIGINT[]"
-    return f"{column} BETWEEN {min(ids)} AND {max(ids)} AND {column} IN (SELECT unnest({listed}))"
+    ordered = sorted(ids)
+    below, above = max(pairwise(ordered), key=lambda pair: pair[1] - pair[0])
+    listed = f"string_split('{' '.join(map(str, ordered))}', ' ')::BIGINT[]"
+    # The bounds, and those of the widest gap, let DuckDB skip most of a table.
+    bounds = f"{column} BETWEEN {ordered[0]} AND {ordered[-1]}"
+    gap = f"({column} <= {below} OR {column} >= {above})"
+    return f"{bounds} AND {gap} AND {column} IN (SELECT unnest({listed}))"

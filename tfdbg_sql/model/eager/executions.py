@@ -64,6 +64,9 @@ class OpSequence:
         """For each execution, whether this holds of its op."""
         return np.array([holds(op) for op in self.ops], bool)[self.op_codes]
 
+    def is_gradient(self) -> Flags:
+        return self.whose_op(lambda op: op.is_gradient)
+
     def __len__(self) -> int:
         return len(self.op_codes)
 

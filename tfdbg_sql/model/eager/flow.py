@@ -24,6 +24,15 @@ def distinct_rows(*columns: Integers) -> Numbers:
     return number_keys(row_keys(*columns))[1]
 
 
+def index_among(wanted: Numbers, known: Numbers) -> Numbers:
+    """Where each wanted number first stands among the known ones; -1 if it does not."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    order = np.argsort(known, kind="stable")
+    found = order[known[order].searchsorted(wanted).clip(max=len(order) - 1)]
+    return np.where(known[found] == wanted, found, -1)
+
+
 class EagerFlow:
     """A row is an index into the executions. Inputs and outputs are in the order of their rows."""
 
@@ -40,13 +49,8 @@ class EagerFlow:
     @cached_property
     def in_sources(self) -> Numbers:
         """For each input, its index among the outputs; -1 if none of the executions made it."""
-        if not len(self.out_rows):
-            return np.full(len(self.in_rows), -1)
-        order = np.argsort(self.out_tf_ids, kind="stable")
-        at = self.out_tf_ids[order].searchsorted(self.in_tf_ids).clip(max=len(order) - 1)
-        sources = order[at]
-        is_made = self.out_tf_ids[sources] == self.in_tf_ids
-        return np.where(is_made & (self.out_rows[sources] < self.in_rows), sources, -1)
+        sources = index_among(self.in_tf_ids, self.out_tf_ids)
+        return np.where(np.append(self.out_rows, 0)[sources] < self.in_rows, sources, -1)
 
     def distinct_inputs(self, at: Numbers) -> Numbers:
         """Of these inputs, the first in which each op took each tensor in each position."""

@@ -1,11 +1,15 @@
 """Writes the op and the step of each execution, and keeps what the other links need of them."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
+from tfdbg_sql.model.eager.blocks import Span
 from tfdbg_sql.model.eager.flow import EagerFlow
-from tfdbg_sql.model.eager.pages import AllExecutions, Span
+from tfdbg_sql.model.eager.pages import AllExecutions
 from tfdbg_sql.model.eager.sample import Sampler, read_sample
-from tfdbg_sql.model.infer.execution_steps import ExecutionSteps, StepCounter
+from tfdbg_sql.model.infer.execution_steps import Counts, ExecutionSteps, StepCounter
 from tfdbg_sql.model.notes import Notes
 from tfdbg_sql.store.rows import RunTables
 
@@ -17,11 +21,22 @@ class EagerLinks(NamedTuple):
     steps: ExecutionSteps
 
 
+@dataclass
+class _Linked:
+    counts: Counts = field(default_factory=Counts)
+    sampler: Sampler = field(default_factory=Sampler)
+
+
 def link_executions(
     run: RunTables, every: AllExecutions, counter: StepCounter, notes: Notes, *, is_new: bool
 ) -> EagerLinks:
-    sampler = Sampler()
-    for page in map(every.page, every.spans):
+    # The rest of a backward pass can change the ops of its beginning.
+    settled = len(every) - int(np.append(every.is_gradient()[::-1], False).argmin())
+    linked, spans = every.bookmarks.resume(
+        "steps", _Linked(), lambda row: (every.premises(row), counter.premises(row)), settled
+    )
+    counter.counts = linked.counts
+    for page in map(every.page, spans):
         steps = counter.count(page)
         if is_new:
             run.insert("execution_links", steps.rows())
@@ -29,11 +44,11 @@ def link_executions(
             run.replace_from_first_change(
                 "execution_links", steps.rows(), page.executions.condition
             )
-        if len(every.spans) == 1:
+        if len(page.executions) == len(every):
             return EagerLinks(page.flow, steps)
-        sampler.look_at(page.flow, steps.iterations)
-    picked = sampler.picked()
-    del sampler
+        linked.sampler.look_at(page.flow, steps.iterations)
+    picked = linked.sampler.picked()
+    del linked, spans
     if len(picked) > len(every) // 2:  # As when one step is most of the run.
         flow = every.page(Span(0, len(every))).flow
     else:

@@ -5,49 +5,61 @@ same ops and variables. What is said of ops follows from the first and the last 
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tfdbg_sql.model import op_traits as traits
 from tfdbg_sql.model.counting import Numbers
 from tfdbg_sql.model.eager.executions import EagerOp, Executions
-from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows, row_keys
+from tfdbg_sql.model.eager.flow import EagerFlow, distinct_rows, index_among, row_keys
 from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.sql_text import among
 
 _FOLLOWED = traits.CREATE | traits.MAP | traits.PART_KEEPING
+_RECENT = 1 << 13
 
 
+def _no_pairs() -> Numbers:
+    return np.empty((2, 0), np.int64)
+
+
+@dataclass
 class Sampler:
     """Picks executions from the pages of a run, which it must see in order."""
 
-    def __init__(self) -> None:
-        # Each has a row of kinds, and a row with the id of an execution of each.
-        self._firsts = self._lasts = np.empty((2, 0), np.int64)
-        self._others: list[Numbers] = []
-        self._newest_tf_id = -1
+    # Each has a row of kinds, and a row with the id of an execution of each.
+    firsts: Numbers = field(default_factory=_no_pairs)
+    lasts: Numbers = field(default_factory=_no_pairs)
+    others: Numbers = field(default_factory=lambda: np.empty(0, np.int64))
+    # TensorFlow's ids of the latest outputs, and what made each: the next page takes some of them.
+    recent: Numbers = field(default_factory=_no_pairs)
+    newest_tf_id: int = -1
 
     def look_at(self, flow: EagerFlow, iterations: Numbers) -> None:
-        ids = flow.executions.ids
-        seen = np.stack([self._kinds(flow, iterations), ids])
-        self._firsts = _first_of_each_kind(self._firsts, seen)
-        self._lasts = _first_of_each_kind(seen[:, ::-1], self._lasts)
-        self._others.append(ids[flow.executions.whose_op(_counts_each_time)])
-        self._newest_tf_id = int(flow.out_tf_ids.max(initial=self._newest_tf_id))
+        ids, rows = flow.executions.ids, flow.out_rows
+        outputs = row_keys(flow.executions.op_codes[rows] + 1, iterations[rows], flow.out_slots)
+        seen = np.stack([self._kinds(flow, iterations, outputs), ids])
+        self.firsts = _first_of_each_kind(self.firsts, seen)
+        self.lasts = _first_of_each_kind(seen[:, ::-1], self.lasts)
+        self.others = np.append(self.others, ids[flow.executions.whose_op(_counts_each_time)])
+        self.recent = np.append(self.recent, [flow.out_tf_ids, outputs], axis=1)[:, -_RECENT:]
+        self.newest_tf_id = int(flow.out_tf_ids.max(initial=self.newest_tf_id))
 
     def picked(self) -> Numbers:
-        return np.unique(np.concatenate([self._firsts[1], self._lasts[1], *self._others]))
+        return np.unique(np.concatenate([self.firsts[1], self.lasts[1], self.others]))
 
-    def _kinds(self, flow: EagerFlow, iterations: Numbers) -> Numbers:
+    def _kinds(self, flow: EagerFlow, iterations: Numbers, outputs: Numbers) -> Numbers:
         codes, tf_ids = flow.executions.op_codes, flow.in_tf_ids
+        sources = np.append(outputs, 0)[flow.in_sources]
+        # TensorFlow's ids rise, so no recorded op made a newer tensor that has no source here.
+        older = np.flatnonzero((flow.in_sources < 0) & (tf_ids <= self.newest_tf_id))
+        sources[older] = -1 - tf_ids[older]
+        recent = index_among(tf_ids[older], self.recent[0])
+        sources[older[recent >= 0]] = self.recent[1, recent[recent >= 0]]
         handle_counts = np.array([traits.variables_used(op.type) for op in flow.executions.ops])
         is_handle = flow.in_positions < handle_counts[codes[flow.in_rows]]
-        # TensorFlow's ids rise, so no recorded op made a newer tensor that has no source here.
-        may_be_older = (flow.in_sources < 0) & (tf_ids <= self._newest_tf_id)
-        outputs = row_keys(codes[flow.out_rows] + 1, iterations[flow.out_rows], flow.out_slots)
-        sources = np.where(
-            is_handle | may_be_older, -1 - tf_ids, np.append(outputs, 0)[flow.in_sources]
-        )
+        sources[is_handle] = -1 - tf_ids[is_handle]
         inputs = np.zeros(len(codes), np.int64)
         np.add.at(inputs, flow.in_rows, _scrambled(row_keys(sources, flow.in_positions + 1)))
         return row_keys(codes, iterations, inputs)

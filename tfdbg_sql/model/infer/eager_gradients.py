@@ -2,16 +2,18 @@
 
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from tfdbg_sql.model.eager.executions import EagerOp
+from tfdbg_sql.dump.arrays import Flags
+from tfdbg_sql.model.eager.blocks import Span
+from tfdbg_sql.model.eager.executions import Codes
 from tfdbg_sql.model.eager.flow import EagerFlow
-from tfdbg_sql.model.eager.pages import AllExecutions, Page, Span
+from tfdbg_sql.model.eager.pages import AllExecutions, Page
 from tfdbg_sql.model.infer.gradients import Matcher, Node
 
 _MAX_PASSES_BACK = 4  # Several backward passes may follow one forward pass.
@@ -26,52 +28,76 @@ class _Pass(NamedTuple):
     end: int
 
 
+@dataclass
+class _Splits:
+    """The gradient ops so far. Each has the id of its first execution, and is numbered from 1."""
+
+    op_ids: dict[tuple[int, int | None], int] = field(default_factory=dict)  # By op and forward op.
+    numbers: Codes = field(default_factory=lambda: np.empty(0, np.int32))  # Of each execution.
+    # Most steps run the same ops as an earlier one. By their digest, that one's gradients.
+    known: dict[bytes, Span] = field(default_factory=dict)
+
+
 def link_eager_gradients(every: AllExecutions) -> None:
     if not any(op.is_gradient for op in every.ops):
         return
-    ops, codes = list(every.ops), every.op_codes.copy()
-    split: dict[tuple[EagerOp, EagerOp | None], int] = {}
-
-    def code_of(op: EagerOp, forward: EagerOp | None, execution_id: int) -> int:
-        if (op, forward) not in split:
-            split[op, forward] = len(ops)
-            ops.append(replace(op, op_id=execution_id, forward=forward))
-        return split[op, forward]
-
-    known: dict[bytes, list[int]] = {}  # Most steps run the same ops as the step before.
-    for page, start, begin, end in _passes(every):
-        executions = page.executions
-        pattern = xxhash.xxh3_128_digest(executions.op_codes[start:end].tobytes())
-        if pattern not in known:
-            found = Matcher(_nodes(page.flow, start, end)).match()
-            forwards = {start + at: executions.op_at(start + to) for at, to in found.items()}
-            known[pattern] = [
-                code_of(op, forwards.get(row), int(executions.ids[row]))
-                for row in range(begin, end)
-                if (op := executions.op_at(row)).is_gradient
-            ]
-        codes[page.start + end - len(known[pattern]) : page.start + end] = known[pattern]
-    every.replace_ops(ops, codes)
-
-
-def _passes(every: AllExecutions) -> Iterator[_Pass]:
-    is_gradient = np.append(every.whose_op(lambda op: op.is_gradient), False)
+    splits, spans = every.bookmarks.resume("gradients", _Splits(), every.premises, len(every))
+    numbers = np.zeros(len(every), np.int32)
+    numbers[: len(splits.numbers)] = splits.numbers
+    is_gradient = np.append(every.is_gradient(), False)
     bounds = [0, *(np.flatnonzero(is_gradient[:-1] > is_gradient[1:]) + 1).tolist()]
-    for span in every.spans:
-        # The passes that end in this page.
-        numbers = range(bisect(bounds, span.start), bisect(bounds, span.end))
-        if not numbers:
-            continue
-        page = every.page(Span(bounds[max(numbers[0] - 1 - _MAX_PASSES_BACK, 0)], span.end))
-        flow = page.flow
-        made_at = np.append(flow.out_rows, -1)[flow.in_sources]
-        made_at[~is_gradient[page.start + flow.in_rows]] = -1
-        for number in numbers:
-            recent = bounds[max(number - 1 - _MAX_PASSES_BACK, 0) : number + 1]
-            *recent, end = (bound - page.start for bound in recent)
-            read = made_at[slice(*flow.in_rows.searchsorted([recent[-1], end]))]
-            oldest = read[read >= recent[0]].min(initial=recent[-1])
-            yield _Pass(page, recent[bisect(recent, oldest) - 1], recent[-1], end)
+    for span in spans:
+        for each in _passes(every, span, bounds, is_gradient):
+            start, end = each.page.start + each.start, each.page.start + each.end
+            pattern = xxhash.xxh3_128_digest(every.op_codes[start:end].data)
+            if earlier := splits.known.get(pattern):
+                found = numbers[slice(*earlier)]
+            else:
+                found = _match(each, splits.op_ids)
+                splits.known[pattern] = Span(end - len(found), end)
+            numbers[end - len(found) : end] = found
+        splits.numbers = numbers[: span.end]
+    ops = every.ops
+    gradients = [
+        replace(ops[code], op_id=op_id, forward=None if forward is None else ops[forward])
+        for (code, forward), op_id in splits.op_ids.items()
+    ]
+    numbers += len(ops) - 1
+    np.copyto(numbers, every.op_codes, where=~is_gradient[:-1])
+    every.replace_ops([*ops, *gradients], numbers)
+
+
+def _passes(
+    every: AllExecutions, span: Span, bounds: list[int], is_gradient: Flags
+) -> Iterator[_Pass]:
+    """Those that end in this span. `bounds` has the row after each pass."""
+    numbers = range(bisect(bounds, span.start), bisect(bounds, span.end))
+    if not numbers:
+        return
+    page = every.page(Span(bounds[max(numbers[0] - 1 - _MAX_PASSES_BACK, 0)], span.end))
+    flow = page.flow
+    made_at = np.append(flow.out_rows, -1)[flow.in_sources]
+    made_at[~is_gradient[page.start + flow.in_rows]] = -1
+    for number in numbers:
+        recent = bounds[max(number - 1 - _MAX_PASSES_BACK, 0) : number + 1]
+        *recent, end = (bound - page.start for bound in recent)
+        read = made_at[slice(*flow.in_rows.searchsorted([recent[-1], end]))]
+        oldest = read[read >= recent[0]].min(initial=recent[-1])
+        yield _Pass(page, recent[bisect(recent, oldest) - 1], recent[-1], end)
+
+
+def _match(backward: _Pass, op_ids: dict[tuple[int, int | None], int]) -> Codes:
+    """The number of the op of each of the pass's gradient executions. It adds the new ones."""
+    page, start, begin, end = backward
+    executions, codes = page.executions, page.executions.op_codes[start:end].tolist()
+    found = Matcher(_nodes(page.flow, start, end)).match()
+    forwards = {start + at: codes[to] for at, to in found.items()}
+    ids = [
+        op_ids.setdefault((codes[row - start], forwards.get(row)), int(executions.ids[row]))
+        for row in range(begin, end)
+        if executions.op_at(row).is_gradient
+    ]
+    return np.searchsorted(list(op_ids.values()), ids, "right").astype(np.int32)
 
 
 def _nodes(eager: EagerFlow, start: int, end: int) -> list[Node]:

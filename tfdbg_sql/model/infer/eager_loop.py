@@ -66,6 +66,11 @@ class Turns:
             turns[within] = starts.searchsorted(rows[within], "right")
         return np.asarray(turns, np.int64)
 
+    def before(self, row: int, op_count: int) -> object:
+        """All that decides the turns before a row, where only the first ops have run."""
+        others = ((among[:op_count], starts[starts < row]) for among, starts in self._others)
+        return self._main[self._main < row], [loop for loop in others if loop[0].any()]
+
 
 def _outermost_loop(stack: Stack, source: SourceLoops) -> Hashable:
     """The user's loop statement and the way to it; or the name of Keras's loop; or None."""

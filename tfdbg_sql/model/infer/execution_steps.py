@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal
 
@@ -17,7 +17,7 @@ from tfdbg_sql.model.counting import Numbers, RepeatCounter, numbered
 from tfdbg_sql.model.eager.executions import EagerOp, Executions
 from tfdbg_sql.model.eager.pages import AllExecutions, Page
 from tfdbg_sql.model.infer.eager_loop import Turns
-from tfdbg_sql.model.infer.recorded_steps import RecordedSteps
+from tfdbg_sql.model.infer.recorded_steps import RecordedSteps, SetProgress
 from tfdbg_sql.store.rows import Row
 
 StepSource = Literal["recorded", "call", "loop", "element", "repetition"]
@@ -73,6 +73,18 @@ class ExecutionSteps:
         )
 
 
+@dataclass
+class Counts:
+    """How the counting stands after some pages."""
+
+    calls: RepeatCounter = field(default_factory=RepeatCounter)
+    repeats: RepeatCounter = field(default_factory=RepeatCounter)
+    change_rows: list[int] = field(default_factory=list)  # Where the step changes,
+    change_steps: list[int] = field(default_factory=list)  # and to what.
+    were_recorded: set[bool] = field(default_factory=set)  # Each answer that some step gave.
+    sets: dict[int, SetProgress] = field(default_factory=dict)
+
+
 class StepCounter:
     """Numbers the steps of the pages in order. One not recorded is counted as if none were."""
 
@@ -84,34 +96,40 @@ class StepCounter:
         definitions = (_definition(op, code) for op in every.ops)
         self._function_codes = numbered(zip(self.function_names, definitions, strict=True))
         self._turns = cache(partial(Turns, every, code))
-        self._calls, self._repeats = RepeatCounter(), RepeatCounter()
-        self._change_rows: list[int] = []  # Where the step changes,
-        self._change_steps: list[int] = []  # and to what.
+        self.counts = Counts()
+
+    def premises(self, row: int) -> object:
+        """What the steps before a row rest on, beside the ops."""
+        count = len(self._every.ops_before(row))
+        functions = self.function_names[:count], self._function_codes[:count]
+        return functions, self._recorded.premises(), self._turns().before(row, count)
 
     def count(self, page: Page) -> ExecutionSteps:
         executions, codes = page.executions, page.executions.op_codes.astype(np.int64)
-        is_recorded = self._recorded.find_in_next(executions)
-        inferred = self._calls.count(self._function_codes[codes], np.zeros_like(codes))
+        counts = self.counts
+        is_recorded = self._recorded.find_in_next(executions, counts.sets)
+        inferred = counts.calls.count(self._function_codes[codes], np.zeros_like(codes))
         if not is_recorded.all():
             inferred = np.where(executions.is_call, inferred, self._turns().of(page.start, codes))
         steps = np.where(is_recorded, executions.event_steps, inferred)
         changes = np.flatnonzero(np.diff(steps, prepend=steps[:1] - 1))
-        self._change_rows += (page.start + changes).tolist()
-        self._change_steps += steps[changes].tolist()
+        counts.change_rows += (page.start + changes).tolist()
+        counts.change_steps += steps[changes].tolist()
 
         is_recorded &= ~self._recorded.is_counted_by_watcher(executions)
         counter_ids = self._counter_ids(codes, is_recorded)
-        iterations = self._repeats.count(codes, periods(counter_ids, steps))
+        iterations = counts.repeats.count(codes, periods(counter_ids, steps))
         return ExecutionSteps(executions, self.function_names, counter_ids, steps, iterations)
 
     def nth_of_set(self, set_id: int, index: int) -> tuple[EagerOp, int]:
         """The op and the step of an execution that has been counted."""
-        row = self._every.first_row_of(set_id) + index
-        return self._every.op_at(row), self._change_steps[bisect(self._change_rows, row) - 1]
+        row, counts = self._every.blocks.first_row_of(set_id) + index, self.counts
+        return self._every.op_at(row), counts.change_steps[bisect(counts.change_rows, row) - 1]
 
     def _counter_ids(self, codes: Numbers, is_recorded: Flags) -> Numbers:
         counter_ids = np.zeros(len(codes), np.int64)
-        for recorded in np.unique(is_recorded):
+        self.counts.were_recorded.update(np.unique(is_recorded).tolist())
+        for recorded in self.counts.were_recorded:
             ids = [
                 self._counters.id_of(name, "recorded" if recorded else "call" if name else "loop")
                 for name in self.function_names

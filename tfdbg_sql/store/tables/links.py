@@ -88,4 +88,13 @@ table(
     ("iteration", "BIGINT", "Earlier executions of the op within the step."),
 )
 
+table(
+    "bookmark_links",
+    "How far the linking of a growing run's executions has come, so that the next can go on.",
+    ("task", "VARCHAR", "Which part of the work."),
+    ("row", "BIGINT", "How many executions lie before the bookmark."),
+    ("premises", "BLOB", "Digest of all that the work so far rests on."),
+    ("state", "BLOB", "What it has come to, as MessagePack in zstd."),
+)
+
 table("problem_links", "A reference to a record that is not in the dump.", *PROBLEM)
