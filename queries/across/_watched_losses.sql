@@ -4,7 +4,7 @@
 WITH traced AS MATERIALIZED (
     SELECT run_id, step, value FROM internal.scalar_links
     WHERE name = 'loss' AND split = 'train' AND epoch IS NULL AND isfinite(value)
-      AND run_id IN (FROM internal.noted_runs('sampled'))
+      AND run_id IN (FROM internal.sampled_runs)
 ),
 results AS (
     SELECT w.run_id, min(w.value) FILTER (isfinite(w.value)) AS min_value

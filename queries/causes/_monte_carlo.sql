@@ -8,4 +8,4 @@ SELECT EXISTS (FROM drops AS d JOIN internal.parts($run) AS given ON given.part_
        -- Passes within one step are parts of their own.
        OR EXISTS (SELECT 1 FROM drops WHERE step_count > 0 GROUP BY layer_path, line HAVING count(*) >= $min_samples)
            AS is_sampled,
-       EXISTS (FROM drops) AND EXISTS (FROM internal.recorder_notes($run) WHERE key = 'sampled') AS may_be_sampled;
+       EXISTS (FROM drops) AND internal.run_named($run) IN (FROM internal.sampled_runs) AS may_be_sampled;

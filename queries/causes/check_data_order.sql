@@ -52,5 +52,5 @@ UNION ALL BY NAME
 SELECT 'info' AS severity,
        format('Not judged: fewer than {} of its batches were traced; `record --every N` traces more.', $min_steps) AS message
 FROM batches AS b, progress AS g
-WHERE b.step_count IS NULL AND g.step_count >= $min_steps AND EXISTS (
-    FROM internal.recorder_notes($run) WHERE key = 'sampled');
+WHERE b.step_count IS NULL AND g.step_count >= $min_steps
+  AND internal.run_named($run) IN (FROM internal.sampled_runs);

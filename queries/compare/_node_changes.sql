@@ -31,7 +31,7 @@ WITH nodes AS MATERIALIZED (
     SELECT run_id, node_id, 'removed' AS change FROM nodes
     WHERE run_id = $baseline_id AND node_id NOT IN (SELECT baseline_node FROM pairs)
 ), sampling AS (
-    SELECT EXISTS (FROM internal.noted_runs('sampled') WHERE run_id IN ($baseline_id, $candidate_id)) AS is_sampled
+    SELECT EXISTS (FROM internal.sampled_runs WHERE run_id IN ($baseline_id, $candidate_id)) AS is_sampled
 )
 SELECT c.change, n.op_id, n.op_type, n.op_name, n.function_name, n.file_path, n.line, n.code,
        n.is_gradient, c.before, c.after, node_id, n.is_library

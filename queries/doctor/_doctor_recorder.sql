@@ -31,11 +31,7 @@ JOIN (VALUES
      'The program asked for XLA, which was off while recording. Compiled code rounds differently.',
      'Record it anew in another mode than FULL_TENSOR, and outside a Session: then it stays compiled.')
 ) AS said(key, kind, severity, message, remedy) USING (key)
--- Where nothing could be watched, nothing was left out.
-WHERE key <> 'sampled'
-   OR NOT EXISTS (FROM internal.recorder_notes($run) AS other WHERE other.key = 'unwatched')
-   OR EXISTS (FROM internal.annotations WHERE run_id = internal.run_named($run) AND kind = 'scalars')
-   OR EXISTS (FROM internal.executions WHERE run_id = internal.run_named($run) AND op_type = '_UntracedSteps')
+WHERE key <> 'sampled' OR internal.run_named($run) IN (FROM internal.sampled_runs)
 UNION ALL
 SELECT 'exception', if(a.value = 'KeyboardInterrupt', 'warning', 'info'), format('The program ended with {}.', a.value),
        '`tfdbg-sql explain` says where, and the relation annotations has its whole message.'

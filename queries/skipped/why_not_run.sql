@@ -48,7 +48,7 @@ merged AS (
 SELECT o.op_name, o.op_type, o.line, o.reason,
        CASE o.reason
            WHEN 'ran' THEN 'It ran ' || if(o.run_count = 1, 'once', format('{:,} times', o.run_count)) || if(
-               internal.run_named($run) IN (FROM internal.noted_runs('sampled')), ' in the traced steps.', '.')
+               internal.run_named($run) IN (FROM internal.sampled_runs), ' in the traced steps.', '.')
            WHEN 'unused' THEN 'Nothing needs its result, so TensorFlow left it out.'
            WHEN 'never_called' THEN format('{} was traced, but never called.', o.graph_name)
            WHEN 'not_recorded' THEN if(o.op_id IN (SELECT op_id FROM internal.noted_ops($run) WHERE kind = 'merged'),

@@ -584,6 +584,50 @@ def test_diff_claims_only_what_the_runs_show(
     assert report.added_ops == report.removed_ops == []
 
 
+def test_diff_names_the_changed_op_of_an_eager_run_that_nothing_was_left_out_of(
+    tmp_path, warehouse
+):
+    for name, activation in ("old", tf.tanh), ("new", tf.sigmoid):
+        with recording(tmp_path / name, watch=True):
+            weight = tf.Variable(1.0)
+            for _ in range(3):
+                with tf.GradientTape() as tape:
+                    loss = activation(weight) * 2
+                weight.assign_sub(tape.gradient(loss, weight))
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    changes = warehouse.query("op_changes", baseline="old", candidate="new").dicts()
+    assert "Sigmoid" in {change["op_type"] for change in changes}
+
+
+def test_steps_that_were_left_out_are_told_of_beside_a_function_that_is_not_watched(
+    tmp_path, warehouse
+):
+    total = tf.function(lambda numbers: numbers.reduce(0.0, tf.add))
+    double = tf.function(lambda values: values * 2)  # No scalar and no variable tells of its calls.
+    with recording(tmp_path / "run", watch=True):
+        total(tf.data.Dataset.from_tensor_slices([1.0, 3.0]))
+        for _ in range(30):
+            double(tf.ones(3))
+    warehouse.ingest(tmp_path / "run")
+
+    assert limits(warehouse) == {"sampled", "unwatched"}
+
+
+def test_eager_ops_that_a_watched_run_lacks_are_no_changes(tmp_path, warehouse):
+    train = tf.function(tf.reduce_sum)
+    for name, watch in ("old", False), ("new", True):
+        with recording(tmp_path / name, watch=watch):
+            for step in range(30):
+                kind = tf.float64 if 0 < step < 29 else tf.float32  # In the steps left out.
+                if step:
+                    tf.sqrt(tf.ones(3, kind))
+                train(tf.ones(3))
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    assert not warehouse.query("op_changes", baseline="old", candidate="new").dicts()
+
+
 def test_a_total_that_is_reset_between_segments_is_no_invention(tmp_path, warehouse):
     with recording(tmp_path / "run", watch=True):
         total = tf.Variable(0.0, trainable=False)

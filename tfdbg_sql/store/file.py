@@ -52,8 +52,8 @@ class FileStore(Store):
         """Make the file, and say whether it is now this release's blank one."""
         if not is_allowed:
             raise NoWarehouseError(
-                f"there is no warehouse at {self.path}; make one with `tfdbg-sql ingest DUMP`, "
-                "or name another with --db"
+                f"there is no warehouse at {self.path}; make one with `tfdbg-sql record SCRIPT` "
+                "or `tfdbg-sql ingest DUMP`, or name another with --db"
             )
         blank = None
         # The cache is only a shortcut. If the fault lies elsewhere, it comes again.

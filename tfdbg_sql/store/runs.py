@@ -30,7 +30,10 @@ def find_run(connection: Connection, name: str | None) -> tuple[int, str]:
         ).fetchall()
     )
     if not runs:
-        raise TfdbgSqlError("the warehouse holds no runs; add one with `tfdbg-sql ingest DUMP`")
+        raise TfdbgSqlError(
+            "the warehouse holds no runs; add one with `tfdbg-sql record SCRIPT` "
+            "or `tfdbg-sql ingest DUMP`"
+        )
     name = next(iter(runs)) if name is None else name
     if name not in runs:
         hint = suggestion(name, runs, "`tfdbg-sql runs` lists them")

@@ -128,8 +128,9 @@ def _facts(runner: Runner, name: str) -> Row:
         "SELECT internal.lost_steps($id) AS lost_steps, internal.step_count($id) AS step_count, "
         "EXISTS (FROM internal.blobs WHERE run_id = $id) AS has_values, "
         "EXISTS (FROM internal.settings_of_runs WHERE run_id = $id) AS has_notes, "
-        "$id IN (FROM internal.noted_runs('sampled')) AS is_sampled, "
-        "$id IN (FROM internal.noted_runs('replay_differs')) AS replay_differs",
+        "$id IN (FROM internal.sampled_runs) AS is_sampled, "
+        "EXISTS (FROM internal.annotations WHERE run_id = $id AND kind = 'recorder' "
+        "AND key = 'replay_differs') AS replay_differs",
         id=run["run_id"],
     )
     return run | more

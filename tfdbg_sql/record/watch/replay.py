@@ -110,6 +110,7 @@ class Scribe:
         self._copies = copies
         self._variables = variables
         self._next_number = 0
+        self._has_gap = False
 
     def write_segment(self, segment: Segment, examine: Examine | None = None) -> Replay:
         """Traces the wanted calls. Those before them run untraced, to bring the variables on.
@@ -159,6 +160,7 @@ class Scribe:
     def go_on_at(self, place: Place, location: Any) -> None:
         """Before a call. After a gap, no recorded write explains a variable."""
         if place.number != self._next_number:
+            self._has_gap = True
             self._tracing.writer.annotate("resumed", place.step_before, "")
             if changed := list(itertools.islice(self._variables.ever_changed, place.changed_count)):
                 self._tracing.eager_ops.record(place.step, UNTRACED_STEPS, changed, (), location)
@@ -166,6 +168,11 @@ class Scribe:
 
     def count_call(self) -> None:
         self._next_number += 1
+
+    def note_if_whole(self, call_count: int) -> None:
+        """Whether all of the calls so far are written, as when the program trains eagerly."""
+        is_whole = not self._has_gap and self._next_number == call_count
+        self._tracing.writer.note("is_whole", str(is_whole).lower())
 
     def _write_call(self, call: Call, replay: Replay) -> None:
         call.is_written = True

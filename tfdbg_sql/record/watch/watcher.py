@@ -186,7 +186,7 @@ class Watcher:
         self._history.begin_segment(is_sound=not alarm and not self._alarms.is_lost)
         if self._settings.every or time.monotonic() - self._began > _PATIENCE:
             self._history.write_first_calls()
-        self._writer.flush()
+        self._flush()
 
     def _trace_harm(self, alarm: Alarm, followed: set[Variable], is_hidden: bool) -> None:
         """A call wrote the `followed` variables last, so a replay must spoil the same of them."""
@@ -222,6 +222,10 @@ class Watcher:
             else:
                 self._skip(ops)
         self._pending, self._room = [], _MOST_ELEMENTS
+        self._flush()
+
+    def _flush(self) -> None:
+        self._scribe.note_if_whole(self._number)
         self._writer.flush()
 
     def _skip(self, ops: list[EagerOp]) -> None:
