@@ -27,8 +27,12 @@ class _UnusualError(Exception):
 
 
 def walk_executions(records: Records) -> Executions | None:
+    if not len(records.starts):
+        return None
     try:
-        return _walk(records) if len(records.starts) else None
+        # The first record alone tells a file of another kind, at no cost.
+        _bodies(records.data, records.starts[:1], records.ends[:1])
+        return _walk(records)
     except (_UnusualError, DecodeError):
         return None
 
@@ -102,14 +106,19 @@ class _Cursor:
         return number * present, present
 
 
-def _walk(records: Records) -> Executions:
-    data, starts, ends = records.data, records.starts, records.ends
+def _bodies(data: Bytes, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+    """Where each event's execution begins, and the event's step."""
     _require((ends - starts > wire.WALL_TIME_BYTES) & (data[starts] == WALL_TIME_TAG))
     event = _Cursor(data, starts + wire.WALL_TIME_BYTES, ends)
     event_steps = event.number(2)
     bodies, body_ends, is_execution = event.span(_EXECUTION_FIELD)
     _require(is_execution & (body_ends == ends))
+    return bodies, event_steps
 
+
+def _walk(records: Records) -> Executions:
+    data, starts, ends = records.data, records.starts, records.ends
+    bodies, event_steps = _bodies(data, starts, ends)
     cursor = _Cursor(data, bodies, ends)
     executions = Executions(  # The fields are read in the order of their numbers.
         offsets=records.offsets,

@@ -55,7 +55,8 @@ def read_chunks(
     while offset < size:
         file.seek(offset)
         want = min(max(want, FRAME_BYTES), size - offset)
-        data = file.read(want)
+        data = np.empty(want, np.uint8)  # numpy asks for huge pages, which are filled sooner.
+        data = data[: file.readinto(data)]  # type: ignore[attr-defined]
         if len(data) < want:  # The file shrank as we read.
             size = offset + len(data)
         starts, used = _whole_records(data)
@@ -63,10 +64,10 @@ def read_chunks(
             starts, used = starts[:_CHUNK_RECORDS], int(starts[_CHUNK_RECORDS])
         if used and not _ends_well(file, offset + used, size, data, int(starts[-1]), used):
             starts, used = starts[:-1], int(starts[-1])
-        length = _length_at(data, 0)
+        length = _length_at(data.data, 0)
         readable = min(MAX_RECORD_BYTES + FRAME_BYTES, size - offset)
         if used:
-            chunk = Chunk(offset, offset + used, np.frombuffer(data, np.uint8, used), starts)
+            chunk = Chunk(offset, offset + used, data[:used], starts)
             # Small records unfold into columns of several times their size, so they get half.
             want = min(2 * want, chunk_bytes // (2 if len(starts) > _FEW_RECORDS else 1))
         elif length is not None and len(data) < length + FRAME_BYTES <= readable:
@@ -121,37 +122,36 @@ def begins_with_record(file: BinaryIO) -> bool:
     return _length_at(file.read(HEADER_BYTES), 0) is not None
 
 
-def _length_at(data: bytes, start: int) -> int | None:
+def _length_at(data: bytes | memoryview, start: int) -> int | None:
     """The payload length that a header declares, if it is whole and passes its checksum."""
     if start + HEADER_BYTES > len(data):
         return None
     length, checksum = _HEADER.unpack_from(data, start)
-    return int(length) if masked_crc(data[start : start + 8]) == checksum else None
+    return int(length) if masked_crc(bytes(data[start : start + 8])) == checksum else None
 
 
-def _whole_records(data: bytes) -> tuple[Indices, int]:
+def _whole_records(data: Bytes) -> tuple[Indices, int]:
     """The starts of the records that follow one another from byte 0, and where the last ends."""
-    first, used = _follow_lengths(data, 0, limit=32)
+    first, used = _follow_lengths(data.data, 0, limit=32)
     if len(first) < 32:
         return np.array(first, np.int64), used
     guessed, used = _guess_starts(data, used) if used < 32 * 4096 else (np.empty(0, np.int64), used)
-    rest, used = _follow_lengths(data, used, limit=_CHUNK_RECORDS)
+    rest, used = _follow_lengths(data.data, used, limit=_CHUNK_RECORDS)
     return np.concatenate([np.array(first), guessed, np.array(rest, np.int64)]), used
 
 
 def _ends_well(
-    file: BinaryIO, following: int, size: int, data: bytes, start: int, end: int
+    file: BinaryIO, following: int, size: int, data: Bytes, start: int, end: int
 ) -> bool:
     """Whether a record is intact, or another follows it. If neither, bytes may be missing from it,
     and then its length would lead us past the start of the next."""
-    payload = np.frombuffer(data, np.uint8)[start + HEADER_BYTES : end - 4]
-    if masked_crc(payload) == int.from_bytes(data[end - 4 : end], "little"):
+    if masked_crc(data[start + HEADER_BYTES : end - 4]) == at_every_byte(data, "<u4")[end - 4]:
         return True
     file.seek(following)
     return following + HEADER_BYTES <= size and begins_with_record(file)
 
 
-def _follow_lengths(data: bytes, start: int, limit: int) -> tuple[list[int], int]:
+def _follow_lengths(data: memoryview, start: int, limit: int) -> tuple[list[int], int]:
     starts: list[int] = []
     while len(starts) < limit:
         length = _length_at(data, start)
@@ -162,15 +162,14 @@ def _follow_lengths(data: bytes, start: int, limit: int) -> tuple[list[int], int
     return starts, start
 
 
-def _guess_starts(data: bytes, start: int) -> tuple[Indices, int]:
+def _guess_starts(array: Bytes, start: int) -> tuple[Indices, int]:
     """`_follow_lengths` without a Python loop: find all headers, keep them while they chain."""
-    array = np.frombuffer(data, np.uint8)
     # A block at a time, so that the comparison's result stays in the processor's cache.
     blocks = range(start, len(array), _SCAN_BYTES)
     starts = np.concatenate([_tags_in(array, at) for at in blocks] or [np.empty(0, np.int64)])
     starts = starts[checksums.headers_hold(array, starts)]
     ends = starts + FRAME_BYTES + at_every_byte(array, "<u4")[starts]
-    chained = (starts == np.append(start, ends)[:-1]) & (ends <= len(data))
+    chained = (starts == np.append(start, ends)[:-1]) & (ends <= len(array))
     count = int(np.argmin(np.append(chained, False)))
     return starts[:count], int(ends[count - 1]) if count else start
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 
 def open_ranges(fetch: Callable[[int, int], bytes], size: int) -> BinaryIO:
@@ -28,3 +28,8 @@ class _Ranges(io.RawIOBase):
         data = self._fetch(self._at, end) if end > self._at else b""
         self._at += len(data)
         return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        memoryview(buffer)[: len(data)] = data
+        return len(data)

@@ -81,10 +81,11 @@ def match_templates(records: Records) -> Matches:
 
     head_codes, tail_codes = group_spans(data, heads, content), group_spans(data, tails, ends)
     codes, firsts = number_keys(head_codes * len(chosen) + tail_codes)
-    bounds = zip(heads[firsts].tolist(), ends[firsts].tolist(), found[firsts].tolist(), strict=True)
+    spans = np.stack([heads, content, tails, ends])[:, firsts].T.tolist()
+    layouts = (cuts - heads)[:, firsts].T.tolist()
     parsed = [
-        _template(data.data, [head, *(inner if has_content else ()), end])
-        for (head, end, has_content), inner in zip(bounds, cuts[:, firsts].T.tolist(), strict=True)
+        _template(data.data, span, tuple(layout) if has_content else ())
+        for span, layout, has_content in zip(spans, layouts, found[firsts], strict=True)
     ]
     usable = np.array([template is not None for template in parsed], bool)
     # A head fixes the content's length, unless the walk went astray.
@@ -94,24 +95,26 @@ def match_templates(records: Records) -> Matches:
     return Matches(templates, chosen[fits], renumbered[codes[fits]], content[fits])
 
 
-def _template(view: memoryview, cuts: list[int]) -> Template | None:
-    """`cuts` are the record's ends; with content, also those of that, its tensor and its trace."""
-    pieces = [view[start:end] for start, end in pairwise(cuts)]
-    middle = len(pieces) // 2
-    content_bytes = len(pieces[middle]) if middle else 0
-    if cuts[-1] - cuts[0] - content_bytes > _MAX_TEMPLATE_BYTES:
+def _template(view: memoryview, span: list[int], cuts: tuple[int, ...]) -> Template | None:
+    """`span` has the bounds of what stands before the content, and of what stands after it."""
+    start, content, tail, end = span
+    if content - start + end - tail > _MAX_TEMPLATE_BYTES:
         return None
-    if not middle:
-        return _parse((bytes(pieces[0]),), 0, ())
-    before, after = (tuple(map(bytes, side)) for side in (pieces[:middle], pieces[middle + 1 :]))
-    return _parse(before, content_bytes, after)
+    return _parse(bytes(view[start:content]), bytes(view[tail:end]), cuts)
 
 
 @lru_cache(maxsize=1 << 15)
-def _parse(
-    before: tuple[bytes, ...], content_bytes: int, after: tuple[bytes, ...]
-) -> Template | None:
-    """The template, if two different times and contents both come through it unchanged."""
+def _parse(head: bytes, tail: bytes, cuts: tuple[int, ...]) -> Template | None:
+    """The template, if two different times and contents both come through it unchanged.
+
+    With content, `cuts` has where the trace, its tensor and that content begin, and where they end.
+    """
+    before, after = [head], []
+    if cuts:
+        before = [head[start:end] for start, end in pairwise((0, *cuts[:3]))]
+        ends = [cut - cuts[3] for cut in cuts[3:]]
+        after = [tail[start:end] for start, end in pairwise((*ends, len(tail)))]
+    content_bytes = cuts[3] - cuts[2] if cuts else 0
     for probe in (1, 2):
         timed, content = struct.pack("<Bd", WALL_TIME_TAG, probe) + before[0], bytes([probe])
         try:

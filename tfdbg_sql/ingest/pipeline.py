@@ -1,16 +1,17 @@
 """Reads and decodes the chunks ahead on other threads while the caller writes."""
 
 from collections import deque
-from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 from tfdbg_sql.dump.file_sets import DumpFile
-from tfdbg_sql.dump.framing import CHUNK_BYTES, read_chunks
+from tfdbg_sql.dump.framing import CHUNK_BYTES, Chunk, read_chunks
 from tfdbg_sql.ingest.batches import Batch, make_batch
 from tfdbg_sql.store.cores import cores
 
 # numpy, Arrow and DuckDB let go of the interpreter, so threads serve; more only contend.
 _MOST_DECODERS = 4
+_AHEAD = 5  # Chunks. They last while DuckDB compresses a row group.
 
 
 def batches_of(
@@ -22,16 +23,28 @@ def batches_of(
         if end - start <= CHUNK_BYTES // 2:
             yield from (make_batch(file_id, chunk) for chunk in chunks)
             return
-        ahead: deque[Future[Batch]] = deque()
-        count = min(max(cores() - 1, 1), _MOST_DECODERS)
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(count) as decoders:
-            reading = reader.submit(next, chunks, None)
-            while chunk := reading.result():
-                ahead.append(decoders.submit(make_batch, file_id, chunk))
-                while len(chunk.data) > CHUNK_BYTES and ahead:  # One huge record at a time.
-                    yield ahead.popleft().result()
-                reading = reader.submit(next, chunks, None)
-                if len(ahead) > count + 2:
-                    yield ahead.popleft().result()
-            while ahead:
-                yield ahead.popleft().result()
+        with ThreadPoolExecutor(_MOST_DECODERS) as decoders, ThreadPoolExecutor(1) as reader:
+            # On two cores, a third thread would only take turns from the writer.
+            turns = _turns(file_id, chunks, decoders if cores() > 2 else None)
+            ahead = deque(reader.submit(next, turns, None) for _ in range(_AHEAD))
+            try:
+                while (turn := ahead.popleft().result()) is not None:
+                    yield from (batch.result() for batch in turn)
+                    ahead.append(reader.submit(next, turns, None))
+            finally:
+                reader.shutdown(cancel_futures=True)
+
+
+def _turns(
+    file_id: int, chunks: Iterator[Chunk], decoders: Executor | None
+) -> Iterator[list[Future[Batch]]]:
+    """What the reader gives each time it is asked: a batch, or after a huge record nothing."""
+    for chunk in chunks:
+        if decoders:
+            batch = decoders.submit(make_batch, file_id, chunk)
+        else:
+            batch = Future()
+            batch.set_result(make_batch(file_id, chunk))
+        yield [batch]
+        if len(chunk.data) > CHUNK_BYTES:  # So that it is written before the next is read.
+            yield from ([] for _ in range(_AHEAD - 1))
