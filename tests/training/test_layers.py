@@ -160,3 +160,13 @@ def test_a_model_that_is_loaded_again_keeps_one_row_for_each_layer(recorded, war
     assert ("drop", line_of("dropout")) in found.tuples()
     changes = warehouse.query("setting_changes", baseline="old", candidate="new")
     assert changes.tuples() == [("drop", "sequential/drop", "rate", "0.2", "0.3")]
+
+
+def test_so_it_does_when_keras_has_numbered_other_layers_before(recorded, warehouse):
+    keras.Sequential([layers.Flatten(), layers.Dense(1)])  # As a notebook's first run leaves it.
+    with recorded():
+        model = keras.Sequential([keras.Input((3, 2)), layers.Flatten(), layers.Dense(1)])
+        fit(model)
+        keras.layers.deserialize(keras.layers.serialize(model)).predict(X, verbose=0)
+    found = warehouse.sql("SELECT layer_path FROM layers ORDER BY position").tuples()
+    assert found == [("sequential",), ("sequential/flatten",), ("sequential/dense",)]

@@ -48,7 +48,9 @@ def renumber(used: Collection[Layer]) -> dict[str, str]:
     for base, number in map(_split, [*names, *(layer.name for layer in (*numbered, *others))]):
         firsts[base] = min(number, firsts.get(base, number))
     renamed = {}
-    for layer in numbered:
+    originals = {(layer.name, layer.class_name) for layer in numbered}
+    # A model that is saved and loaded again is given the names that Keras once chose.
+    for layer in (each for each in used if (each.name, each.class_name) in originals):
         base, number = _split(layer.name)
         new = f"{base}_{number - firsts[base]}" if number > firsts[base] else base
         renamed[layer.name], layer.name = new, new
