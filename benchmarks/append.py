@@ -1,4 +1,4 @@
-"""What it costs to follow an eager dump: the ingest of 20 kB more, early and late in a run."""
+"""What it costs to follow a dump: the ingest of 20 kB more, early and late in a run."""
 
 import argparse
 import shutil
@@ -10,15 +10,15 @@ from harness import WORK, dump, new_warehouse
 
 from tfdbg_sql import Warehouse
 
-APPENDED_BYTES, APPENDS = 20_000, 7
+APPENDED_BYTES, APPENDS = 20_000, 15
 
 
 def appends(whole: Path, share: float) -> tuple[int, float]:
-    """The executions in that share of a dump, and the median seconds of an append to it."""
+    """The records in that share of a dump's largest file, and the median seconds of an append."""
     growing = WORK / "growing"
     shutil.rmtree(growing, ignore_errors=True)
-    shutil.copytree(whole, growing, ignore=shutil.ignore_patterns("*.execution"))
-    [file] = whole.glob("*.execution")
+    file = max(whole.iterdir(), key=lambda path: path.stat().st_size)
+    shutil.copytree(whole, growing, ignore=shutil.ignore_patterns(file.name))
     warehouse, seconds = Warehouse(new_warehouse("growing")), []
     with file.open("rb") as source, (growing / file.name).open("wb", buffering=0) as copy:
         first = int(share * file.stat().st_size) - APPENDS * APPENDED_BYTES
@@ -27,7 +27,7 @@ def appends(whole: Path, share: float) -> tuple[int, float]:
             began = time.perf_counter()
             [run] = warehouse.ingest(growing).runs
             seconds.append(time.perf_counter() - began)
-    return run.execution_count, statistics.median(seconds[1:])
+    return max(run.execution_count, run.trace_count), statistics.median(seconds[1:])
 
 
 if __name__ == "__main__":
@@ -36,4 +36,4 @@ if __name__ == "__main__":
     parser.add_argument("--shares", type=float, nargs="*", default=[0.1, 1])
     options = parser.parse_args()
     for share in options.shares:
-        print("at {:,} executions: {:.2f} s".format(*appends(dump(options.dump), share)))
+        print("at {:,} records: {:.2f} s".format(*appends(dump(options.dump), share)))

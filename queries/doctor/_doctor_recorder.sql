@@ -15,6 +15,9 @@ JOIN (VALUES
     ('sampled', 'sampled', 'info',
      'Only some steps were traced. In the others, only results and variables were watched.',
      'The saved query watched_results has their scalars. For all tensors, record without --watch and --every.'),
+    ('untraced_pipeline', 'sampled', 'info',
+     'The functions of its tf.data pipelines were not traced.',
+     'For their tensors, record without --watch and --every.'),
     ('unwatched', 'unwatched', 'info',
      'This could not be watched, and was recorded in full: {}.',
      'Put the step, with its gradients, in a tf.function, and make its iterator outside.'),
@@ -31,7 +34,7 @@ JOIN (VALUES
      'The program asked for XLA, which was off while recording. Compiled code rounds differently.',
      'Record it anew in another mode than FULL_TENSOR, and outside a Session: then it stays compiled.')
 ) AS said(key, kind, severity, message, remedy) USING (key)
-WHERE key <> 'sampled' OR internal.run_named($run) IN (FROM internal.sampled_runs)
+WHERE key <> if(internal.run_named($run) IN (FROM internal.sampled_runs), 'untraced_pipeline', 'sampled')
 UNION ALL
 SELECT 'exception', if(a.value = 'KeyboardInterrupt', 'warning', 'info'), format('The program ended with {}.', a.value),
        '`tfdbg-sql explain` says where, and the relation annotations has its whole message.'

@@ -614,6 +614,38 @@ def test_steps_that_were_left_out_are_told_of_beside_a_function_that_is_not_watc
     assert limits(warehouse) == {"sampled", "unwatched"}
 
 
+def test_the_pipeline_of_an_eager_run_is_not_said_never_to_have_run(tmp_path, warehouse):
+    for name, watch in ("old", False), ("run", True):
+        with recording(tmp_path / name, watch=watch):
+            weight = tf.Variable(1.0)
+            for root in tf.data.Dataset.from_tensor_slices([1.0, 4.0, 9.0]).map(tf.sqrt):
+                with tf.GradientTape() as tape:
+                    loss = weight * root
+                weight.assign_sub(tape.gradient(loss, weight))
+    warehouse.ingest(tmp_path / "old", tmp_path / "run")
+
+    [sqrt] = warehouse.query("why_not_run", run="run", op="Sqrt").dicts()
+    assert sqrt["reason"] == "not_recorded"
+    [caveat] = warehouse.explain("run").caveats
+    assert "tf.data pipelines were not traced" in caveat
+    assert warehouse.diff("old", "run").verdict == "identical"
+
+
+def test_a_run_is_not_whole_while_a_call_is_held_back(tmp_path, warehouse):
+    noise = tf.function(lambda: tf.random.normal([3]))
+    with recording(tmp_path / "run", watch=True):
+        noise()  # So it is watched from now on.
+        for _ in range(20):
+            train_on = tf.Variable(noise())
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(train_on)
+            tape.gradient(loss, train_on)
+    warehouse.ingest(tmp_path / "run")
+
+    notes = warehouse.sql("SELECT value FROM annotations WHERE key = 'is_whole' ORDER BY wall_time")
+    assert [value for (value,) in notes.tuples()] == ["false", "true", "false", "true"]
+
+
 def test_eager_ops_that_a_watched_run_lacks_are_no_changes(tmp_path, warehouse):
     train = tf.function(tf.reduce_sum)
     for name, watch in ("old", False), ("new", True):

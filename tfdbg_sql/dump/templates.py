@@ -8,7 +8,6 @@ of each group. So the walk below need not be right about odd input: it only prop
 import struct
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,12 +108,12 @@ def _parse(head: bytes, tail: bytes, cuts: tuple[int, ...]) -> Template | None:
 
     With content, `cuts` has where the trace, its tensor and that content begin, and where they end.
     """
-    before, after = [head], []
+    before, after, content_bytes = [head], [], 0
     if cuts:
-        before = [head[start:end] for start, end in pairwise((0, *cuts[:3]))]
-        ends = [cut - cuts[3] for cut in cuts[3:]]
-        after = [tail[start:end] for start, end in pairwise((*ends, len(tail)))]
-    content_bytes = cuts[3] - cuts[2] if cuts else 0
+        trace, tensor, start, end, tensor_end, trace_end = cuts
+        before = [head[:trace], head[trace:tensor], head[tensor:]]
+        tensor_end, trace_end, content_bytes = tensor_end - end, trace_end - end, end - start
+        after = [tail[:tensor_end], tail[tensor_end:trace_end], tail[trace_end:]]
     for probe in (1, 2):
         timed, content = struct.pack("<Bd", WALL_TIME_TAG, probe) + before[0], bytes([probe])
         try:

@@ -25,17 +25,17 @@ def batches_of(
             return
         with ThreadPoolExecutor(_MOST_DECODERS) as decoders, ThreadPoolExecutor(1) as reader:
             # On two cores, a third thread would only take turns from the writer.
-            turns = _turns(file_id, chunks, decoders if cores() > 2 else None)
-            ahead = deque(reader.submit(next, turns, None) for _ in range(_AHEAD))
+            readings = _readings(file_id, chunks, decoders if cores() > 2 else None)
+            ahead = deque(reader.submit(next, readings, None) for _ in range(_AHEAD))
             try:
-                while (turn := ahead.popleft().result()) is not None:
-                    yield from (batch.result() for batch in turn)
-                    ahead.append(reader.submit(next, turns, None))
+                while (reading := ahead.popleft().result()) is not None:
+                    yield from (batch.result() for batch in reading)
+                    ahead.append(reader.submit(next, readings, None))
             finally:
                 reader.shutdown(cancel_futures=True)
 
 
-def _turns(
+def _readings(
     file_id: int, chunks: Iterator[Chunk], decoders: Executor | None
 ) -> Iterator[list[Future[Batch]]]:
     """What the reader gives each time it is asked: a batch, or after a huge record nothing."""

@@ -296,9 +296,10 @@ class Recorder:
             if function := tracing.graph_ops.function(name, graph, readings):
                 function.is_of_dataset = is_of_dataset
                 tracing.twins.add(function)
-                # A pipeline runs ahead of the steps, and cannot be run again.
-                is_traced = is_of_dataset and not self._watcher
-                if is_traced and not graph.outer_graph.building_function:
+                if is_of_dataset and self._watcher:
+                    # A pipeline runs ahead of the steps, and cannot be run again.
+                    tracing.writer.note("untraced_pipeline", "true")
+                elif is_of_dataset and not graph.outer_graph.building_function:
                     tracing.twins.put_in_place(name)
                     tracing.graph_ops.write()  # No call will.
 

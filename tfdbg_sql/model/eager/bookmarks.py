@@ -37,6 +37,7 @@ class Bookmarks:
     ) -> tuple[State, Iterator[Span]]:
         """A task's state, a dataclass, and the pages that it has still to work into that.
 
+        The caller changes the state in place. It is stored as it stands between two of the pages.
         `premises` gives what the work before a row rests on, beside the executions themselves.
         Those before the row `settled` are likely to stay as they are.
         """

@@ -30,11 +30,10 @@ class _Linked:
 def link_executions(
     run: RunTables, every: AllExecutions, counter: StepCounter, notes: Notes, *, is_new: bool
 ) -> EagerLinks:
-    # The rest of a backward pass can change the ops of its beginning.
-    settled = len(every) - int(np.append(every.is_gradient()[::-1], False).argmin())
-    linked, spans = every.bookmarks.resume(
-        "steps", _Linked(), lambda row: (every.premises(row), counter.premises(row)), settled
-    )
+    def premises(row: int) -> object:
+        return every.premises(row), counter.premises(row)
+
+    linked, spans = every.bookmarks.resume("steps", _Linked(), premises, _settled(every))
     counter.counts = linked.counts
     for page in map(every.page, spans):
         steps = counter.count(page)
@@ -48,7 +47,7 @@ def link_executions(
             return EagerLinks(page.flow, steps)
         linked.sampler.look_at(page.flow, steps.iterations)
     picked = linked.sampler.picked()
-    del linked, spans
+    del linked, spans  # The sampler's memory is needed for the sample.
     if len(picked) > len(every) // 2:  # As when one step is most of the run.
         flow = every.page(Span(0, len(every))).flow
     else:
@@ -56,3 +55,9 @@ def link_executions(
     columns = "counter_id::BIGINT, step::BIGINT, iteration::BIGINT"
     links = run.arrays(columns, "execution_links", flow.executions.condition, by="execution_id")
     return EagerLinks(flow, ExecutionSteps(flow.executions, counter.function_names, *links))
+
+
+def _settled(every: AllExecutions) -> int:
+    """Where a last backward pass begins: the rest of it can change the ops of its beginning."""
+    trailing_gradients = np.append(every.is_gradient()[::-1], False).argmin()
+    return len(every) - int(trailing_gradients)

@@ -41,7 +41,10 @@ class _Splits:
 def link_eager_gradients(every: AllExecutions) -> None:
     if not any(op.is_gradient for op in every.ops):
         return
-    splits, spans = every.bookmarks.resume("gradients", _Splits(), every.premises, len(every))
+    # Whether a pass ends before a row depends on that row too.
+    splits, spans = every.bookmarks.resume(
+        "gradients", _Splits(), lambda row: every.premises(row + 1), len(every)
+    )
     numbers = np.zeros(len(every), np.int32)
     numbers[: len(splits.numbers)] = splits.numbers
     is_gradient = np.append(every.is_gradient(), False)
@@ -62,23 +65,22 @@ def link_eager_gradients(every: AllExecutions) -> None:
         replace(ops[code], op_id=op_id, forward=None if forward is None else ops[forward])
         for (code, forward), op_id in splits.op_ids.items()
     ]
-    numbers += len(ops) - 1
-    np.copyto(numbers, every.op_codes, where=~is_gradient[:-1])
-    every.replace_ops([*ops, *gradients], numbers)
+    codes = np.where(numbers, numbers + len(ops) - 1, every.op_codes)
+    every.replace_ops([*ops, *gradients], codes)
 
 
 def _passes(
     every: AllExecutions, span: Span, bounds: list[int], is_gradient: Flags
 ) -> Iterator[_Pass]:
     """Those that end in this span. `bounds` has the row after each pass."""
-    numbers = range(bisect(bounds, span.start), bisect(bounds, span.end))
-    if not numbers:
+    passes = range(bisect(bounds, span.start), bisect(bounds, span.end))
+    if not passes:
         return
-    page = every.page(Span(bounds[max(numbers[0] - 1 - _MAX_PASSES_BACK, 0)], span.end))
+    page = every.page(Span(bounds[max(passes[0] - 1 - _MAX_PASSES_BACK, 0)], span.end))
     flow = page.flow
     made_at = np.append(flow.out_rows, -1)[flow.in_sources]
     made_at[~is_gradient[page.start + flow.in_rows]] = -1
-    for number in numbers:
+    for number in passes:
         recent = bounds[max(number - 1 - _MAX_PASSES_BACK, 0) : number + 1]
         *recent, end = (bound - page.start for bound in recent)
         read = made_at[slice(*flow.in_rows.searchsorted([recent[-1], end]))]

@@ -169,10 +169,9 @@ class Scribe:
     def count_call(self) -> None:
         self._next_number += 1
 
-    def note_if_whole(self, call_count: int) -> None:
-        """Whether all of the calls so far are written, as when the program trains eagerly."""
-        is_whole = not self._has_gap and self._next_number == call_count
-        self._tracing.writer.note("is_whole", str(is_whole).lower())
+    def has_written(self, call_count: int) -> bool:
+        """Whether all of so many calls are in the dump, as when the program trains eagerly."""
+        return not self._has_gap and self._next_number == call_count
 
     def _write_call(self, call: Call, replay: Replay) -> None:
         call.is_written = True

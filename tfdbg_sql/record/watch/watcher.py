@@ -90,6 +90,8 @@ class Watcher:
         if not self._triage.is_eager:
             self._history.write_last_calls()
             self._write_pending()
+        if self._gradients == 1:
+            self._note_if_whole()
         self._triage.eager_gradient()
         if not self._skips_eager_steps:
             self._triage.cannot_watch("eager code", "it computes gradients eagerly")
@@ -121,6 +123,7 @@ class Watcher:
         if values:
             self._snapshots.shelf.prepare(values.keys() & call.written)
         self._number, self._step = self._number + 1, step
+        self._note_if_whole()
         self._room = _MOST_ELEMENTS + 4 * _elements(inputs)
         self._triage.is_in_call = True
         return call, self._copies.of(name, "keeping").name
@@ -143,6 +146,7 @@ class Watcher:
         self._end_segment(failure, looks_everywhere=True)
         self._history.write_last_calls()
         self._write_pending()
+        self._note_if_whole()
         if not self._history.last_call and not self._triage.is_eager:
             self._triage.cannot_watch("eager code", "it calls no tf.function that can be run again")
 
@@ -186,7 +190,7 @@ class Watcher:
         self._history.begin_segment(is_sound=not alarm and not self._alarms.is_lost)
         if self._settings.every or time.monotonic() - self._began > _PATIENCE:
             self._history.write_first_calls()
-        self._flush()
+        self._writer.flush()
 
     def _trace_harm(self, alarm: Alarm, followed: set[Variable], is_hidden: bool) -> None:
         """A call wrote the `followed` variables last, so a replay must spoil the same of them."""
@@ -222,15 +226,17 @@ class Watcher:
             else:
                 self._skip(ops)
         self._pending, self._room = [], _MOST_ELEMENTS
-        self._flush()
-
-    def _flush(self) -> None:
-        self._scribe.note_if_whole(self._number)
         self._writer.flush()
+
+    def _note_if_whole(self) -> None:
+        """Not after each write: a call that is watched and then written would make it flicker."""
+        if self._writer.note("is_whole", str(self._scribe.has_written(self._number)).lower()):
+            self._writer.flush()
 
     def _skip(self, ops: list[EagerOp]) -> None:
         self._number, self._step = self._number + 1, ops[-1].step or 0
         self._writer.note("skipped_eager_steps", "true")
+        self._note_if_whole()
         if alarm := self._alarms.check([], ops, {}):
             self._note_lost_harm("skipped")
             self._writer.annotate("recorder", "alarm", alarm.what)
