@@ -141,3 +141,14 @@ def test_an_older_dump_below_the_folder_is_not_taken_for_the_recording(dumps, tm
         tf.sin(1.0)
     assert (recording.run, recording.explanation.verdict) == ("today", "clean")
     assert [run["name"] for run in ask("runs")] == ["today"]
+
+
+def test_a_lake_is_refused_before_the_program_runs(dumps, tmp_path):
+    warehouse = tfdbg_sql.Warehouse("one.duckdb")
+    warehouse.ingest(dumps / "backward_sqrt_eager")
+    warehouse.export("lake")
+    with pytest.raises(tfdbg_sql.TfdbgSqlError, match="into a lake"), tfdbg_sql.record(db="lake"):
+        pytest.fail("the block ran")
+    (tmp_path / "script.py").write_text("open('ran', 'w')")
+    refused = CliRunner().invoke(app, ["record", "--db", "lake", "script.py"])
+    assert (refused.exit_code, (tmp_path / "ran").exists()) == (2, False)

@@ -254,3 +254,59 @@ def test_an_eager_harm_names_a_weight_and_not_the_optimizers_state(recorded, war
             loss = tf.reduce_sum(tf.sqrt(weight))
         optimizer.apply([tape.gradient(loss, weight)], [weight])
     assert "the variable `gain`" in warehouse.explain("run").harm
+
+
+def test_a_dropouts_own_select_is_not_taken_for_the_users_guard(recorded, warehouse):
+    x = data(bad=1.0)
+    x[5] = 0
+    norm = layers.Lambda(lambda v: v / (1 + tf.sqrt(tf.reduce_sum(v * v, 1, keepdims=True))))
+    with recorded():
+        model = keras.Sequential(
+            [layers.Dense(4, use_bias=False), norm, layers.Dropout(0.1), layers.Dense(1)]
+        )
+        model.compile("sgd", "mse", jit_compile=True)
+        model.fit(x, x[:, :1], batch_size=SIZE, shuffle=False, verbose=0)
+    report = warehouse.explain("run")
+    assert (report.verdict, "root at zero" in report.reason) == ("found", True)
+    assert "tf.where" not in report.reason
+
+
+def test_weights_that_are_loaded_are_no_batch(recorded, warehouse):
+    with recorded():
+        model = keras.Sequential([keras.Input((4,)), layers.Dense(8), layers.Dense(1)])
+        weights = model.get_weights()
+        weights[0][2] = np.nan
+        model.set_weights(weights)
+        model.compile("adam", "mse")
+        model.fit(np.ones((8, 4)), np.ones((8, 1)), verbose=0)
+    report = warehouse.explain("run")
+    assert (report.verdict, report.origin.step, report.examples) == ("found", 0, [])
+    assert report.reason.endswith("straight into a variable, as when weights are loaded.")
+
+
+@pytest.mark.parametrize("watch", [False, True])
+def test_a_model_that_was_spoilt_before_the_recording(recorded, warehouse, watch):
+    model = keras.Sequential([keras.Input((SIZE,)), layers.Dense(1, name="out")], name="net")
+    model.compile("sgd", "mse")
+    model.fit(data(np.nan), data()[:, :1], verbose=0)
+    with recorded(watch=watch):
+        model.fit(data(), data()[:, :1], verbose=0)
+    reason = warehouse.explain("run").reason
+    assert "`net/out/kernel` already held NaN when the recording began" in reason
+
+
+def test_an_earlier_models_weights_do_not_take_the_names_of_the_guilty_ones(
+    recorded, warehouse, tmp_path
+):
+    def build():
+        return keras.Sequential([keras.Input((SIZE,)), layers.Dense(1, name="out")], name="twin")
+
+    earlier = build()
+    with recorded():
+        model = build()
+        with tf.GradientTape():
+            tf.reduce_sum(model(tf.math.log(np.split(data(), 6)[3])))
+    warehouse.repro("run", tmp_path / "repro")
+    kept = np.load(tmp_path / "repro" / "weights.npz")
+    np.testing.assert_array_equal(kept["twin/out/kernel"], model.get_weights()[0])
+    np.testing.assert_array_equal(kept["twin/out/kernel_1"], earlier.get_weights()[0])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfdbg_sql.dump.locations import StrPath
-from tfdbg_sql.errors import TfdbgSqlError
+from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
 from tfdbg_sql.record import folders, launch
 from tfdbg_sql.record.settings import DEFAULT_MODE, MODES, Settings, StoppedAtHarm, notify
 from tfdbg_sql.record.tags import git_tags
@@ -15,7 +15,7 @@ from tfdbg_sql.record.tags import git_tags
 if TYPE_CHECKING:
     from tfdbg_sql.report.explanation import Explanation
 
-__all__ = ["DEFAULT_MODE", "MODES", "record", "record_script"]
+__all__ = ["DEFAULT_MODE", "MODES", "check_destination", "record", "record_script"]
 
 
 @dataclass
@@ -68,6 +68,7 @@ def record(
     from tfdbg_sql.report.outcome import print_outcome
 
     warehouse = Warehouse(db, notify=notify)
+    check_destination(warehouse.path)
     all_tags = git_tags(Path.cwd()) | dict(tags or {})
     settings = Settings("", mode.upper(), op_regex, stop_at_harm, all_tags, watch, every)
     settings = replace(settings, dump=folders.choose(dump, "run"))  # Which may make the folder.
@@ -130,3 +131,15 @@ def record_script(
     if not outcome.folders:
         folders.remove_if_empty(settings)
     return replace(outcome, folders=folders.outermost(outcome.folders)), settings.dump
+
+
+def check_destination(db: Path) -> None:
+    """Refuses what cannot take a recording: better to hear that now than after the run."""
+    from tfdbg_sql.api.warehouse import Warehouse
+    from tfdbg_sql.store.locations import means_a_lake
+
+    warehouse = Warehouse(db, wait=0)
+    if means_a_lake(warehouse.path):
+        raise TfdbgSqlError("a run cannot be recorded into a lake; name a file, and `export` that")
+    with contextlib.suppress(NoWarehouseError, WarehouseLockedError):
+        warehouse.runs()

@@ -1,19 +1,18 @@
 """`tfdbg-sql record`."""
 
 import shlex
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from tfdbg_sql.api.recording import DEFAULT_MODE, MODES, record_script
+from tfdbg_sql.api.recording import DEFAULT_MODE, MODES, check_destination, record_script
 from tfdbg_sql.api.warehouse import Warehouse
 from tfdbg_sql.cli import options
 from tfdbg_sql.cli.ingest import describe, warn_if_renamed
 from tfdbg_sql.cli.options import argument, option
 from tfdbg_sql.cli.output import print_json
-from tfdbg_sql.errors import NoWarehouseError, TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.errors import TfdbgSqlError
 from tfdbg_sql.report.terminal import say
 
 
@@ -60,9 +59,7 @@ def record(
     from tfdbg_sql.api.outcomes import outcome_of
     from tfdbg_sql.report.outcome import print_outcome
 
-    if db.exists():  # Better to hear now than after the run that it is no warehouse.
-        with suppress(NoWarehouseError, WarehouseLockedError):
-            Warehouse(db, wait=0).runs()
+    check_destination(db)
     with announced(Warehouse(db).path, name) as folder_list:
         outcome, folder = record_script(
             script,

@@ -75,6 +75,11 @@ _FAULTS = {
     "batch": ("The batch held {value} as it came from the dataset.", None),
     "argument": ("`{name}` already held {value} when it was passed in.", None),
     "python_value": ("A value from Python already held {value}.", None),
+    "loaded": (
+        "A value from Python already held {value}, and went straight into a variable, "
+        "as when weights are loaded.",
+        None,
+    ),
     "unseen_argument": (
         "The first ops to use the argument `{name}` hold {value}, which they do not readily make. "
         "The argument itself is not recorded.",
@@ -86,6 +91,10 @@ _FAULTS = {
         _SEE_ARGUMENTS,
     ),
     "held": ("{variable} held {value}, which no recorded op made.", _SEE_ARGUMENTS),
+    "held_before": (
+        "{variable} already held {value} when the recording began, as after a run that failed.",
+        "Build or load the model anew, within the recording.",
+    ),
     "assigned": (
         "{variable} was set to a value that holds {value}, which no recorded op made.",
         _SEE_ARGUMENTS,

@@ -13,12 +13,17 @@ from tfdbg_sql.store.release import Release
 
 
 def store_at(path: Path, release: Release, wait: LockWait | None = None) -> Store:
-    """The store that `--db` means. A warehouse is always a local file, so a URL is a lake."""
-    if is_url(normal(path)) or holds_a_lake(str(path)):
+    """The store that `--db` means."""
+    if means_a_lake(path):
         from tfdbg_sql.store.lake.catalog import LakeStore
 
         return LakeStore(path, release, wait or LockWait())
     return FileStore(path, release, wait or LockWait())
+
+
+def means_a_lake(db: Path) -> bool:
+    """A warehouse is always a local file, so a URL is a lake."""
+    return is_url(normal(db)) or holds_a_lake(str(db))
 
 
 def holds_a_lake(location: str) -> bool:

@@ -31,6 +31,8 @@ def hiding_where(program: Program, found: Blame) -> Op | None:
     if reached or len(selects) != 1:
         return None
     select = selects.pop()
+    if select.code and "where" not in select.code:  # A library's own, as in a dropout.
+        return None
     table = "eager_tensors" if select.is_eager else "graph_tensors"
     then = f"op_id = {select.op_id} AND step = {origin.step or 0}"
     return select if program.rows("bool_or(has_nonfinite)", table, then) == [(False,)] else None

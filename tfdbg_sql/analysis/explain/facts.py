@@ -13,7 +13,7 @@ Fault = (
     Literal["made", "failed_on_infinity", "constant", "batch", "argument", "python_value"]
     | Literal["unseen_argument", "unseen_input", "held", "assigned", "written", "evicted"]
     | Literal["outer_tape", "untraced_call", "no_op", "vectorized", "filtered", "unseen_source"]
-    | Literal["untraced_steps"]
+    | Literal["untraced_steps", "loaded", "held_before"]
 )
 # What took the value.
 Keeper = Literal[

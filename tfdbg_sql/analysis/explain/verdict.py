@@ -14,7 +14,7 @@ from tfdbg_sql.analysis.explain.circumstances import hiding_where, is_narrowed, 
 from tfdbg_sql.analysis.explain.coverage import Coverage
 from tfdbg_sql.analysis.explain.culprits import bad_input, bad_labels, guilty_examples
 from tfdbg_sql.analysis.explain.death import fatality_of
-from tfdbg_sql.analysis.explain.exhibits import exhibit_of
+from tfdbg_sql.analysis.explain.exhibits import Exhibit, exhibit_of
 from tfdbg_sql.analysis.explain.extent import extent_of
 from tfdbg_sql.analysis.explain.facts import Facts, Fault, HarmFacts, Named, Note, Origin, Place
 from tfdbg_sql.analysis.explain.hazards import explanations
@@ -33,7 +33,7 @@ _MAX_INPUTS = 8
 _SURVIVE_BAD_SQL = (
     "SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
 )
-_SURE = ("made", "failed_on_infinity", "constant", "batch", "argument", "python_value")
+_SURE = ("made", "failed_on_infinity", "constant", "batch", "argument", "python_value", "loaded")
 _CAUSES = {"constant": "input", "given": "input", "assigned": "variable", "written": "variable"}
 
 
@@ -141,7 +141,9 @@ class _Story:
         elif fault == "made":
             cause = _add_hazards(origin, tensor, kind, inputs)
         self._add_circumstances(origin, found)
-        exhibit = exhibit_of(self._program, tensor, is_given=found.birth == "given")
+        exhibit = Exhibit()  # Weights that are loaded look like a batch, and are none.
+        if fault != "loaded":
+            exhibit = exhibit_of(self._program, tensor, is_given=found.birth == "given")
         if given := bad_input(exhibit):
             origin["bad_input"] = given
         guilty = guilty_examples(self._program, tensor, exhibit, cause)
@@ -214,8 +216,25 @@ class _Story:
             case "constant" | "assigned" | "written":
                 return found.birth
             case "given":
-                return _way_in(tensor)
+                return "loaded" if self._is_loaded(found) else _way_in(tensor)
+        if self._is_older_than_recording(tensor):
+            return "held_before"
         return "evicted" if self._coverage.has_evicted else _blind_spot(tensor)
+
+    def _is_loaded(self, found: Blame) -> bool:
+        """Whether a value from Python went into a variable as it was."""
+        first, *later = [stop.tensor for stop in found.stops] + self._keeper(found)
+        changes = (each for each in later if each.type not in traits.ALIAS and each.type != "Cast")
+        return first.type in traits.CONSTANT and next(changes, first).type in traits.OVERWRITE
+
+    def _is_older_than_recording(self, read: Tensor) -> bool:
+        """Whether it reads a variable that our recorder saw neither made nor written."""
+        notes = self._coverage.notes
+        if read.type not in traits.READ or not notes or notes.get("op_regex"):
+            return False
+        variable, last = self._search.operands.last_write(read)
+        is_made = any(self._program.accesses_of(variable, "create"))
+        return variable is not None and last is None and not is_made
 
     def _inputs(self, found: Blame) -> list[Input]:
         operands = self._search.operands

@@ -40,7 +40,8 @@ class Turns:
         main = (
             _beats(timeline, own)
             or _beats(timeline, all_ops)
-            or _plain_beat(timeline, all_ops, source)
+            # Beside a `fit` of one step, what recurs the most is the making of its variables.
+            or _plain_beat(timeline, all_ops & own.all(), source)
         )
         training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
         makes_variable = np.array([op.type in CREATE for op in ops], bool)
