@@ -23,9 +23,10 @@ def batches_of(
         if end - start <= CHUNK_BYTES // 2:
             yield from (make_batch(file_id, chunk) for chunk in chunks)
             return
-        with ThreadPoolExecutor(_MOST_DECODERS) as decoders, ThreadPoolExecutor(1) as reader:
+        count = min(max(cores() - 1, 1), _MOST_DECODERS)
+        with ThreadPoolExecutor(count) as decoders, ThreadPoolExecutor(1) as reader:
             # On two cores, a third thread would only take turns from the writer.
-            readings = _readings(file_id, chunks, decoders if cores() > 2 else None)
+            readings = _readings(file_id, chunks, decoders if count > 1 else None)
             ahead = deque(reader.submit(next, readings, None) for _ in range(_AHEAD))
             try:
                 while (reading := ahead.popleft().result()) is not None:
