@@ -37,7 +37,7 @@ def in_small_pages(monkeypatch):
     return shrink
 
 
-@pytest.mark.parametrize(
+on_eager_dumps = pytest.mark.parametrize(
     "name",
     [
         "backward_sqrt_eager",
@@ -47,6 +47,9 @@ def in_small_pages(monkeypatch):
         ),
     ],
 )
+
+
+@on_eager_dumps
 def test_small_pages_give_the_same_rows(dumps, warehouses, in_small_pages, name):
     whole = warehouses.digest_of(dumps / name)
     for executions in 23, 200:
@@ -112,16 +115,7 @@ def grow(warehouses, dump, folder, count):
         yield warehouse
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "backward_sqrt_eager",
-        *(
-            pytest.param(name, marks=pytest.mark.slow)
-            for name in ("eager_epochs", "fit_eagerly_keras2", "bad_validation", "eager_layers")
-        ),
-    ],
-)
+@on_eager_dumps
 def test_a_link_that_goes_on_from_a_bookmark_gives_the_rows_of_a_new_one(
     dumps, warehouses, in_small_pages, tmp_path, name
 ):

@@ -20,7 +20,7 @@ from tfdbg_sql.store.rows import RunTables
 State = TypeVar("State")
 
 LEAST_ROWS = 1 << 15  # To link fewer all over again is quicker.
-SPACING = 1 << 12  # A bookmark moves on by at least so many.
+SPACING = 1 << 12  # A bookmark moves on by about so many.
 
 
 class Bookmarks:

@@ -10,7 +10,7 @@ from tfdbg_sql.model.counting import Numbers, numbered
 from tfdbg_sql.model.eager.blocks import Blocks, Span
 from tfdbg_sql.model.eager.bookmarks import Bookmarks
 from tfdbg_sql.model.eager.executions import Codes, EagerOp, Executions, OpSequence
-from tfdbg_sql.model.eager.flow import EagerFlow
+from tfdbg_sql.model.eager.flow import EagerFlow, index_among
 from tfdbg_sql.model.graphs import Graphs
 from tfdbg_sql.store.rows import RunTables
 
@@ -80,9 +80,8 @@ class AllExecutions(OpSequence):
         firsts = self._run.rows(columns, "executions", by_op, by="1")
         op_ids = [found.op_ids.setdefault(row[2:], row[0]) for row in firsts]
         codes = np.searchsorted(list(found.op_ids.values()), op_ids)
-        keys = np.array([row[1] for row in firsts], np.uint64)
-        order = np.argsort(keys)
-        page.executions.op_codes[:] = codes[order][keys[order].searchsorted(page.keys)]
+        keys = np.array([row[1] for row in firsts], page.keys.dtype)
+        page.executions.op_codes[:] = codes[index_among(page.keys, keys)]
 
     def _read(self, span: Span) -> Page:
         """The blocks that hold these rows."""
