@@ -39,7 +39,7 @@ def relink(connection: Connection, run_id: int) -> None:
     from tfdbg_sql.model.linker import RunLinker
     from tfdbg_sql.store.rows import RunTables
 
-    RunLinker(RunTables(connection, run_id)).finish()
+    RunLinker(RunTables(connection, run_id), "outdated").finish()
     store_verdict(connection, run_id)
 
 

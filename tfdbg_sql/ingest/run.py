@@ -12,7 +12,7 @@ from tfdbg_sql.ingest.interning import Interner
 from tfdbg_sql.ingest.pipeline import batches_of
 from tfdbg_sql.ingest.planning import RunPlan
 from tfdbg_sql.ingest.trace_rows import TraceWriter
-from tfdbg_sql.model.linker import RunLinker
+from tfdbg_sql.model.linker import Occasion, RunLinker
 from tfdbg_sql.store import ledger, positions
 from tfdbg_sql.store.ledger import Entry, SetLedger
 from tfdbg_sql.store.rows import Row, RunTables
@@ -43,13 +43,16 @@ class RunIngest:
             for kind in KINDS[:-1]:
                 self._read(known, kind, found.files.get(kind))
         self._write_problems()
-        is_new = self._plan.run_id is None
-        has_grown = not is_new and bool(self._plan.reads)
-        self._linker = RunLinker(self._run, is_new=is_new, has_grown=has_grown)
+        self._linker = RunLinker(self._run, self._occasion())
         for known, found in self._plan.reads.items():
             self._read(known, _TRACES, found.files.get(_TRACES))
         self._save("complete")
         self._linker.finish()
+
+    def _occasion(self) -> Occasion:
+        if self._plan.run_id is None:
+            return "new"
+        return "grown" if self._plan.reads else "outdated"
 
     def _note_paths(self, known: SetLedger, found: FileSet) -> None:
         known.folder, known.prefix = found.folder, found.prefix

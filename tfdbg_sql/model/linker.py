@@ -1,6 +1,7 @@
 """Makes the links of one run, from its stored tables alone."""
 
 from functools import partial
+from typing import Literal
 
 from tfdbg_sql.model import LINK_VERSION
 from tfdbg_sql.model.code import Code
@@ -35,12 +36,16 @@ from tfdbg_sql.store.positions import set_of
 from tfdbg_sql.store.rows import RunTables
 from tfdbg_sql.store.runs import table_columns
 
+# Why a run is linked: it has no links yet, records were added, or its links are outdated.
+Occasion = Literal["new", "grown", "outdated"]
+
 
 class RunLinker:
     """Links all that is stored, then any further traces, until `finish`, in one transaction."""
 
-    def __init__(self, run: RunTables, *, is_new: bool = False, has_grown: bool = False) -> None:
+    def __init__(self, run: RunTables, occasion: Occasion) -> None:
         self._run = run
+        is_new, has_grown = occasion == "new", occasion == "grown"
         kept = ("execution_links", "bookmark_links") if has_grown else ("execution_links",)
         for table in () if is_new else table_columns(run.connection):
             if table.endswith("_links") and table not in kept:
@@ -115,7 +120,7 @@ class RunLinker:
         """Make the links that need the whole run."""
         run = self._run
         if self.is_stale:
-            RunLinker(run).finish()
+            RunLinker(run, "outdated").finish()
             return
         unsure = [id_ for clock in self._clocks.values() for id_ in clock.unsure_sites()]
         problems = open_problems(self._code, self._graphs, self._sites, unsure)

@@ -70,7 +70,8 @@ def stuck():
     def step(x):
         with tf.GradientTape() as tape:
             loss = factor * tf.reduce_mean(tf.square(dense(halved(x)) - x[:, :3]))
-        optimizer.apply(tape.gradient(loss, dense.weights), dense.weights)
+        gradients = tape.gradient(loss, dense.weights)
+        optimizer.apply_gradients(zip(gradients, dense.weights, strict=True))
         return loss
 
     for _ in range(24):

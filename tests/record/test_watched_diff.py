@@ -1,0 +1,101 @@
+"""What a watched or sampled run left out is never taken for a difference between two runs."""
+
+import pytest
+import tensorflow as tf
+
+from tests.record.dumps import recording
+from tfdbg_sql.record.steps import mark_step
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
+
+
+def drift(at=None, noise=0.0):
+    """As under Keras, each tenth step ends with two more calls, of another function."""
+    tf.random.set_seed(0)
+    weight = tf.Variable(1.0)
+    validate = tf.function(lambda x: tf.abs(weight - x))
+
+    @tf.function
+    def train(x):
+        jitter = tf.random.uniform(()) * noise if noise else 0.0
+        return weight.assign_add(0.1 * (x - weight) + jitter)
+
+    for step in range(30):
+        mark_step(step)
+        train(tf.constant(9.0 if step == at else 2.0))
+        for batch in range(2 * (step % 10 == 9)):
+            validate(tf.constant(float(batch)))
+
+
+@pytest.mark.parametrize(
+    ("baseline", "candidate", "program", "expected"),
+    [
+        ({}, {"watch": True}, {}, ("identical", None, None)),
+        ({"every": 10}, {}, {}, ("identical", None, None)),
+        ({"watch": True}, {"watch": True}, {"at": 13}, ("different", 13, "result")),
+        ({"every": 10}, {"every": 10}, {"at": 23}, ("different", 23, "result")),
+        ({"every": 10}, {"every": 10}, {"at": 20}, ("different", 20, "input")),
+        ({}, {"watch": True}, {"noise": 1.0}, ("incomparable", None, None)),
+    ],
+)
+def test_diff_claims_only_what_the_runs_show(
+    tmp_path, warehouse, baseline, candidate, program, expected
+):
+    with recording(tmp_path / "old", **baseline):
+        drift(noise=program.get("noise", 0.0))
+    with recording(tmp_path / "new", **candidate):
+        drift(**program)
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    report = warehouse.diff("old", "new")
+
+    origin = report.origin or {}
+    assert (report.verdict, origin.get("step"), origin.get("cause")) == expected
+    assert report.added_ops == report.removed_ops == []
+
+
+def test_diff_names_the_changed_op_of_an_eager_run_that_nothing_was_left_out_of(
+    tmp_path, warehouse
+):
+    for name, activation in ("old", tf.tanh), ("new", tf.sigmoid):
+        with recording(tmp_path / name, watch=True):
+            weight = tf.Variable(1.0)
+            for _ in range(3):
+                with tf.GradientTape() as tape:
+                    loss = activation(weight) * 2
+                weight.assign_sub(tape.gradient(loss, weight))
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    changes = warehouse.query("op_changes", baseline="old", candidate="new").dicts()
+    assert "Sigmoid" in {change["op_type"] for change in changes}
+
+
+def test_the_pipeline_of_an_eager_run_is_not_said_never_to_have_run(tmp_path, warehouse):
+    for name, watch in ("old", False), ("run", True):
+        with recording(tmp_path / name, watch=watch):
+            weight = tf.Variable(1.0)
+            for root in tf.data.Dataset.from_tensor_slices([1.0, 4.0, 9.0]).map(tf.sqrt):
+                with tf.GradientTape() as tape:
+                    loss = weight * root
+                weight.assign_sub(tape.gradient(loss, weight))
+    warehouse.ingest(tmp_path / "old", tmp_path / "run")
+
+    [sqrt] = warehouse.query("why_not_run", run="run", op="Sqrt").dicts()
+    assert sqrt["reason"] == "not_recorded"
+    [caveat] = warehouse.explain("run").caveats
+    assert "tf.data pipelines were not traced" in caveat
+    assert warehouse.diff("old", "run").verdict == "identical"
+
+
+def test_eager_ops_that_a_watched_run_lacks_are_no_changes(tmp_path, warehouse):
+    train = tf.function(tf.reduce_sum)
+    for name, watch in ("old", False), ("new", True):
+        with recording(tmp_path / name, watch=watch):
+            for step in range(30):
+                kind = tf.float64 if 0 < step < 29 else tf.float32  # In the steps left out.
+                if step:
+                    tf.sqrt(tf.ones(3, kind))
+                train(tf.ones(3))
+    warehouse.ingest(tmp_path / "old", tmp_path / "new")
+
+    assert not warehouse.query("op_changes", baseline="old", candidate="new").dicts()
