@@ -2,10 +2,16 @@
 
 import argparse
 import shutil
+import sys
+import time
 from pathlib import Path
 
 from harness import TFDBG_SQL, WORK, dump, measure, megabytes, new_warehouse
 from many_runs import tree
+
+from tfdbg_sql.api.upkeep import RELEASE
+from tfdbg_sql.store.lake.layout import PACKS, Lake
+from tfdbg_sql.store.lake.packing import renew_packs
 
 RUN = "run_0009"  # It has a NaN.
 QUESTIONS = [
@@ -14,6 +20,8 @@ QUESTIONS = [
     ["explain", RUN],
     ["query", "nonfinite_by_line", "-p", f"run={RUN}"],
     ["sql", f"SELECT count(*) FROM tensors WHERE run = '{RUN}'"],
+    ["sql", "SELECT count(*) FROM tensors WHERE has_nonfinite"],
+    ["query", "run_health"],
 ]
 
 
@@ -26,6 +34,13 @@ def exported(dumps: Path) -> Path:
     return lake
 
 
+def time_packing(lake: Path) -> None:
+    shutil.rmtree(lake / PACKS)
+    began = time.perf_counter()
+    renew_packs(Lake(lake, RELEASE), sys.exit)
+    print(f"packing all runs anew: {time.perf_counter() - began:.2f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
@@ -34,3 +49,4 @@ if __name__ == "__main__":
     lake = exported(tree(options.runs))
     for words in QUESTIONS:
         print(f"{' '.join(words)}: {measure(TFDBG_SQL, *words, '--db', lake)}")
+    time_packing(lake)

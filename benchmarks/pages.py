@@ -3,17 +3,29 @@
 import argparse
 import html
 import re
+import shutil
 import subprocess
 import time
 from http.client import HTTPConnection
-from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
 
-from harness import TFDBG_SQL, dump, new_warehouse
+from harness import HERE, TFDBG_SQL, WORK, dump, measure, new_warehouse
 
 from tfdbg_sql import Warehouse
 from tfdbg_sql.report.html.rendering import url
+
+
+def two_runs(warehouse: Warehouse, workload: str) -> tuple[str, str]:
+    """Store a run and its baseline, and give their names."""
+    if workload == "health":
+        warehouse.ingest(dump("health"), dump("health_early_nan"))
+        return "health_early_nan", "health"
+    for name, rate in ("candidate", 0.001), ("baseline", 0.002):
+        shutil.rmtree(folder := WORK / f"pages_{name}", ignore_errors=True)
+        options = "--dump", folder, "--db", warehouse.path, "--name", name
+        measure(TFDBG_SQL, "record", *options, HERE / "keras_workload.py", workload, 60, "", rate)
+    return "candidate", "baseline"
 
 
 def addresses(warehouse: Warehouse, run: str, baseline: str) -> list[str]:
@@ -57,15 +69,11 @@ def timed(server: str, address: str, repeats: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--db", type=Path, help="default: a new one, of two health workloads")
-    parser.add_argument("--run", default="health_early_nan")
-    parser.add_argument("--baseline", default="health")
+    parser.add_argument("workload", choices=["health", "transformer", "mobilenet"])
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
-    warehouse = Warehouse(args.db or new_warehouse("pages"))
-    if not args.db:
-        warehouse.ingest(dump(args.baseline), dump(args.run))
-    pages = addresses(warehouse, args.run, args.baseline)
+    warehouse = Warehouse(new_warehouse("pages"))
+    pages = addresses(warehouse, *two_runs(warehouse, args.workload))
     command = [TFDBG_SQL, "serve", "--port", "0", "--db", warehouse.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
