@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -147,3 +148,41 @@ def test_steps_are_inferred_until_the_first_marker(tmp_path, warehouse, has_coun
     steps = steps_by_op(warehouse, tmp_path / "dump")
 
     assert (steps["Exp", "loop"], steps["Exp", "recorded"]) == ([0, 1, 2], [0, 1])
+
+
+def count_down(weight):
+    weight.assign_sub(tf.Variable(1.0))
+    weight.assign_add(0 * tf.sqrt(weight))
+
+
+def in_a_statement(weight):
+    for _ in range(6):
+        count_down(weight)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        in_a_statement,
+        lambda weight: [count_down(weight) for _ in range(6)],
+        lambda weight: list(map(count_down, [weight] * 6)),
+    ],
+)
+def test_a_loop_without_a_gradient_keeps_its_steps_beside_one_predict(tmp_path, warehouse, loop):
+    with recording(tmp_path / "run"):
+        model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(2), keras.layers.Dense(1)])
+        model.predict(np.ones((4, 2)), verbose=0)
+        loop(tf.Variable(3.5))
+    warehouse.ingest(tmp_path / "run")
+    assert warehouse.explain("run").origin.step == 3
+
+
+def test_a_program_without_a_loop_has_one_step(tmp_path, warehouse):
+    with recording(tmp_path / "run"):
+        model = keras.Sequential([keras.layers.Dense(2), keras.layers.Dense(2)])
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(tf.where(tf.ones((3, 2)) > 0, model(tf.ones((3, 2))), 0.0))
+        gradients = tape.gradient(loss, model.weights)
+        keras.optimizers.SGD().apply_gradients(zip(gradients, model.weights, strict=True))
+    warehouse.ingest(tmp_path / "run")
+    assert warehouse.sql("SELECT DISTINCT step FROM tensors").tuples() == [(0,)]

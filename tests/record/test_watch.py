@@ -578,3 +578,31 @@ def test_a_total_that_is_reset_between_segments_is_no_invention(tmp_path, wareho
                 add(tf.constant(-1.0))
 
     assert explained(warehouse, tmp_path / "run")["verdict"] == "found"
+
+
+@pytest.mark.parametrize("settings", [{"watch": True}, {"every": 50}])
+@pytest.mark.parametrize("number", [0.0, -1.0])
+def test_a_variable_that_was_made_in_untraced_steps(tmp_path, warehouse, number, settings):
+    with recording(tmp_path / "run", **settings):
+        weight = tf.Variable([1.0, 1.0])
+        train = tf.function(lambda: weight.assign_add([1.0, 1.0]))
+        for step in range(80):
+            train()
+            if step == 20:
+                late = tf.Variable(tf.math.log(tf.fill([2], number)), trainable=False)
+        tf.function(lambda: weight.assign_add(late * 2))()
+
+    report = explained(warehouse, tmp_path / "run")
+    assert report["verdict"] == "suspected"
+    assert "in steps that were not traced" in report["reason"]
+
+
+def test_a_mask_that_was_made_before_the_first_step_stays_a_mask(tmp_path, warehouse):
+    with recording(tmp_path / "run", watch=True):
+        weight, mask = tf.Variable([1.0, 1.0]), tf.Variable([0.0, -np.inf], trainable=False)
+        train = tf.function(lambda: weight.assign_add([1.0, 1.0]))
+        for _ in range(80):
+            train()
+        tf.function(lambda: weight + mask)()
+
+    assert explained(warehouse, tmp_path / "run")["verdict"] == "clean"

@@ -271,6 +271,19 @@ def test_a_dropouts_own_select_is_not_taken_for_the_users_guard(recorded, wareho
     assert "tf.where" not in report.reason
 
 
+def test_a_guard_need_not_be_spelled_where(recorded, warehouse):
+    @tf.function
+    def step(weight):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(keras.ops.select([weight > 0], [tf.math.log(weight)], 0.0))
+        weight.assign_sub(tape.gradient(loss, weight))
+        return loss
+
+    with recorded():
+        step(tf.Variable([0.0, 1.0]))
+    assert "tf.where" in warehouse.explain("run").reason
+
+
 def test_weights_that_are_loaded_are_no_batch(recorded, warehouse):
     with recorded():
         model = keras.Sequential([keras.Input((4,)), layers.Dense(8), layers.Dense(1)])
@@ -295,8 +308,23 @@ def test_a_model_that_was_spoilt_before_the_recording(recorded, warehouse, watch
     assert "`net/out/kernel` already held NaN when the recording began" in reason
 
 
+def test_a_variable_that_is_spoilt_unseen_is_not_said_to_have_been_so_before(recorded, warehouse):
+    weight, total = tf.Variable([1.0, 2.0]), tf.Variable([1.0, 2.0])
+
+    def spoil():
+        weight.assign(tf.math.log(-weight))
+        return 0.0
+
+    with recorded():
+        tf.function(lambda: tf.py_function(spoil, [], tf.float32))()
+        total.assign_add(2 * weight)
+    report = warehouse.explain("run")
+    assert (report.verdict, "recording began" in report.reason) == ("suspected", False)
+
+
+@pytest.mark.parametrize("is_called", [False, True])
 def test_an_earlier_models_weights_do_not_take_the_names_of_the_guilty_ones(
-    recorded, warehouse, tmp_path
+    recorded, warehouse, tmp_path, is_called
 ):
     def build():
         return keras.Sequential([keras.Input((SIZE,)), layers.Dense(1, name="out")], name="twin")
@@ -304,6 +332,8 @@ def test_an_earlier_models_weights_do_not_take_the_names_of_the_guilty_ones(
     earlier = build()
     with recorded():
         model = build()
+        if is_called:
+            earlier(np.ones((1, SIZE)))
         with tf.GradientTape():
             tf.reduce_sum(model(tf.math.log(np.split(data(), 6)[3])))
     warehouse.repro("run", tmp_path / "repro")

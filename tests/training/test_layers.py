@@ -170,3 +170,17 @@ def test_so_it_does_when_keras_has_numbered_other_layers_before(recorded, wareho
         keras.layers.deserialize(keras.layers.serialize(model)).predict(X, verbose=0)
     found = warehouse.sql("SELECT layer_path FROM layers ORDER BY position").tuples()
     assert found == [("sequential",), ("sequential/flatten",), ("sequential/dense",)]
+
+
+@pytest.mark.parametrize("given", [(1,), (1, 2, 3)])
+def test_no_layer_is_numbered_onto_a_name_that_was_given(recorded, warehouse, given):
+    keras.backend.clear_session()
+    layers.Dense(1), layers.Dense(1)  # So Keras goes on with dense_2.
+    with recorded():
+        named = [layers.Dense(4, name=f"dense_{number}") for number in given]
+        keras.Sequential([layers.Flatten(), *named], name="teacher").predict(X, verbose=0)
+        mixed = [layers.Flatten(), layers.Dense(2, name="dense_1"), layers.Dense(1)]
+        fit(keras.Sequential(mixed, name="student"))
+    found = warehouse.sql("SELECT layer_path FROM layers WHERE layer_class = 'Dense'").tuples()
+    expected = [f"teacher/dense_{number}" for number in given]
+    assert sorted(path for (path,) in found) == ["student/dense_1", "student/dense_2", *expected]

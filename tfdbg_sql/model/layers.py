@@ -41,16 +41,16 @@ def renumber(used: Collection[Layer]) -> dict[str, str]:
 
     So a notebook's second `dense_2` is `dense` again. Returns each new name under the old.
     """
-    numbered, firsts = [layer for layer in used if layer.is_numbered], dict[str, int]()
-    others = [layer for layer in used if not layer.is_numbered]
-    names = [name for layer in (*numbered, *others) for name in layer.part_names]
-    # A given name counts too, so that no new one can equal it.
-    for base, number in map(_split, [*names, *(layer.name for layer in (*numbered, *others))]):
+    # A model that is saved and loaded again is given the names that Keras once chose.
+    chosen = {(layer.name, layer.class_name) for layer in used if layer.is_numbered}
+    numbered = [layer for layer in used if (layer.name, layer.class_name) in chosen]
+    # A given name stays, and so do all that could come to equal it.
+    firsts = {_split(layer.name)[0]: 0 for layer in set(used) - set(numbered)}
+    names = [name for layer in used for name in (layer.name, *layer.part_names)]
+    for base, number in map(_split, names):
         firsts[base] = min(number, firsts.get(base, number))
     renamed = {}
-    originals = {(layer.name, layer.class_name) for layer in numbered}
-    # A model that is saved and loaded again is given the names that Keras once chose.
-    for layer in (each for each in used if (each.name, each.class_name) in originals):
+    for layer in numbered:
         base, number = _split(layer.name)
         new = f"{base}_{number - firsts[base]}" if number > firsts[base] else base
         renamed[layer.name], layer.name = new, new

@@ -26,6 +26,7 @@ from tfdbg_sql.record.training.layers import Layers
 from tfdbg_sql.record.training.observer import EAGER_OPS_OF_NOTE, Observer
 from tfdbg_sql.record.training.variables import earlier_variables, path_in_the_making
 from tfdbg_sql.record.variables import Variable
+from tfdbg_sql.record.watch.alarms import holding_nan
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.journal import Call
 from tfdbg_sql.record.watch.watcher import Watcher
@@ -68,6 +69,7 @@ class Recorder:
         self._stopper = HarmWatch() if self._settings.stop_at_harm else None
         self._harm: str | None = None
         self._variables: dict[int, Variable] = {}  # By the id of the handle.
+        self._spoilt_before: list[int] = []  # Those of them that held NaN at the start.
         self._definitions: dict[str, Hashable] = {}  # Where Python defines each function.
         self._batches = TracedBatches()
         self._layers = Layers()
@@ -91,6 +93,8 @@ class Recorder:
                 self._opened = Tracing(self._settings, self._layers, self.give_up)
                 for handle_id, variable in list(self._variables.items()):
                     self._opened.writer.annotate("variable", handle_id, variable.name)
+                if ids := " ".join(map(str, self._spoilt_before)):
+                    self._opened.writer.note("spoilt_before", ids)
                 for name, value in hyperparameters.of_process():
                     if value is not None:
                         self._opened.writer.annotate("hyperparameter", name, value)
@@ -308,6 +312,9 @@ class Recorder:
         """Those that were made before the recording."""
         for variable, path in earlier_variables():
             self.variable_made(variable, path)
+        with self._aside():
+            spoilt = holding_nan(list(self._variables.values()))
+        self._spoilt_before = list(map(internals.tensor_id, spoilt))
 
     @_spares_the_program
     def variable_made(self, made: Any, path: str | None = None) -> None:
@@ -320,6 +327,8 @@ class Recorder:
             self._opened.writer.annotate("variable", internals.tensor_id(handle), variable.name)
         if self._stopper:
             self._stopper.watch(variable)
+        if self._watcher:
+            self._watcher.variable_made(variable)
 
     @_spares_the_program
     def xla_refused(self, function_name: str) -> None:

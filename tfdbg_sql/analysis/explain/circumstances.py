@@ -10,6 +10,7 @@ from tfdbg_sql.model import op_traits as traits
 
 LARGEST_HALF = 65504
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_]*\.?\d*(?:[eE][+-]?\d+)?(?![\w.])")
+_SELECTS = re.compile("where|select|switch")
 _MOST_HOPS = 8
 
 
@@ -31,7 +32,7 @@ def hiding_where(program: Program, found: Blame) -> Op | None:
     if reached or len(selects) != 1:
         return None
     select = selects.pop()
-    if select.code and "where" not in select.code:  # A library's own, as in a dropout.
+    if select.code and not _SELECTS.search(select.code):  # A library's own, as in a dropout.
         return None
     table = "eager_tensors" if select.is_eager else "graph_tensors"
     then = f"op_id = {select.op_id} AND step = {origin.step or 0}"

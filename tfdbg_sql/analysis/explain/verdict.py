@@ -217,7 +217,7 @@ class _Story:
                 return found.birth
             case "given":
                 return "loaded" if self._is_loaded(found) else _way_in(tensor)
-        if self._is_older_than_recording(tensor):
+        if self._was_spoilt_before(tensor):
             return "held_before"
         return "evicted" if self._coverage.has_evicted else _blind_spot(tensor)
 
@@ -227,14 +227,13 @@ class _Story:
         changes = (each for each in later if each.type not in traits.ALIAS and each.type != "Cast")
         return first.type in traits.CONSTANT and next(changes, first).type in traits.OVERWRITE
 
-    def _is_older_than_recording(self, read: Tensor) -> bool:
-        """Whether it reads a variable that our recorder saw neither made nor written."""
-        notes = self._coverage.notes
-        if read.type not in traits.READ or not notes or notes.get("op_regex"):
+    def _was_spoilt_before(self, read: Tensor) -> bool:
+        """Whether it reads what our recorder found a variable to hold at the start."""
+        if read.type not in traits.READ:
             return False
         variable, last = self._search.operands.last_write(read)
-        is_made = any(self._program.accesses_of(variable, "create"))
-        return variable is not None and last is None and not is_made
+        spoilt = self._coverage.notes.get("spoilt_before", "").split()
+        return last is None and str(variable) in spoilt
 
     def _inputs(self, found: Blame) -> list[Input]:
         operands = self._search.operands

@@ -16,7 +16,7 @@ import numpy as np
 from tfdbg_sql.dump.arrays import Flags
 from tfdbg_sql.model.code import Code, Stack
 from tfdbg_sql.model.counting import Numbers, numbered
-from tfdbg_sql.model.eager.executions import OpSequence
+from tfdbg_sql.model.eager.executions import EagerOp, OpSequence
 from tfdbg_sql.model.eager.timeline import Timeline
 from tfdbg_sql.model.op_traits import CREATE
 
@@ -40,8 +40,7 @@ class Turns:
         main = (
             _beats(timeline, own)
             or _beats(timeline, all_ops)
-            # Beside a `fit` of one step, what recurs the most is the making of its variables.
-            or _plain_beat(timeline, all_ops & own.all(), source)
+            or _plain_beat(timeline, own & _may_be_in_a_loop(timeline, source), source)
         )
         training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
         makes_variable = np.array([op.type in CREATE for op in ops], bool)
@@ -137,6 +136,21 @@ def _one_after_another(candidates: list[Numbers]) -> list[Numbers]:
         if len(beats) > 1 and all(beats[-1] < c[0] or c[-1] < beats[0] for c in chosen):
             chosen.append(beats)
     return sorted(chosen, key=lambda beats: int(beats[0]))
+
+
+def _may_be_in_a_loop(timeline: Timeline, source: SourceLoops) -> Flags:
+    """An op also recurs within one line, for each of Keras's layers, and in a backward pass."""
+    lines = numbered(op.stack.user_frame for op in timeline.ops).astype(np.int32)[timeline.codes]
+    new_lines = np.flatnonzero(lines[1:] != lines[:-1])
+    comes_back = new_lines.searchsorted(timeline.firsts) < new_lines.searchsorted(timeline.lasts)
+
+    def may_be(op: EagerOp, line_comes_back: bool) -> bool:
+        if _loops_around(op.stack, source):
+            return True
+        is_own = not op.is_gradient and not any(frame.is_keras for frame in op.stack.frames)
+        return is_own and (line_comes_back or op.stack.user_frame.code is None)
+
+    return np.array(list(map(may_be, timeline.ops, comes_back)), bool)
 
 
 def _plain_beat(timeline: Timeline, among: Flags, source: SourceLoops) -> list[Numbers]:

@@ -30,14 +30,14 @@ class Bystander:
         self._left = _MOST_MOMENTS
         self._read: list[Any] = []  # In this step, from a dataset,
         self._given: list[Any] = []  # and from numpy.
-        self._taken: set[int] = set()  # The handles of the variables that it has read.
+        self._last_reads: dict[Variable | None, int] = {}  # As counts of executions.
         self._moment: Moment | None = None  # Once this step has a non-finite value.
 
     def hear(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         if not self._left:
             return
         if READS_VARIABLE.fullmatch(op_type):
-            self._taken.update(map(internals.tensor_id, inputs[:1]))
+            self._last_reads[self._variable(inputs)] = self._writer.execution_count
         elif op_type.startswith("__inference_"):
             self._read, self._given, self._moment = [], [], None
         elif ON_VARIABLES.fullmatch(op_type):
@@ -48,9 +48,12 @@ class Bystander:
     def _hear_write(self, inputs: Any) -> None:
         if self._moment and not all(map(is_finite, _arrays(inputs))):
             self._write()
-        variable = self._variables.get(internals.tensor_id(inputs[0])) if inputs else None
+        variable = self._variable(inputs)
         if variable and variable.is_trainable:  # And not a seed, or a moving mean.
-            self._given, self._taken, self._moment = [], set(), None
+            self._given, self._moment = [], None
+
+    def _variable(self, inputs: Any) -> Variable | None:
+        return self._variables.get(internals.tensor_id(inputs[0])) if inputs else None
 
     def _hear_op(self, op_type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
         if op_type in BATCH_READS and any(map(internals.rank, outputs)):
@@ -94,8 +97,8 @@ class Bystander:
                 rows = len(max(arrays, key=lambda each: each.size))
                 arrays = [each for each in arrays if len(each) == rows]
             # An earlier model may still be alive. Of two namesakes, the first keeps the name.
-            taken = set(map(self._variables.get, self._taken))
-            moment.weights = dict(sorted(moment.weights.items(), key=lambda w: w[0] not in taken))
+            in_use_first = sorted(moment.weights, key=lambda v: -self._last_reads.get(v, -1))
+            moment.weights = {each: moment.weights[each] for each in in_use_first}
             moment.batch = {f"batch[{at}]": each for at, each in enumerate(arrays)}
             moment.write(self._writer, self._writer.execution_count)
             self._left -= 1

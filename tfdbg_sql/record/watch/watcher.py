@@ -82,6 +82,9 @@ class Watcher:
                 self._triage.cannot_watch("its steps", "it does much eager work on their results")
             self._write_pending()
 
+    def variable_made(self, variable: Variable) -> None:
+        self._scribe.variable_made(variable, self._number)
+
     def eager_gradient(self) -> None:
         """The program trains outside any function, so its steps cannot be run again."""
         self._gradients += 1
