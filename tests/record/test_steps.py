@@ -160,10 +160,15 @@ def in_a_statement(weight):
         count_down(weight)
 
 
+def in_a_while_loop(w):
+    tf.while_loop(lambda i: i < 6, lambda i: (w.assign(w - 1 + 0 * tf.sqrt(w - 1)), i + 1)[1:], [0])
+
+
 @pytest.mark.parametrize(
     "loop",
     [
         in_a_statement,
+        in_a_while_loop,
         lambda weight: [count_down(weight) for _ in range(6)],
         lambda weight: list(map(count_down, [weight] * 6)),
     ],
@@ -177,9 +182,11 @@ def test_a_loop_without_a_gradient_keeps_its_steps_beside_one_predict(tmp_path, 
     assert warehouse.explain("run").origin.step == 3
 
 
-def test_a_program_without_a_loop_has_one_step(tmp_path, warehouse):
+def test_a_program_whose_only_loop_builds_its_model_has_one_step(tmp_path, warehouse):
     with recording(tmp_path / "run"):
-        model = keras.Sequential([keras.layers.Dense(2), keras.layers.Dense(2)])
+        model = keras.Sequential([keras.Input((2,))])
+        for units in 4, 4, 2:
+            model.add(keras.layers.Dense(units))
         with tf.GradientTape() as tape:
             loss = tf.reduce_sum(tf.where(tf.ones((3, 2)) > 0, model(tf.ones((3, 2))), 0.0))
         gradients = tape.gradient(loss, model.weights)

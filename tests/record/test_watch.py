@@ -597,11 +597,14 @@ def test_a_variable_that_was_made_in_untraced_steps(tmp_path, warehouse, number,
     assert "in steps that were not traced" in report["reason"]
 
 
-def test_a_mask_that_was_made_before_the_first_step_stays_a_mask(tmp_path, warehouse):
+@pytest.mark.parametrize("made_at", [0, 20])
+def test_a_mask_stays_a_mask_whenever_it_is_made(tmp_path, warehouse, made_at):
     with recording(tmp_path / "run", watch=True):
-        weight, mask = tf.Variable([1.0, 1.0]), tf.Variable([0.0, -np.inf], trainable=False)
+        weight = tf.Variable([1.0, 1.0])
         train = tf.function(lambda: weight.assign_add([1.0, 1.0]))
-        for _ in range(80):
+        for step in range(80):
+            if step == made_at:
+                mask = tf.Variable([0.0, -np.inf], trainable=False)
             train()
         tf.function(lambda: weight + mask)()
 

@@ -184,3 +184,13 @@ def test_no_layer_is_numbered_onto_a_name_that_was_given(recorded, warehouse, gi
     found = warehouse.sql("SELECT layer_path FROM layers WHERE layer_class = 'Dense'").tuples()
     expected = [f"teacher/dense_{number}" for number in given]
     assert sorted(path for (path,) in found) == ["student/dense_1", "student/dense_2", *expected]
+
+
+def test_a_given_name_that_is_in_no_ones_way_lets_the_others_be_renumbered(recorded, warehouse):
+    keras.backend.clear_session()
+    layers.Dense(1)
+    with recorded():
+        wide = layers.Dense(4, name="dense_128")
+        fit(keras.Sequential([layers.Flatten(), wide, layers.Dense(1)]))
+    found = warehouse.sql("SELECT layer FROM layers WHERE layer_class = 'Dense' ORDER BY 1")
+    assert found.tuples() == [("dense",), ("dense_128",)]

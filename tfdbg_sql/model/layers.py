@@ -39,22 +39,27 @@ def layer_columns(chain: Chain) -> Row:
 def renumber(used: Collection[Layer]) -> dict[str, str]:
     """Counts Keras's own names from the first in use, as if no model had been made before.
 
-    So a notebook's second `dense_2` is `dense` again. Returns each new name under the old.
+    So a notebook's second `dense_2` is `dense` again. Where a new name would equal a given one,
+    its like keep their numbers. Returns each new name under the old.
     """
     # A model that is saved and loaded again is given the names that Keras once chose.
     chosen = {(layer.name, layer.class_name) for layer in used if layer.is_numbered}
     numbered = [layer for layer in used if (layer.name, layer.class_name) in chosen]
-    # A given name stays, and so do all that could come to equal it.
-    firsts = {_split(layer.name)[0]: 0 for layer in set(used) - set(numbered)}
-    names = [name for layer in used for name in (layer.name, *layer.part_names)]
-    for base, number in map(_split, names):
+    firsts: dict[str, int] = {}
+    for base, number in (_split(name) for each in used for name in (each.name, *each.part_names)):
         firsts[base] = min(number, firsts.get(base, number))
-    renamed = {}
+    renamed = {layer.name: _counted_from(firsts, layer.name) for layer in numbered}
+    given = {layer.name for layer in set(used) - set(numbered)}
+    clashing = {_split(new)[0] for new in given.intersection(renamed.values())}
+    renamed = {old: new for old, new in renamed.items() if _split(old)[0] not in clashing}
     for layer in numbered:
-        base, number = _split(layer.name)
-        new = f"{base}_{number - firsts[base]}" if number > firsts[base] else base
-        renamed[layer.name], layer.name = new, new
+        layer.name = renamed.get(layer.name, layer.name)
     return renamed
+
+
+def _counted_from(firsts: dict[str, int], name: str) -> str:
+    base, number = _split(name)
+    return f"{base}_{number - firsts[base]}" if number > firsts[base] else base
 
 
 def _layer(note: Note) -> tuple[str, Layer]:

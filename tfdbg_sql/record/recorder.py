@@ -310,9 +310,9 @@ class Recorder:
     @_spares_the_program
     def find_variables(self) -> None:
         """Those that were made before the recording."""
-        for variable, path in earlier_variables():
-            self.variable_made(variable, path)
-        with self._aside():
+        with self._aside():  # To ask a distributed variable for its handle runs an op.
+            for variable, path in earlier_variables():
+                self.variable_made(variable, path)
             spoilt = holding_nan(list(self._variables.values()))
         self._spoilt_before = list(map(internals.tensor_id, spoilt))
 

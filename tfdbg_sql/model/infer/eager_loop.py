@@ -145,10 +145,16 @@ def _may_be_in_a_loop(timeline: Timeline, source: SourceLoops) -> Flags:
     comes_back = new_lines.searchsorted(timeline.firsts) < new_lines.searchsorted(timeline.lasts)
 
     def may_be(op: EagerOp, line_comes_back: bool) -> bool:
+        in_keras = {frame.func for frame in op.stack.frames if frame.is_keras}
+        if in_keras & {"build", "__init__"}:
+            return False
         if _loops_around(op.stack, source):
             return True
-        is_own = not op.is_gradient and not any(frame.is_keras for frame in op.stack.frames)
-        return is_own and (line_comes_back or op.stack.user_frame.code is None)
+        if op.is_gradient:
+            return False
+        has_no_source = op.stack.user_frame.code is None
+        is_looped = line_comes_back or any(f.func == "while_loop" for f in op.stack.frames)
+        return has_no_source or (is_looped and not in_keras)
 
     return np.array(list(map(may_be, timeline.ops, comes_back)), bool)
 

@@ -3,12 +3,15 @@
 A false alarm costs only a replay, after which `explain` judges. A place raises at most two.
 """
 
+import functools
+import operator
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from tfdbg_sql.record.variables import Handle, Variable
+from tfdbg_sql.record.watch.effects import READS_VARIABLE
 from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, is_scalar
 from tfdbg_sql.record.watch.snapshots import Values, read
 
@@ -84,6 +87,21 @@ def holding_nan(variables: list[Variable]) -> list[Variable]:
     floats = (each for each in variables if each.value_dtype.is_floating)
     with tf.init_scope():
         return [v for v in floats if Kinds.NAN in Kinds.of(read({v: v.tensor()}).get(v))]
+
+
+def assigns_a_fault(ops: list[EagerOp]) -> bool:
+    """Whether the last one stores a NaN, or an infinity that is computed and so no given mask."""
+    if not ops or ops[-1].op_type != "AssignVariableOp":
+        return False
+    kinds = _kinds(ops[-1].inputs)
+    computing = (op for op in ops if not READS_VARIABLE.fullmatch(op.op_type))
+    computed = (_kinds(op.outputs) and not _kinds(op.inputs) for op in computing)
+    return Kinds.NAN in kinds or bool(kinds and any(computed))
+
+
+def _kinds(tensors: list[Any]) -> Kinds:
+    values = (Kinds.of(each) for each in tensors if not isinstance(each, Handle))
+    return functools.reduce(operator.or_, values, Kinds.NONE)
 
 
 def _words(kinds: Kinds) -> str:

@@ -111,11 +111,12 @@ class Scribe:
         self._variables = variables
         self._next_number = 0
         self._has_gap = False
-        self._made: list[tuple[int, Variable]] = []  # Each with the number of the next call.
-        self._made_in_dump: set[int] = set()  # The ids of their handles.
+        # By the ids of their handles, each with the number of the next call; until it is written.
+        self._made_spoilt: dict[int, tuple[int, Variable]] = {}
 
-    def variable_made(self, variable: Variable, number: int) -> None:
-        self._made.append((number, variable))
+    def made_spoilt(self, variable: Variable, number: int) -> None:
+        """If its making is left out, a gap must name it, or its value would pass for a mask."""
+        self._made_spoilt[internals.tensor_id(variable)] = number, variable
 
     def write_segment(self, segment: Segment, examine: Examine | None = None) -> Replay:
         """Traces the wanted calls. Those before them run untraced, to bring the variables on.
@@ -157,8 +158,8 @@ class Scribe:
 
     def write_ops(self, ops: list[EagerOp], step: int) -> None:
         for op in ops:
-            if op.op_type == "VarHandleOp":
-                self._made_in_dump.update(map(internals.tensor_id, op.outputs))
+            if op.op_type == "AssignVariableOp":
+                self._made_spoilt.pop(internals.tensor_id(op.inputs[0]), None)
             at = step if op.step is None else op.step
             self._tracing.eager_ops.record(
                 at, op.op_type, op.inputs, op.outputs, op.location, attrs=op.attrs
@@ -170,7 +171,9 @@ class Scribe:
             self._has_gap = True
             self._tracing.writer.annotate("resumed", place.step_before, "")
             changed = itertools.islice(self._variables.ever_changed, place.changed_count)
-            if unknown := list(dict.fromkeys([*changed, *self._made_in_gap(place)])):
+            gap = range(self._next_number, place.number)
+            made = (variable for number, variable in self._made_spoilt.values() if number in gap)
+            if unknown := list(dict.fromkeys([*changed, *made])):
                 self._tracing.eager_ops.record(place.step, UNTRACED_STEPS, unknown, (), location)
         self._next_number = place.number
 
@@ -180,11 +183,6 @@ class Scribe:
     def has_written(self, call_count: int) -> bool:
         """Whether all of so many calls are in the dump, as when the program trains eagerly."""
         return not self._has_gap and self._next_number == call_count
-
-    def _made_in_gap(self, end: Place) -> list[Variable]:
-        """Without a word of them, their first values would pass for the user's own choice."""
-        made = (each for number, each in self._made if self._next_number <= number < end.number)
-        return [each for each in made if internals.tensor_id(each) not in self._made_in_dump]
 
     def _write_call(self, call: Call, replay: Replay) -> None:
         call.is_written = True

@@ -11,7 +11,7 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.settings import Settings, notify
 from tfdbg_sql.record.tracing import Tracing
 from tfdbg_sql.record.variables import Handle, Variable, held
-from tfdbg_sql.record.watch.alarms import Alarm, Alarms
+from tfdbg_sql.record.watch.alarms import Alarm, Alarms, assigns_a_fault
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.effects import READS_VARIABLE
 from tfdbg_sql.record.watch.history import History
@@ -83,7 +83,8 @@ class Watcher:
             self._write_pending()
 
     def variable_made(self, variable: Variable) -> None:
-        self._scribe.variable_made(variable, self._number)
+        if assigns_a_fault(self._pending):
+            self._scribe.made_spoilt(variable, self._number)
 
     def eager_gradient(self) -> None:
         """The program trains outside any function, so its steps cannot be run again."""
