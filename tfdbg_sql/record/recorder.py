@@ -26,9 +26,9 @@ from tfdbg_sql.record.training.layers import Layers
 from tfdbg_sql.record.training.observer import EAGER_OPS_OF_NOTE, Observer
 from tfdbg_sql.record.training.variables import earlier_variables, path_in_the_making
 from tfdbg_sql.record.variables import Variable
-from tfdbg_sql.record.watch.alarms import holding_nan
 from tfdbg_sql.record.watch.call_steps import CallSteps
 from tfdbg_sql.record.watch.journal import Call
+from tfdbg_sql.record.watch.snapshots import holding_nan
 from tfdbg_sql.record.watch.watcher import Watcher
 
 _HOUSEKEEPING = ("DestroyResourceOp", "DebugNumericSummaryV2")

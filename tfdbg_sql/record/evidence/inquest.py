@@ -16,7 +16,8 @@ from tfdbg_sql.record.evidence.spies import Spies
 from tfdbg_sql.record.rewrite.nodes import original_name
 from tfdbg_sql.record.settings import notify
 from tfdbg_sql.record.tracing import Tracing
-from tfdbg_sql.record.watch.journal import Call, Kinds
+from tfdbg_sql.record.watch.journal import Call
+from tfdbg_sql.record.watch.kinds import Kinds
 from tfdbg_sql.record.watch.replay import Replay
 from tfdbg_sql.record.watch.snapshots import Values
 from tfdbg_sql.record.watch.tapes import Copies

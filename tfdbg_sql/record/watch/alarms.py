@@ -12,8 +12,9 @@ import tensorflow as tf
 
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch.effects import READS_VARIABLE
-from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, is_scalar
-from tfdbg_sql.record.watch.snapshots import Values, read
+from tfdbg_sql.record.watch.journal import Call, EagerOp, is_scalar
+from tfdbg_sql.record.watch.kinds import Kinds
+from tfdbg_sql.record.watch.snapshots import Values
 
 
 class Alarm(NamedTuple):
@@ -80,13 +81,6 @@ class Alarms:
         before = self._seen.get(place, Kinds.NONE)
         self._seen[place] = before | kinds
         return kinds not in before
-
-
-def holding_nan(variables: list[Variable]) -> list[Variable]:
-    """Reads one at a time, so that a device's variables are never all in the host's memory."""
-    floats = (each for each in variables if each.value_dtype.is_floating)
-    with tf.init_scope():
-        return [v for v in floats if Kinds.NAN in Kinds.of(read({v: v.tensor()}).get(v))]
 
 
 def assigns_a_fault(ops: list[EagerOp]) -> bool:

@@ -1,8 +1,6 @@
 """What is kept of the last calls and eager ops, so that they can still be written."""
 
-import enum
 import functools
-import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -14,6 +12,7 @@ import tensorflow as tf
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.variables import Variable
 from tfdbg_sql.record.watch.effects import Effects
+from tfdbg_sql.record.watch.kinds import Kinds
 from tfdbg_sql.record.watch.snapshots import Values
 from tfdbg_sql.record.watch.tapes import Tape
 
@@ -21,23 +20,6 @@ STEPS = 8  # Of a segment. `explain` looks so far back for growth.
 _SIZEABLE = 1 << 21  # From so many elements of variables on, a segment has that many steps again,
 _LARGE = 1 << 24  # and again for each of these,
 _MOST_STEPS = 64  # up to here.
-
-
-class Kinds(enum.Flag):
-    """The non-finite values in a tensor."""
-
-    NONE = 0
-    NAN = 1
-    INF = 2
-
-    @classmethod
-    def of(cls, tensor: Any) -> "Kinds":
-        if tensor is None or not tensor.dtype.is_floating:
-            return cls.NONE
-        array = internals.elements(tensor)
-        if np.isfinite(array).all() if array.ndim else math.isfinite(array):
-            return cls.NONE
-        return cls(int(np.isnan(array).any()) + 2 * int(np.isinf(array).any()))
 
 
 class EagerOp(NamedTuple):

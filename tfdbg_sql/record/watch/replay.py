@@ -12,7 +12,8 @@ from tfdbg_sql.record import internals
 from tfdbg_sql.record.tracing import Run, Tracing
 from tfdbg_sql.record.variables import Handle, Variable
 from tfdbg_sql.record.watch import snapshots
-from tfdbg_sql.record.watch.journal import Call, EagerOp, Kinds, Place, Segment
+from tfdbg_sql.record.watch.journal import Call, EagerOp, Place, Segment
+from tfdbg_sql.record.watch.kinds import Kinds
 from tfdbg_sql.record.watch.pacing import behind_xlas_workers
 from tfdbg_sql.record.watch.shelf import as_tensor
 from tfdbg_sql.record.watch.snapshots import Snapshots, Values

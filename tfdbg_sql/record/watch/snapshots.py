@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tfdbg_sql.record import internals
 from tfdbg_sql.record.variables import Variable
+from tfdbg_sql.record.watch.kinds import Kinds
 from tfdbg_sql.record.watch.shelf import Shelf, as_tensor
 
 Values = dict[Variable, Any]  # None where a variable had no value yet.
@@ -71,6 +72,13 @@ def read(handles: dict[Variable, Any]) -> Values:
             has_value = tf.raw_ops.VarIsInitializedOp
             values |= _read_together([v for v in here if has_value(resource=handles[v])], handles)
     return values
+
+
+def holding_nan(variables: list[Variable]) -> list[Variable]:
+    """Reads one at a time, so that a device's variables are never all in the host's memory."""
+    floats = (each for each in variables if each.value_dtype.is_floating)
+    with tf.init_scope():
+        return [v for v in floats if Kinds.NAN in Kinds.of(read({v: v.tensor()}).get(v))]
 
 
 def _read_together(variables: list[Variable], handles: dict[Variable, Any]) -> Values:
