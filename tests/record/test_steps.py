@@ -193,3 +193,57 @@ def test_a_program_whose_only_loop_builds_its_model_has_one_step(tmp_path, wareh
         keras.optimizers.SGD().apply_gradients(zip(gradients, model.weights, strict=True))
     warehouse.ingest(tmp_path / "run")
     assert warehouse.sql("SELECT DISTINCT step FROM tensors").tuples() == [(0,)]
+
+
+def stacked():
+    layers = [keras.layers.Activation("softplus"), *(keras.layers.Dense(2) for _ in range(4))]
+    return keras.Sequential([keras.Input((3, 2)), *layers])
+
+
+def recurrent():
+    layers = [keras.layers.Activation("softplus"), keras.layers.LSTM(2)]
+    return keras.Sequential([keras.Input((3, 2)), *layers])
+
+
+def centred(x):
+    x = x - tf.reduce_mean(x)
+    return tf.nn.softplus(x)
+
+
+def over_a_model(xs):
+    made = stacked()
+    for x in xs:
+        made(x)
+
+
+def lazily(xs):
+    later = map(centred, xs)
+    list(later)
+
+
+def without_source(xs):
+    exec(compile("for x in xs: made(x)", "<stdin>", "exec"), {"xs": xs, "made": stacked()})
+
+
+@pytest.mark.parametrize("recorder", [recording, tensorflows_recording])
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        (over_a_model, [0, 1, 2]),
+        (lambda xs: list(map(stacked(), xs)), [0, 1, 2]),
+        (lambda xs: list(map(recurrent(), xs)), [0, 1, 2]),
+        (lambda xs: tf.nest.map_structure(centred, list(xs)), [0, 1, 2]),
+        (lazily, [0, 1, 2]),
+        (without_source, [0, 1, 2]),
+        (lambda xs: stacked()(xs[0]), [0]),
+        (lambda xs: recurrent()(xs[0]), [0]),
+        (lambda xs: centred(xs[0]) + centred(xs[1]) + centred(xs[2]), [0, 0, 0]),
+    ],
+)
+def test_a_step_is_a_turn_of_the_users_loop_not_a_layer_or_a_call(
+    tmp_path, warehouse, recorder, program, expected
+):
+    with recorder(tmp_path / "dump"):
+        program(np.ones((3, 2, 3, 2), "float32"))
+
+    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == expected

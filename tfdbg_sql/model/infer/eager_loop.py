@@ -6,41 +6,33 @@ either before the beat or after it, and a turn begins with the first of those th
 The training loop numbers the whole run. Any other loop, such as a `fit`, then counts its own turns.
 """
 
-import ast
-import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
 
 import numpy as np
 
 from tfdbg_sql.dump.arrays import Flags
-from tfdbg_sql.model.code import Code, Stack
+from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, numbered
-from tfdbg_sql.model.eager.executions import EagerOp, OpSequence
+from tfdbg_sql.model.eager.executions import OpSequence
 from tfdbg_sql.model.eager.timeline import Timeline
+from tfdbg_sql.model.infer.plain_beat import may_be_in_a_loop, plain_beat
+from tfdbg_sql.model.infer.source_loops import SourceLoops
 from tfdbg_sql.model.op_traits import CREATE
-
-_STATEMENTS = (ast.For, ast.While)
-_LOOPS = (*_STATEMENTS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-
-SourceLoops = dict[str | None, list[tuple[range, bool]]]  # By file: lines, and if a statement.
 
 
 class Turns:
     """Where the turns begin. Set-up counts to turn 0."""
 
     def __init__(self, sequence: OpSequence, code: Code) -> None:
-        ops, timeline = sequence.ops, Timeline(sequence)
-        source: SourceLoops = {
-            path: _source_loops(lines) for path, lines in code.user_texts.items()
-        }
-        of_op = [_outermost_loop(op.stack, source) for op in ops]
+        ops, timeline, source = sequence.ops, Timeline(sequence), SourceLoops(code)
+        of_op = [source.outermost(op.stack) for op in ops]
         loop_codes, all_ops = numbered(of_op), np.ones(len(ops), bool)
         own = np.array([not isinstance(loop, str) for loop in of_op], bool)
         main = (
             _beats(timeline, own)
             or _beats(timeline, all_ops)
-            or _plain_beat(timeline, own & _may_be_in_a_loop(timeline, source), source)
+            or plain_beat(timeline, own & may_be_in_a_loop(timeline, source), source)
         )
         training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
         makes_variable = np.array([op.type in CREATE for op in ops], bool)
@@ -51,7 +43,7 @@ class Turns:
             if isinstance(loop, str):
                 self._others.append((among, _starts(timeline, among, _beats(timeline, among))))
             elif loop and number not in training:
-                beats = _beats(timeline, among) or _plain_beat(timeline, among, source)
+                beats = _beats(timeline, among) or plain_beat(timeline, among, source)
                 starts = _starts(timeline, among, beats)
                 last_making = timeline.lasts[among & makes_variable].max(initial=-1)
                 if len(starts) and last_making < starts[0]:  # Or it builds the model.
@@ -70,17 +62,6 @@ class Turns:
         """All that decides the turns before a row, where only the first ops have run."""
         others = ((among[:op_count], starts[starts < row]) for among, starts in self._others)
         return self._main[self._main < row], [loop for loop in others if loop[0].any()]
-
-
-def _outermost_loop(stack: Stack, source: SourceLoops) -> Hashable:
-    """The user's loop statement and the way to it; or the name of Keras's loop; or None."""
-    for depth, frame in enumerate(stack.frames):
-        if frame.is_keras_loop:
-            return frame.func
-        for lines, is_statement in source.get(frame.file_path, ()):
-            if is_statement and frame.line in lines:
-                return stack.frames[:depth], frame.file_path, lines
-    return None
 
 
 def _beats(timeline: Timeline, among: Flags) -> list[Numbers]:
@@ -136,64 +117,6 @@ def _one_after_another(candidates: list[Numbers]) -> list[Numbers]:
         if len(beats) > 1 and all(beats[-1] < c[0] or c[-1] < beats[0] for c in chosen):
             chosen.append(beats)
     return sorted(chosen, key=lambda beats: int(beats[0]))
-
-
-def _may_be_in_a_loop(timeline: Timeline, source: SourceLoops) -> Flags:
-    """An op also recurs within one line, for each of Keras's layers, and in a backward pass."""
-    lines = numbered(op.stack.user_frame for op in timeline.ops).astype(np.int32)[timeline.codes]
-    new_lines = np.flatnonzero(lines[1:] != lines[:-1])
-    comes_back = new_lines.searchsorted(timeline.firsts) < new_lines.searchsorted(timeline.lasts)
-
-    def may_be(op: EagerOp, line_comes_back: bool) -> bool:
-        in_keras = {frame.func for frame in op.stack.frames if frame.is_keras}
-        if in_keras & {"build", "__init__"}:
-            return False
-        if _loops_around(op.stack, source):
-            return True
-        if op.is_gradient:
-            return False
-        has_no_source = op.stack.user_frame.code is None
-        is_looped = line_comes_back or any(f.func == "while_loop" for f in op.stack.frames)
-        return has_no_source or (is_looped and not in_keras)
-
-    return np.array(list(map(may_be, timeline.ops, comes_back)), bool)
-
-
-def _plain_beat(timeline: Timeline, among: Flags, source: SourceLoops) -> list[Numbers]:
-    """Of these ops that recur for most of the run, one that stands in the fewest loops."""
-    spans = (timeline.lasts - timeline.firsts) * among
-    lasting = np.flatnonzero((spans > 0) & (2 * spans >= spans.max(initial=0))).tolist()
-    if not lasting:
-        return []
-    depths = {code: _loops_around(timeline.ops[code].stack, source) for code in lasting}
-    least = min(depths.values())
-    outermost = [code for code in lasting if depths[code] == least]
-    # Some of these run only now and then, and some twice from one line: take the usual count.
-    counts = Counter(timeline.counts[outermost].tolist())
-    usual = max(counts, key=lambda count: (counts[count], count))
-    beat = next(code for code in outermost if timeline.counts[code] == usual)
-    return [np.flatnonzero(timeline.codes == beat)]
-
-
-def _source_loops(lines: list[str]) -> list[tuple[range, bool]]:
-    """The loops of a file, outer ones first."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("\n".join(lines))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-    loops = (node for node in ast.walk(tree) if isinstance(node, _LOOPS))
-    return [
-        (range(n.lineno, (n.end_lineno or n.lineno) + 1), isinstance(n, _STATEMENTS)) for n in loops
-    ]
-
-
-def _loops_around(stack: Stack, source: SourceLoops) -> int:
-    return sum(
-        frame.line in lines
-        for frame in stack.frames
-        for lines, _ in source.get(frame.file_path, ())
-    )
 
 
 def _leads(timeline: Timeline, code: int, loops: list[Numbers]) -> bool:
