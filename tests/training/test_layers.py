@@ -186,6 +186,16 @@ def test_no_layer_is_numbered_onto_a_name_that_was_given(recorded, warehouse, gi
     assert sorted(path for (path,) in found) == ["student/dense_1", "student/dense_2", *expected]
 
 
+def test_layers_on_top_of_a_loaded_model_keep_kerass_names(recorded, warehouse):
+    keras.backend.clear_session()
+    layers.Dense(1), layers.Dense(1), layers.Dense(1)
+    with recorded():
+        loaded = layers.Dense(4, name="dense_1")
+        fit(keras.Sequential([layers.Flatten(), loaded, layers.Dense(1)]))
+    found = warehouse.sql("SELECT layer FROM layers WHERE layer_class = 'Dense' ORDER BY 1")
+    assert found.tuples() == [("dense_1",), ("dense_3",)]
+
+
 def test_a_given_name_that_is_in_no_ones_way_lets_the_others_be_renumbered(recorded, warehouse):
     keras.backend.clear_session()
     layers.Dense(1)

@@ -39,8 +39,9 @@ def layer_columns(chain: Chain) -> Row:
 def renumber(used: Collection[Layer]) -> dict[str, str]:
     """Counts Keras's own names from the first in use, as if no model had been made before.
 
-    So a notebook's second `dense_2` is `dense` again. Where a new name would equal a given one,
-    its like keep their numbers. Returns each new name under the old.
+    So a notebook's second `dense_2` is `dense` again. Where a given name is the first, as in a
+    loaded model, or a new name would equal one, its like keep their numbers. Returns each new name
+    under the old.
     """
     # A model that is saved and loaded again is given the names that Keras once chose.
     chosen = {(layer.name, layer.class_name) for layer in used if layer.is_numbered}
@@ -49,9 +50,10 @@ def renumber(used: Collection[Layer]) -> dict[str, str]:
     for base, number in (_split(name) for each in used for name in (each.name, *each.part_names)):
         firsts[base] = min(number, firsts.get(base, number))
     renamed = {layer.name: _counted_from(firsts, layer.name) for layer in numbered}
-    given = {layer.name for layer in set(used) - set(numbered)}
-    clashing = {_split(new)[0] for new in given.intersection(renamed.values())}
-    renamed = {old: new for old, new in renamed.items() if _split(old)[0] not in clashing}
+    given = {_split(layer.name) for layer in set(used) - set(numbered)}
+    in_the_way = given & {*firsts.items(), *map(_split, renamed.values())}
+    kept = {base for base, _ in in_the_way}
+    renamed = {old: new for old, new in renamed.items() if _split(old)[0] not in kept}
     for layer in numbered:
         layer.name = renamed.get(layer.name, layer.name)
     return renamed
