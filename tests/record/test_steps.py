@@ -221,8 +221,8 @@ def lazily(xs):
     list(later)
 
 
-def without_source(xs):
-    exec(compile("for x in xs: made(x)", "<stdin>", "exec"), {"xs": xs, "made": stacked()})
+def without_source(text, build):
+    return lambda xs: exec(compile(text, "<stdin>", "exec"), {"xs": xs, "made": build()})
 
 
 @pytest.mark.parametrize("recorder", [recording, tensorflows_recording])
@@ -234,7 +234,9 @@ def without_source(xs):
         (lambda xs: list(map(recurrent(), xs)), [0, 1, 2]),
         (lambda xs: tf.nest.map_structure(centred, list(xs)), [0, 1, 2]),
         (lazily, [0, 1, 2]),
-        (without_source, [0, 1, 2]),
+        (without_source("for x in xs: -made(x)", stacked), [0, 1, 2]),
+        (without_source("made(xs[0])", recurrent), [0]),
+        (lambda xs: list(map(str, recurrent()(xs[0]).numpy())), [0]),
         (lambda xs: stacked()(xs[0]), [0]),
         (lambda xs: recurrent()(xs[0]), [0]),
         (lambda xs: centred(xs[0]) + centred(xs[1]) + centred(xs[2]), [0, 0, 0]),
@@ -247,3 +249,12 @@ def test_a_step_is_a_turn_of_the_users_loop_not_a_layer_or_a_call(
         program(np.ones((3, 2, 3, 2), "float32"))
 
     assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == expected
+
+
+def test_what_keras_does_in_only_some_turns_does_not_count_them(tmp_path, warehouse):
+    made = stacked()
+    with recording(tmp_path / "dump"):
+        for turn in range(12):
+            made(tf.ones((2, 3, 2), "float32" if turn % 5 else "float64"))  # Keras casts these.
+
+    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == list(range(12))

@@ -32,30 +32,46 @@ def plain_beat(timeline: Timeline, among: Flags, source: SourceLoops) -> list[Nu
 
 def may_be_in_a_loop(timeline: Timeline, source: SourceLoops) -> Flags:
     """An op also recurs within one line, for each of Keras's layers, and in a backward pass."""
-    lines = numbered(op.stack.user_frame for op in timeline.ops).astype(np.int32)[timeline.codes]
-    new_lines = np.flatnonzero(lines[1:] != lines[:-1])
-    comes_back = new_lines.searchsorted(timeline.firsts) < new_lines.searchsorted(timeline.lasts)
     in_a_loop = (
         not _builds(op.stack) and (source.count_around(op.stack) > 0 or _may_loop_unseen(op, back))
-        for op, back in zip(timeline.ops, comes_back, strict=True)
+        for op, back in zip(timeline.ops, _line_comes_back(timeline), strict=True)
     )
     return np.fromiter(in_a_loop, bool)
 
 
 def _rarest_for_keras(timeline: Timeline, codes: list[int]) -> list[int]:
-    """Keras runs an op for each layer or time step. The rarest from its line stands for it."""
+    """In place of each op that repeats within a call of a model, the rarest from that call."""
     stacks = {code: timeline.ops[code].stack for code in codes}
     lines = {code: _users_frames(stack) for code, stack in stacks.items() if stack.keras_entry}
     rarest_last = sorted(lines, key=lambda code: (timeline.counts[code], code), reverse=True)
     rarest = {lines[code]: code for code in rarest_last}
-    return [rarest[lines[code]] if code in lines else code for code in codes]
+    return [rarest[lines[c]] if _repeats_within_a_call(stacks[c]) else c for c in codes]
+
+
+def _repeats_within_a_call(stack: Stack) -> bool:
+    """For each time step; and for each layer, unless the dump tells the layers apart."""
+    return stack.keras_entry is not None and any(
+        (frame.func == "rnn" and frame.is_keras) or (frame.runs_layers and not stack.layers)
+        for frame in stack.frames
+    )
+
+
+def _line_comes_back(timeline: Timeline) -> Flags:
+    """Whether the program left the op's line, and not only to call, between two executions."""
+    lines = [_users_frames(op.stack) for op in timeline.ops]
+    depths, comes_back = np.array(list(map(len, lines))), np.zeros(len(lines), bool)
+    for depth in set(depths.tolist()):
+        ends, _ = timeline.stretches(numbered(frames[:depth] for frames in lines))
+        is_left = ends.searchsorted(timeline.firsts) < ends.searchsorted(timeline.lasts)
+        comes_back |= is_left & (depths == depth)
+    return comes_back
 
 
 def _may_loop_unseen(op: EagerOp, line_comes_back: bool) -> bool:
     """In text that was not recorded, or in a library that calls the user's function."""
-    if op.is_gradient:
+    if op.is_gradient or _repeats_within_a_call(op.stack):
         return False
-    if op.stack.user_frame.code is None:
+    if all(frame.code is None for frame in _users_frames(op.stack)[-1:]):
         return True
     in_keras = any(frame.is_keras for frame in op.stack.frames)
     return line_comes_back and not in_keras and not _is_called_twice_in_a_line(op.stack)

@@ -1,6 +1,7 @@
 """The loops that the user's source text shows."""
 
 import ast
+import builtins
 import warnings
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -50,13 +51,14 @@ def _loops_in(lines: list[str]) -> list[_Loop]:
     return [
         _Loop(range(node.lineno, (node.end_lineno or 0) + 1), isinstance(node, _STATEMENTS))
         for node in ast.walk(tree)
-        if isinstance(node, _LOOPS) or (isinstance(node, ast.Call) and _repeats(node.func))
+        if isinstance(node, _LOOPS) or (isinstance(node, ast.Call) and _loops(node))
     ]
 
 
-def _repeats(function: ast.expr) -> bool:
-    """Python's own `map` does; a dataset's only sets up."""
-    match function:
-        case ast.Name("map" | "while_loop") | ast.Attribute(attr="while_loop"):
+def _loops(call: ast.Call) -> bool:
+    match call:
+        case ast.Call(ast.Name("map"), [function, *_]):  # `map(str, ...)` only converts.
+            return not (isinstance(function, ast.Name) and hasattr(builtins, function.id))
+        case ast.Call(ast.Name("while_loop") | ast.Attribute(attr="while_loop")):
             return True
     return False
