@@ -50,7 +50,7 @@ def record(
         name: The run's name. Default: that of its folder.
         tags: Tags of the run.
         db: The warehouse. Default: `$TFDBG_SQL_DB`, or else `tfdbg.duckdb`.
-        watch: Run at full speed, and trace only the first step, the last, and those before a harm.
+        watch: Run at nearly full speed, and trace the first and last step and those before a harm.
         every: Trace each Nth step, and those before a harm.
     """
     launch.require_tensorflow()

@@ -29,7 +29,7 @@ def record(
         bool,
         typer.Option(
             "--watch",
-            help="Run at full speed, and trace the first and last step and those before a harm.",
+            help="Run at nearly full speed; trace the first and last step and those before a harm.",
         ),
     ] = False,
     every: Annotated[
