@@ -11,6 +11,7 @@ import duckdb
 import pytest
 
 from tfdbg_sql import TfdbgSqlError, WarehouseLockedError
+from tfdbg_sql.dump.folders import list_folder
 from tfdbg_sql.dump.locations import normal
 from tfdbg_sql.store import connection
 from tfdbg_sql.store.lake import storage
@@ -24,6 +25,18 @@ def test_a_lakes_files_have_slashes_on_windows(monkeypatch):
 
 def test_a_url_outlasts_a_windows_path():
     assert normal(PureWindowsPath("s3://bucket/my/lake")) == "s3://bucket/my/lake"
+
+
+def test_a_growing_file_has_its_size_though_its_entry_lags(monkeypatch, tmp_path):
+    class LaggingEntry(type(tmp_path)):
+        def stat(self, **options):
+            mode, *rest = super().stat(**options)
+            return os.stat_result((mode, *[0] * len(rest)))
+
+    file = tmp_path / "tfdbg_events.1.host.execution"
+    file.write_bytes(b"12345")
+    monkeypatch.setattr(os, "scandir", lambda _: [LaggingEntry(file)])
+    assert list_folder(tmp_path).dump_files[()][file.name].size == 5
 
 
 def test_a_lock_is_known_in_any_language(tmp_path):
