@@ -258,3 +258,49 @@ def test_what_keras_does_in_only_some_turns_does_not_count_them(tmp_path, wareho
             made(tf.ones((2, 3, 2), "float32" if turn % 5 else "float64"))  # Keras casts these.
 
     assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == list(range(12))
+
+
+class Blocks(keras.Model):
+    def call(self, x):
+        x = tf.nn.softplus(x)
+        for _ in range(3):
+            x = tf.tanh(x)
+        return x
+
+
+def around(body):
+    given = keras.Input((3, 2))
+    return keras.Model(given, body(keras.layers.Activation("softplus")(given)))
+
+
+@pytest.mark.parametrize("turns", [1, 3])
+@pytest.mark.parametrize(
+    "build",
+    [
+        Blocks,
+        lambda: around(keras.layers.LayerNormalization()),
+        lambda: around(keras.layers.TimeDistributed(keras.layers.Dense(2))),
+        lambda: around(lambda x: keras.layers.Add()([x] * 4)),
+        lambda: around(lambda x: keras.layers.MultiHeadAttention(2, 2)(x, x)),
+        lambda: around(lambda x: -keras.layers.Dropout(0.5)(x)),
+    ],
+)
+def test_a_call_of_a_model_is_never_cut_into_steps(tmp_path, warehouse, build, turns):
+    made = build()
+    with recording(tmp_path / "dump"):
+        for turn in range(turns):
+            made(tf.ones((2, 3, 2)), training=turn == 1)
+
+    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == list(range(turns))
+    assert warehouse.sql("SELECT max(step) FROM tensors").tuples() == [(turns - 1,)]
+
+
+def test_a_branch_with_more_ops_than_its_loop_does_not_count_the_turns(tmp_path, warehouse):
+    made = keras.layers.LayerNormalization()
+    with recording(tmp_path / "dump"):
+        for turn in range(7):
+            x = tf.nn.softplus(X)
+            if turn % 4 == 1:
+                made(x)
+
+    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == list(range(7))

@@ -3,4 +3,4 @@
 They are *links*: made from the stored tables alone, and made anew when `LINK_VERSION` rises.
 """
 
-LINK_VERSION = 10
+LINK_VERSION = 11

@@ -64,11 +64,14 @@ class Stack:
         return self.layer_made_at if any(frame.runs_layers for frame in below) else deepest
 
     @cached_property
+    def user_frames(self) -> tuple[Frame, ...]:
+        return tuple(frame for frame in self.frames if frame.is_user_code)
+
+    @cached_property
     def _deepest_user_frame(self) -> Frame:
         """`<string>` is mostly code that a library made."""
-        mine = [frame for frame in self.frames if frame.is_user_code]
-        in_files = [frame for frame in mine if not (frame.file_path or "").endswith("<string>")]
-        return (in_files or mine or [LOST_FRAME])[-1]
+        in_files = [f for f in self.user_frames if not (f.file_path or "").endswith("<string>")]
+        return (in_files or self.user_frames or [LOST_FRAME])[-1]
 
     @cached_property
     def gradient_depth(self) -> int | None:

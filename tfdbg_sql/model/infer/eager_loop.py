@@ -16,7 +16,7 @@ from tfdbg_sql.model.code import Code
 from tfdbg_sql.model.counting import Numbers, numbered
 from tfdbg_sql.model.eager.executions import OpSequence
 from tfdbg_sql.model.eager.timeline import Timeline
-from tfdbg_sql.model.infer.plain_beat import may_be_in_a_loop, plain_beat
+from tfdbg_sql.model.infer.plain_beat import PlainBeats, may_be_in_a_loop
 from tfdbg_sql.model.infer.source_loops import SourceLoops
 from tfdbg_sql.model.op_traits import CREATE
 
@@ -29,10 +29,11 @@ class Turns:
         of_op = [source.outermost(op.stack) for op in ops]
         loop_codes, all_ops = numbered(of_op), np.ones(len(ops), bool)
         own = np.array([not isinstance(loop, str) for loop in of_op], bool)
+        plain_beats = PlainBeats(timeline, source)
         main = (
             _beats(timeline, own)
             or _beats(timeline, all_ops)
-            or plain_beat(timeline, own & may_be_in_a_loop(timeline, source), source)
+            or plain_beats.of(own & may_be_in_a_loop(timeline, source))
         )
         training = {loop for beats in main for loop in loop_codes[timeline.codes[beats]].tolist()}
         makes_variable = np.array([op.type in CREATE for op in ops], bool)
@@ -43,7 +44,7 @@ class Turns:
             if isinstance(loop, str):
                 self._others.append((among, _starts(timeline, among, _beats(timeline, among))))
             elif loop and number not in training:
-                beats = _beats(timeline, among) or plain_beat(timeline, among, source)
+                beats = _beats(timeline, among) or plain_beats.of(among)
                 starts = _starts(timeline, among, beats)
                 last_making = timeline.lasts[among & makes_variable].max(initial=-1)
                 if len(starts) and last_making < starts[0]:  # Or it builds the model.
@@ -133,5 +134,6 @@ def _leads(timeline: Timeline, code: int, loops: list[Numbers]) -> bool:
     op, beat = timeline.ops[code], timeline.ops[timeline.codes[beats[0]]]
     for mine, theirs in zip(op.stack.frames, beat.stack.frames, strict=False):
         if mine != theirs:
-            return mine.func == theirs.func and (mine.line or 0) < (theirs.line or 0)
+            is_same_function = (mine.file_path, mine.func) == (theirs.file_path, theirs.func)
+            return is_same_function and (mine.line or 0) < (theirs.line or 0)
     return False
