@@ -7,6 +7,8 @@ import nbclient
 import nbformat
 import pytest
 
+from tests.versions import weight_path
+
 pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "notebook.ipynb"
@@ -30,7 +32,7 @@ def test_each_answer_is_one_piece_of_html(tmp_path):
     recorded, rows, explained, mended, compared, checked = answers
     step = re.search(r"Log in layer gaussian at In\[2\]:11, (step \d+)", explained)[1]
     assert f"The harm began in layer gaussian at In[2]:11, {step}" in recorded
-    assert "sequential/head/kernel" in rows and rows.endswith("4 rows.")
+    assert weight_path("sequential", "head/kernel") in rows and rows.endswith("4 rows.")
     assert "No NaN or infinity did harm" in mended
     assert "They first differ" in compared and "is_safe false to true" in compared
     assert checked.startswith("mended passed")

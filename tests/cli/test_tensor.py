@@ -5,6 +5,7 @@ import pytest
 
 from tests import scenarios
 from tests.commands import answer, refusal, run
+from tests.versions import MISSING_DTYPES
 
 pytestmark = pytest.mark.slow
 
@@ -19,7 +20,11 @@ def shared(warehouse_of):
 
 @pytest.mark.parametrize("name", [*MATRICES, "bfloat16_scalar", "float16_empty", "int4_rank7"])
 def test_every_dtype_is_saved_exactly_without_pickle(shared, tmp_path, name):
-    done = run(shared, "tensor", "dtypes_graph", name, "--out", tmp_path / "x.npy")
+    command = "tensor", "dtypes_graph", name, "--out", tmp_path / "x.npy"
+    if ARRAYS[name]["dtype"] in MISSING_DTYPES:
+        assert "upgrade the package ml-dtypes" in refusal(shared, *command)
+        return
+    done = run(shared, *command)
     saved, expected = np.load(tmp_path / "x.npy", allow_pickle=False), ARRAYS[name]
     assert list(saved.shape) == expected["shape"]
     if "has no such type" in done.stderr:

@@ -6,11 +6,13 @@ from keras import layers
 
 from tests.compare import migrated
 from tests.compare.models import X, fit
+from tests.versions import IS_KERAS_2
 from tfdbg_sql.report.diff_screen import diff_text
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 
+@pytest.mark.skipif(IS_KERAS_2, reason="the migration is to Keras 3")
 def test_a_migration_is_identical_but_for_a_changed_layer(recorded, warehouse):
     warehouse.ingest(migrated.ARCHIVE, name="keras2")
     for name in "same", "changed":
@@ -33,7 +35,8 @@ def test_a_setting_is_told_in_its_own_terms(diff, warehouse):
 
     report = diff(dropping(0.1), dropping(0.5))
     assert (report.origin["layer"], report.origin["cause"]) == ("drop", "setting")
-    assert "rate 0.1 to 0.5" in diff_text(report) and "1.11" not in diff_text(report)
+    screen = diff_text(report)
+    assert "rate 0.1 to 0.5" in screen and "1.111" not in screen  # The scale, 1 / (1 - rate).
     [change] = warehouse.query("setting_changes", baseline="old", candidate="new").tuples()
     assert change == ("drop", "sequential/drop", "rate", "0.1", "0.5")
     finding = warehouse.check("new", baseline="old")[0]

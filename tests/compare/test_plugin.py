@@ -15,6 +15,7 @@ import os
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 
 @pytest.mark.parametrize("name", ["a/b"])
@@ -30,7 +31,7 @@ def test_training(tfdbg_baseline, name):
 
 def test_unchanged(tfdbg_baseline):
     with tfdbg_baseline(rtol=float(os.environ["RATE"])):
-        keras.ops.sin(np.arange(4.0))
+        tf.sin(np.arange(4.0))
 """
 
 
@@ -54,7 +55,7 @@ def test_a_baseline_is_written_kept_and_enforced(tmp_path):
     with tarfile.open(archive) as packed:
         content = b"".join(packed.extractfile(member).read() for member in packed)
     assert b"def test_training" in content
-    for private in str(tmp_path), sys.prefix, "--rootdir", "import tensorflow":
+    for private in str(tmp_path), sys.prefix, "--rootdir", "The TensorFlow Authors":
         assert private.encode() not in content
 
     changed = run("0.5")

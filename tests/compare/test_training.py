@@ -12,6 +12,10 @@ from tfdbg_sql.report.diff_screen import diff_text
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
 
+def descend(gradients, weights):
+    keras.optimizers.SGD(0.1).apply_gradients(zip(gradients, weights, strict=True))
+
+
 def test_the_errors_by_layer_and_step_are_those_of_the_weights(diff, warehouse):
     report = diff(fit, lambda: fit(rate=0.075))
     assert report.origin["signal"] == "rate"
@@ -44,7 +48,7 @@ def test_the_direction_of_a_last_update_counts(diff, line_of):
         with tf.GradientTape() as tape:
             loss = tf.reduce_mean((model(X) - Y) ** 2)
         gradients = [sign * each for each in tape.gradient(loss, model.weights)]  # sign
-        keras.optimizers.SGD(0.1).apply(gradients, model.weights)
+        descend(gradients, model.weights)
 
     origin = diff(lambda: stepping(1.0), lambda: stepping(-1.0)).origin
     assert (origin["step"], origin["line"]) == (0, line_of("sign"))
@@ -85,7 +89,7 @@ def test_variables_may_be_made_in_another_order(diff):
         with tf.GradientTape() as tape:
             loss = tf.reduce_mean((X @ made["w"] + X**2 @ made["b"] - Y) ** 2)
         both = [made["w"], made["b"]]
-        keras.optimizers.SGD(0.1).apply(tape.gradient(loss, both), both)
+        descend(tape.gradient(loss, both), both)
 
     assert diff(lambda: training("wb"), lambda: training("bw")).verdict == "identical"
 
@@ -107,7 +111,7 @@ def test_a_call_whose_result_is_dropped_only_makes_the_weights(diff):
         model(X[:rows])
         with tf.GradientTape() as tape:
             loss = tf.reduce_mean((model(X) - Y) ** 2)
-        keras.optimizers.SGD(0.1).apply(tape.gradient(loss, model.weights), model.weights)
+        descend(tape.gradient(loss, model.weights), model.weights)
 
     assert diff(lambda: training(1), lambda: training(4)).verdict == "identical"
 

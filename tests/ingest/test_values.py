@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests import scenarios
+from tests.versions import MISSING_DTYPES
 from tfdbg_sql.dump.tensors import to_array
 
 ARRAYS = json.loads((scenarios.DUMPS / "dtypes.json").read_text())
@@ -31,6 +32,8 @@ def test_every_array_comes_back_exactly(warehouse_of, run):
         # The eager recorder goes through numpy, and so writes qint8 as int8.
         written = array["dtype"].removeprefix("q") if run == "dtypes_eager" else array["dtype"]
         assert (dtype, shape) == (written, array["shape"])
+        if dtype in MISSING_DTYPES:
+            continue
         value = to_array(dtype, shape, content)
         assert list(value.shape) == shape
         if dtype == "string":

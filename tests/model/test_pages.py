@@ -80,7 +80,8 @@ def train(epochs):
         for rows in data:
             with tf.GradientTape() as tape:
                 loss = tf.reduce_mean(tf.square(model(rows, training=True)))
-            optimizer.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
+            weights = model.trainable_weights
+            optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
         largest(model(x))
     model.compile("sgd", "mse", run_eagerly=True)
     model.fit(x, x[:, 0], batch_size=8, verbose=0)

@@ -3,9 +3,11 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from keras import layers, losses, optimizers
 
 from tests.record.dumps import Dump, recording
+from tests.versions import IS_KERAS_2
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +27,8 @@ def sequences(x):
 
 
 def words(x):
-    x = layers.Embedding(8, 4, mask_zero=True)(keras.ops.cast(keras.ops.abs(x[:, :5]) * 2, "int32"))
+    ops = tf if IS_KERAS_2 else keras.ops
+    x = layers.Embedding(8, 4, mask_zero=True)(ops.cast(ops.abs(x[:, :5]) * 2, "int32"))
     x = layers.LayerNormalization()(x + layers.MultiHeadAttention(2, 2, dropout=0.1)(x, x))
     return layers.GlobalAveragePooling1D()(layers.Dense(4, activation="gelu")(x))
 
@@ -40,7 +43,7 @@ def damped_adam():
 
 
 def scaled_adam():
-    return optimizers.LossScaleOptimizer(optimizers.Adam(clipnorm=1.0))
+    return keras.mixed_precision.LossScaleOptimizer(optimizers.Adam(clipnorm=1.0))
 
 
 # The body of a model, its loss and optimizer, its precision, and how it is compiled.
@@ -70,6 +73,8 @@ def trained(body, loss, optimizer, policy, options):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[0].__name__}-{case[1].__name__}")
 def test_the_weights_are_those_of_a_plain_run(tmp_path, case):
+    if IS_KERAS_2 and case[-1].get("jit_compile"):
+        pytest.skip("XLA ignores the seeds of Keras 2's dropout, so two plain runs differ too")
     with recording(tmp_path):
         recorded = trained(*case)
     dump = Dump(tmp_path)

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from tests import wire
 from tests.dump.comparable import comparable
+from tests.versions import MISSING_DTYPES
 from tfdbg_sql import TfdbgSqlError
 from tfdbg_sql.analysis.check.config import parse_config
 from tfdbg_sql.analysis.check.rules import find_rules
@@ -86,7 +87,7 @@ def check_tensor(data):
     except tensors.UnreadableTensorError:
         return
     assert len(content) <= tensors.MAX_FILLED_BYTES + 16 * len(data)
-    if len(form.shape) <= 32 and form.size < 10_000:
+    if len(form.shape) <= 32 and form.size < 10_000 and form.dtype.name not in MISSING_DTYPES:
         assert np.shape(tensors.to_array(form.dtype.name, form.shape, content)) == form.shape
 
 

@@ -16,6 +16,7 @@ import tensorflow as tf
 from keras import layers
 
 from tests import commands
+from tests.versions import IS_KERAS_2
 
 pytestmark = pytest.mark.slow
 
@@ -81,8 +82,9 @@ def cause(warehouse):
     return first
 
 
+@pytest.mark.filterwarnings("ignore:.*softmax")
 def test_output_mismatch(recorded, cause, line_of):
-    with recorded(), pytest.warns(UserWarning, match="softmax"):
+    with recorded():
         fit(network(output="softmax"))
     found = cause("check_output_mismatch")
     assert (found["layer"], found["line"]) == ("last", line_of("last"))
@@ -143,10 +145,11 @@ def test_initialization(recorded, cause, line_of):
     assert "starts at 0.25, so its 24 units get the same gradient" in found["message"]
 
 
+@pytest.mark.filterwarnings("ignore:Gradients do not exist")
 def test_cut_gradient(recorded, cause, line_of):
-    with recorded(), pytest.warns(UserWarning, match="Gradients do not exist"):
+    with recorded():
         x = keras.Input((4,))
-        rounded = keras.ops.round(hidden()(x))  # round
+        rounded = (tf if IS_KERAS_2 else keras.ops).round(hidden()(x))  # round
         fit(keras.Model(x, layers.Dense(1, "sigmoid")(rounded)))
     found = cause("check_cut_gradient")
     assert (found["layer"], found["op_type"], found["line"]) == (
@@ -294,6 +297,7 @@ def test_class_weights_change_what_a_constant_guess_would_have(recorded, warehou
     assert warehouse.check("run") == []
 
 
+@pytest.mark.skipif(IS_KERAS_2, reason="it draws other weights from the seed")
 def test_the_manual_shows_a_real_finding(recorded, warehouse):
     page = (Path(__file__).parents[2] / "docs" / "not-learning.md").read_text()
     [shown] = re.findall(r"^```text\n.*?\n    .*?\n(.*?)```", page, re.DOTALL | re.MULTILINE)

@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras import layers
 
 from tests.commands import run
+from tests.versions import IS_KERAS_2, weight_path
 from tfdbg_sql.errors import TfdbgSqlError
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
@@ -248,11 +249,11 @@ def test_the_batch_of_an_eager_step_outlasts_the_write_of_a_seed(recorded, wareh
 
 def test_an_eager_harm_names_a_weight_and_not_the_optimizers_state(recorded, warehouse):
     with recorded():
-        weight = keras.Variable(np.float32([1, 0]), name="gain")
+        weight = (tf if IS_KERAS_2 else keras).Variable(np.float32([1, 0]), name="gain")
         optimizer = keras.optimizers.SGD(0.1, momentum=0.9)
         with tf.GradientTape() as tape:
             loss = tf.reduce_sum(tf.sqrt(weight))
-        optimizer.apply([tape.gradient(loss, weight)], [weight])
+        optimizer.apply_gradients([(tape.gradient(loss, weight), weight)])
     assert "the variable `gain`" in warehouse.explain("run").harm
 
 
@@ -271,6 +272,7 @@ def test_a_dropouts_own_select_is_not_taken_for_the_users_guard(recorded, wareho
     assert "tf.where" not in report.reason
 
 
+@pytest.mark.skipif(IS_KERAS_2, reason="it has no keras.ops.select")
 def test_a_guard_need_not_be_spelled_where(recorded, warehouse):
     @tf.function
     def step(weight):
@@ -305,7 +307,9 @@ def test_a_model_that_was_spoilt_before_the_recording(recorded, warehouse, watch
     with recorded(watch=watch):
         model.fit(data(), data()[:, :1], verbose=0)
     reason = warehouse.explain("run").reason
-    assert "`net/out/kernel` already held NaN when the recording began" in reason
+    assert (
+        f"`{weight_path('net', 'out/kernel')}` already held NaN when the recording began" in reason
+    )
 
 
 def test_a_variable_that_is_spoilt_unseen_is_not_said_to_have_been_so_before(recorded, warehouse):
@@ -338,5 +342,7 @@ def test_an_earlier_models_weights_do_not_take_the_names_of_the_guilty_ones(
             tf.reduce_sum(model(tf.math.log(np.split(data(), 6)[3])))
     warehouse.repro("run", tmp_path / "repro")
     kept = np.load(tmp_path / "repro" / "weights.npz")
-    np.testing.assert_array_equal(kept["twin/out/kernel"], model.get_weights()[0])
-    np.testing.assert_array_equal(kept["twin/out/kernel_1"], earlier.get_weights()[0])
+    np.testing.assert_array_equal(kept[weight_path("twin", "out/kernel")], model.get_weights()[0])
+    np.testing.assert_array_equal(
+        kept[weight_path("twin", "out/kernel_1")], earlier.get_weights()[0]
+    )

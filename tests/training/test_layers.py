@@ -7,6 +7,7 @@ import tensorflow as tf
 from keras import layers
 
 from tests.record.dumps import tensorflows_recording
+from tests.versions import IS_KERAS_2
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
 
@@ -135,8 +136,9 @@ def test_tensorflows_own_dump_has_what_the_name_scopes_tell(tmp_path, warehouse)
 def test_an_operation_of_a_functional_model_has_its_own_line(recorded, warehouse, line_of):
     with recorded():
         x = keras.Input((3, 2))
-        y = keras.ops.cos(layers.Dense(1)(x[:, 0]))  # first cosine
-        y = keras.ops.cos(y)  # second cosine
+        cos = tf.cos if IS_KERAS_2 else keras.ops.cos
+        y = cos(layers.Dense(1)(x[:, 0]))  # first cosine
+        y = cos(y)  # second cosine
         fit(keras.Model(x, y))
 
     lines = rows(warehouse, "SELECT line FROM tensors WHERE op_type = 'Cos'")
@@ -145,7 +147,7 @@ def test_an_operation_of_a_functional_model_has_its_own_line(recorded, warehouse
 
 def test_a_model_that_is_loaded_again_keeps_one_row_for_each_layer(recorded, warehouse, line_of):
     for name, rate in ("old", 0.2), ("new", 0.3):
-        keras.utils.clear_session()  # As in a new process, Keras's names begin anew.
+        keras.backend.clear_session()  # As in a new process, Keras's names begin anew.
         keras.utils.set_random_seed(0)
         with recorded(name):
             dropout = layers.Dropout(rate, name="drop")  # dropout

@@ -39,12 +39,12 @@ class Block(layers.Layer):
 
 class LoggedBlock(Block):
     def call(self, x):
-        return keras.ops.log(self.inner(x) - 2)
+        return tf.math.log(self.inner(x) - 2)
 
 
 def model_of(rate):
     keras.utils.set_random_seed(0)
-    body = [layers.Lambda(keras.ops.log, name="log"), Block("first"), Block("second")]
+    body = [layers.Lambda(tf.math.log, name="log"), Block("first"), Block("second")]
     body.append(layers.Dropout(1e-9, name="drop"))
     model = keras.Sequential([keras.Input((3,)), *body, layers.Dense(1, name="head")], name="net")
     model.compile(keras.optimizers.SGD(rate), "mse")
