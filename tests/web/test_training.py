@@ -11,6 +11,7 @@ from keras import layers
 from playwright.sync_api import expect
 
 from tests.record.dumps import recording
+from tests.versions import IS_KERAS_2
 from tests.web.browsing import PHONE, on_screen, wait_until_whole, width
 from tests.web.serving import serving
 from tfdbg_sql import Warehouse
@@ -214,7 +215,8 @@ def test_the_model_folds_and_leads_to_weights_line_and_ops(site, page):
     expect(page.locator(".heat tbody th")).to_have_text(["first/inner", "second/inner", "head"])
     page.get_by_role("link", name="Gradient norm").click()
     page.locator(".node.match", has_text="head").click()
-    expect(page.locator("#weights td.op")).to_have_text(["kernel", "bias"])
+    weights = ["head/kernel", "head/bias"] if IS_KERAS_2 else ["kernel", "bias"]
+    expect(page.locator("#weights td.op")).to_have_text(weights)
     expect(page.locator("#weights .others")).to_have_count(0)
     expect(page.locator("#line .marked")).to_contain_text('name="head"')
     expect(page.locator("tbody .gradient").first).to_be_visible()
@@ -271,7 +273,8 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
     page.locator(".answer").get_by_role("link", name="log", exact=True).click()
     expect(page.get_by_label("Split")).to_have_value("evaluate")
     expect(page.locator(".places .health")).to_have_class(re.compile("nan"))
-    assert set(page.locator("td.clipped").all_inner_texts()) == {"one_step_on_data (evaluate)"}
+    function = "test_function" if IS_KERAS_2 else "one_step_on_data (evaluate)"
+    assert set(page.locator("td.clipped").all_inner_texts()) == {function}
     page.goto(site.address("/model", run="late", split="train"))
     expect(page.locator(".node.finite")).to_have_count(5)
     expect(page.locator(".node.chosen")).to_have_count(0)
