@@ -295,12 +295,26 @@ def test_a_call_of_a_model_is_never_cut_into_steps(tmp_path, warehouse, build, t
     assert warehouse.sql("SELECT max(step) FROM tensors").tuples() == [(turns - 1,)]
 
 
-def test_a_branch_with_more_ops_than_its_loop_does_not_count_the_turns(tmp_path, warehouse):
-    made = keras.layers.LayerNormalization()
+def test_a_layer_that_a_line_calls_twice_does_not_count_the_turns(tmp_path, warehouse):
+    relu, dense = keras.layers.ReLU(), keras.layers.Dense(2, "softplus")
+    dense.build(X.shape)
     with recording(tmp_path / "dump"):
-        for turn in range(7):
-            x = tf.nn.softplus(X)
-            if turn % 4 == 1:
-                made(x)
+        for _ in range(3):
+            relu(dense(relu(X)))
 
-    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == list(range(7))
+    warehouse.ingest(tmp_path / "dump")
+    assert warehouse.sql("SELECT DISTINCT step FROM tensors ORDER BY 1").tuples() == [
+        (0,),
+        (1,),
+        (2,),
+    ]
+
+
+def test_a_single_update_is_one_step_whatever_loops_over_its_gradients(tmp_path, warehouse):
+    weights = [tf.Variable(1.0), tf.Variable(2.0)]
+    with recording(tmp_path / "dump"):
+        with tf.GradientTape() as tape:
+            loss = weights[0] * weights[1]
+        tf.stack([tf.nn.softplus(each) for each in tape.gradient(loss, weights)])
+
+    assert steps_by_op(warehouse, tmp_path / "dump")["Softplus", "loop"] == [0, 0]

@@ -13,29 +13,31 @@ from tfdbg_sql.model.infer.source_loops import SourceLoops
 _CONVERSIONS = ("Cast", "_EagerConst")  # Keras makes these only for inputs that need them.
 
 
-def once_a_call(timeline: Timeline, source: SourceLoops) -> Numbers:
-    """For each op that may repeat within a call of Keras, one that does not; else the op itself."""
-    of_line: dict[tuple[Frame, ...], list[int]] = defaultdict(list)
-    of_model: dict[tuple[Frame, ...], list[int]] = defaultdict(list)
-    in_own_loop = np.zeros(len(timeline.ops), bool)  # In a loop of the user's `call`.
+def stand_ins(timeline: Timeline, source: SourceLoops) -> Numbers:
+    """Each op; but for one that repeats within a call of Keras, an op that counts the calls."""
+    ops, chosen = timeline.ops, np.arange(len(timeline.ops))
+    by_line: dict[tuple[Frame, ...], list[int]] = defaultdict(list)
+    by_caller: dict[tuple[Frame, ...], list[int]] = defaultdict(list)  # With the user's own `call`.
     for code in np.flatnonzero(timeline.counts).tolist():
-        stack = timeline.ops[code].stack
-        caller = tuple(takewhile(lambda frame: not frame.is_keras, stack.frames))
+        stack = ops[code].stack
         if stack.keras_entry:
-            of_line[stack.user_frames].append(code)
-        if within := stack.frames[len(caller) :]:
-            of_model[caller].append(code)
-            in_own_loop[code] = source.loops_around(within) > 0
-    stand_ins = np.arange(len(timeline.ops))
-    for codes in of_line.values():
-        stand_ins[codes] = _counting_op(timeline, codes)
-    for codes in of_model.values():
-        stand_ins[[code for code in codes if in_own_loop[code]]] = _counting_op(timeline, codes)
-    return stand_ins
+            by_line[stack.user_frames].append(code)
+        caller = tuple(takewhile(lambda frame: not frame.is_keras, stack.frames))
+        if len(caller) < len(stack.frames):
+            by_caller[caller].append(code)
+    for codes in by_line.values():
+        counting = _counting_op(timeline, codes)
+        is_multiple = timeline.counts % timeline.counts[counting] == 0
+        repeating = [c for c in codes if is_multiple[c] or repeats_within_a_call(ops[c].stack)]
+        chosen[repeating] = counting
+    for caller, codes in by_caller.items():
+        looping = [c for c in codes if source.count_around(ops[c].stack.frames[len(caller) :])]
+        chosen[looping] = _counting_op(timeline, codes)
+    return chosen
 
 
 def _counting_op(timeline: Timeline, codes: list[int]) -> int:
-    """The rarer of a call's first and last op. One between them may depend on `training`."""
+    """The rarer of the first and the last op. One between them may depend on `training`."""
     ops = timeline.ops
     working = [code for code in codes if not builds(ops[code].stack)] or codes
     regular = [
@@ -43,9 +45,10 @@ def _counting_op(timeline: Timeline, codes: list[int]) -> int:
         for code in working
         if ops[code].type not in _CONVERSIONS and not repeats_within_a_call(ops[code].stack)
     ]
-    if regular:
-        working = [min(regular, key=timeline.firsts.item), max(regular, key=timeline.lasts.item)]
-    return min(working, key=timeline.counts.item)
+    if not regular:
+        return min(working, key=timeline.counts.item)
+    ends = min(regular, key=timeline.firsts.item), max(regular, key=timeline.lasts.item)
+    return min(ends, key=timeline.counts.item)
 
 
 def repeats_within_a_call(stack: Stack) -> bool:
@@ -57,6 +60,7 @@ def repeats_within_a_call(stack: Stack) -> bool:
 
 
 def builds(stack: Stack) -> bool:
+    """Keras makes weights under several names, such as `_maybe_build` and `build_wrapper`."""
     return any(
         (frame.func == "__init__" or "build" in (frame.func or "")) and frame.is_keras
         for frame in stack.frames

@@ -12,7 +12,7 @@ from tfdbg_sql.model.code import Stack
 from tfdbg_sql.model.counting import Numbers, numbered
 from tfdbg_sql.model.eager.executions import EagerOp
 from tfdbg_sql.model.eager.timeline import Timeline
-from tfdbg_sql.model.infer.keras_calls import builds, once_a_call, repeats_within_a_call
+from tfdbg_sql.model.infer.keras_calls import builds, repeats_within_a_call, stand_ins
 from tfdbg_sql.model.infer.source_loops import SourceLoops
 from tfdbg_sql.model.op_traits import CONSTANT
 
@@ -23,33 +23,36 @@ class PlainBeats:
     source: SourceLoops
 
     def of(self, among: Flags) -> list[Numbers]:
-        """Of these ops that recur for most of the run, one in the fewest loops and branches."""
+        """Of these ops that recur for most of the run, one that stands in the fewest loops."""
         timeline, ops = self.timeline, self.timeline.ops
-        # A constant is no beat: one op may take several, all from the same stack.
-        among = among & np.array([op.type not in CONSTANT for op in ops], bool)
         spans = (timeline.lasts - timeline.firsts)[self._stand_ins] * among
         lasting = np.flatnonzero((spans > 0) & (2 * spans >= spans.max(initial=0))).tolist()
-        if not lasting:
+        # A constant has no vote: one op may take several, all from the same stack.
+        voters = [code for code in lasting if ops[code].type not in CONSTANT]
+        if not voters:
             return []
-        depths = {code: self.source.depth(ops[code].stack.frames) for code in lasting}
-        least = min(depths.values())
-        voters = self._stand_ins[[code for code in lasting if depths[code] == least]].tolist()
+        depths = {code: self.source.count_around(ops[code].stack.frames) for code in lasting}
+        least = min(depths[code] for code in voters)
+        counts = timeline.counts[self._stand_ins].tolist()
         # Some of these run only now and then, and some twice from one line: take the usual count.
-        counts = Counter(timeline.counts[voters].tolist())
-        usual = max(counts, key=lambda count: (counts[count], count))
-        beat = next(code for code in voters if timeline.counts[code] == usual)
+        votes = Counter(counts[code] for code in voters if depths[code] == least)
+        usual = max(votes, key=lambda count: (votes[count], count))
+        first = next(code for code in lasting if (depths[code], counts[code]) == (least, usual))
+        beat = first if timeline.counts[first] == usual else self._stand_ins[first]
         return [np.flatnonzero(timeline.codes == beat)]
 
     @cached_property
     def _stand_ins(self) -> Numbers:
-        return once_a_call(self.timeline, self.source)
+        return stand_ins(self.timeline, self.source)
 
 
 def may_be_in_a_loop(timeline: Timeline, source: SourceLoops) -> Flags:
-    """An op also recurs within one line, for each of Keras's layers, and in a backward pass."""
+    """An op also recurs within one line, for each of Keras's layers, and for each gradient."""
+    if any(op.is_gradient for op in timeline.ops):  # One backward pass is one step of training.
+        return np.zeros(len(timeline.ops), bool)
     in_a_loop = (
         not builds(op.stack)
-        and (source.loops_around(op.stack.frames) > 0 or _may_loop_unseen(op, back))
+        and (source.count_around(op.stack.frames) > 0 or _may_loop_unseen(op, back))
         for op, back in zip(timeline.ops, _line_comes_back(timeline), strict=True)
     )
     return np.fromiter(in_a_loop, bool)
@@ -68,7 +71,7 @@ def _line_comes_back(timeline: Timeline) -> Flags:
 
 def _may_loop_unseen(op: EagerOp, line_comes_back: bool) -> bool:
     """In text that was not recorded, or in a library that calls the user's function."""
-    if op.is_gradient or repeats_within_a_call(op.stack):
+    if repeats_within_a_call(op.stack):
         return False
     if all(frame.code is None for frame in op.stack.user_frames[-1:]):
         return True

@@ -1,4 +1,4 @@
-"""The loops that the user's source text shows, and the branches in them."""
+"""The loops that the user's source text shows."""
 
 import ast
 import builtins
@@ -19,53 +19,40 @@ class _Loop(NamedTuple):
 
 class SourceLoops:
     def __init__(self, code: Code) -> None:
-        self._loops: dict[str | None, list[_Loop]] = {}
-        self._branches: dict[str | None, list[range]] = {}
-        for path, lines in code.user_texts.items():
-            nodes = _nodes(lines)
-            self._loops[path] = [
-                _Loop(_lines(node, node), isinstance(node, _STATEMENTS))
-                for node in nodes
-                if isinstance(node, _LOOPS) or (isinstance(node, ast.Call) and _loops(node))
-            ]
-            self._branches[path] = [
-                _lines(node.body[0], node) for node in nodes if isinstance(node, ast.If)
-            ]
+        self._by_file: dict[str | None, list[_Loop]] = {
+            path: _loops_in(lines) for path, lines in code.user_texts.items()
+        }
 
-    def loops_around(self, frames: tuple[Frame, ...]) -> int:
+    def count_around(self, frames: tuple[Frame, ...]) -> int:
         return sum(
-            f.line in loop.lines for f in frames for loop in self._loops.get(f.file_path, ())
+            frame.line in loop.lines
+            for frame in frames
+            for loop in self._by_file.get(frame.file_path, ())
         )
-
-    def depth(self, frames: tuple[Frame, ...]) -> tuple[int, int]:
-        """In how many loops these frames stand, and in how many branches of an `if`."""
-        branches = (
-            f.line in lines for f in frames for lines in self._branches.get(f.file_path, ())
-        )
-        return self.loops_around(frames), sum(branches)
 
     def outermost(self, stack: Stack) -> Hashable:
         """The user's loop statement and the way to it; or the name of Keras's loop; or None."""
         for depth, frame in enumerate(stack.frames):
             if frame.is_keras_loop:
                 return frame.func
-            for loop in self._loops.get(frame.file_path, ()):
+            for loop in self._by_file.get(frame.file_path, ()):
                 if loop.is_statement and frame.line in loop.lines:
                     return stack.frames[:depth], frame.file_path, loop.lines
         return None
 
 
-def _nodes(lines: list[str]) -> list[ast.AST]:
+def _loops_in(lines: list[str]) -> list[_Loop]:
     """Outer ones first."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return list(ast.walk(ast.parse("\n".join(lines))))
+            tree = ast.parse("\n".join(lines))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-
-
-def _lines(first: ast.stmt | ast.expr, last: ast.stmt | ast.expr) -> range:
-    return range(first.lineno, (last.end_lineno or 0) + 1)
+    return [
+        _Loop(range(node.lineno, (node.end_lineno or 0) + 1), isinstance(node, _STATEMENTS))
+        for node in ast.walk(tree)
+        if isinstance(node, _LOOPS) or (isinstance(node, ast.Call) and _loops(node))
+    ]
 
 
 def _loops(call: ast.Call) -> bool:
