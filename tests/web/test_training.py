@@ -279,8 +279,11 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
     expect(page.locator(".node.finite")).to_have_count(5)
     expect(page.locator(".node.chosen")).to_have_count(0)
     page.goto(site.address("/model", run="late", split="validation"))
-    expect(page.locator(".node .op")).to_have_text(["log", "inner", "inner", "head"])
-    expect(page.locator("#graph")).to_contain_text("return their input here: drop")
+    if IS_KERAS_2:  # There a dropout that is off runs an Identity.
+        expect(page.locator(".node .op")).to_have_text(["log", "inner", "inner", "drop", "head"])
+    else:
+        expect(page.locator(".node .op")).to_have_text(["log", "inner", "inner", "head"])
+        expect(page.locator("#graph")).to_contain_text("return their input here: drop")
     [log] = site.warehouse.sql("FROM origins WHERE run = 'late'")
     page.goto(site.address("/source", run="late", file=log["file_path"], line=log["line"]))
     rows = page.locator(".line-ops tbody tr").all_inner_texts()
