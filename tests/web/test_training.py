@@ -287,7 +287,7 @@ def test_a_harm_in_validation_is_shown_there_and_not_in_training(site, page):
     [log] = site.warehouse.sql("FROM origins WHERE run = 'late'")
     page.goto(site.address("/source", run="late", file=log["file_path"], line=log["line"]))
     rows = page.locator(".line-ops tbody tr").all_inner_texts()
-    assert len(set(rows)) == len(rows) and any("(evaluate)" in row for row in rows)
+    assert len(set(rows)) == len(rows) and any(function in row for row in rows)
 
 
 def test_compare_says_that_a_run_went_nan_and_marks_its_curve(site, page):
