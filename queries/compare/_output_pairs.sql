@@ -1,7 +1,9 @@
 -- title: The outputs that are compared: those of matched nodes, and those that replace each other
 
-WITH pairs AS MATERIALIZED (
-    FROM query_table($matches)
+WITH faithful AS MATERIALIZED (
+    SELECT run_id FROM internal.builds(list_append($candidate_ids, $baseline_id)) WHERE is_faithful
+), pairs AS MATERIALIZED (
+    FROM query_table($matches) WHERE candidate_id IN (FROM faithful) AND $baseline_id IN (FROM faithful)
 ), nodes AS MATERIALIZED (
     FROM internal.node_rows(list_append($candidate_ids, $baseline_id))
 ), edges AS MATERIALIZED (

@@ -1,15 +1,16 @@
 -- title: On what terms each candidate can be compared with the baseline
 -- column: has_model | Whether a model's loss, weights or output was compared.
 -- column: shows_values | Whether an op that differs can be seen to have no effect.
+-- column: is_faithful | Whether the tensors of both are the programs'. If not, only scalars are compared.
 
 WITH builds AS MATERIALIZED (FROM internal.builds(list_append($candidate_ids, $baseline_id))),
 models AS (
     SELECT candidate_id, bool_or(is_end AND (layer_path <> '' OR kind = 'gradient')) AS has_model,
-           bool_or(is_end AND epoch IS NOT NULL) AS has_fit
+           bool_or(is_end AND epoch IS NOT NULL AND kind <> 'rate') AS has_fit
     FROM query_table($signals) GROUP BY candidate_id
 )
 SELECT c.run_id AS candidate_id, b.name AS baseline, c.name AS candidate,
-       b.is_faithful AND c.is_faithful AND internal.lost_steps(c.run_id) = internal.lost_steps($baseline_id) AS is_aligned,
+       internal.lost_steps(c.run_id) = internal.lost_steps($baseline_id) AS is_aligned, b.is_faithful AND c.is_faithful AS is_faithful,
        coalesce(m.has_model OR m.has_fit, false) AS has_model, coalesce(m.has_fit, false) AS has_fit,
        b.shows_values AND c.shows_values AND (m.has_model OR c.run_id NOT IN (SELECT run_id FROM internal.signal_links)) IS true
            AS shows_values,

@@ -54,7 +54,7 @@ SELECT r.baseline, r.candidate,
        if(w.step IS NULL, o.difference, 'result') AS difference, o.confidence,
        coalesce(o.layer, p.layer) AS layer, coalesce(o.layer_path, p.layer_path) AS layer_path, o.signal, o.signal_name, o.split,
        o.baseline_value, o.value, coalesce(o.is_drift, false) AS is_drift, o.drift_step,
-       r.is_built_alike, r.has_model, r.has_fit, h.harmless_op_id,
+       r.is_built_alike, r.is_faithful, r.has_model, r.has_fit, h.harmless_op_id,
        r.candidate_id IN (SELECT candidate_id FROM outcomes WHERE tensor_id IS NOT NULL AND difference IS NULL) AS has_undecided,
        r.candidate_id IN (SELECT candidate_id FROM outcomes SEMI JOIN suspects USING (candidate_id, node_id)
                           WHERE is_random AND difference IS NOT NULL) AS has_other_draws

@@ -17,7 +17,7 @@ lasts AS MATERIALIZED (
         ON l.candidate_id = c.run_id AND (l.layer_path = c.layer_path OR l.baseline_path = b.layer_path)
     GROUP BY ALL HAVING count(l.layer_path) = 1 AND NOT bool_or((l.layer_path, l.baseline_path) = (c.layer_path, b.layer_path))
 ), paired AS MATERIALIZED (
-    SELECT c.run_id AS candidate_id, c.* EXCLUDE (run_id, magnitude, slack, stem, number, total), b.tensor_id AS baseline_tensor_id,
+    SELECT c.run_id AS candidate_id, c.* EXCLUDE (run_id, magnitude, slack, stem, number, total, is_reported), b.tensor_id AS baseline_tensor_id,
            b.mean AS baseline_mean, c.owner_path <> '' AND l.baseline_path IS NULL AND c.kind = 'output' AS is_new,
            c.kind = 'output' AND NOT contains(c.layer_path, '/') AS is_outermost,
            CASE WHEN b.dtype <> c.dtype THEN 'dtype'
@@ -43,7 +43,8 @@ lasts AS MATERIALIZED (
         ON hash(b.kind, b.split, b.stem, b.step, b.turn) = hash(c.kind, c.split, c.stem, c.step, c.turn)
         AND b.owner_path = if(c.owner_path = '', '', coalesce(i.baseline_path, l.baseline_path))
         AND if(b.total = c.total, b.number = c.number, b.name = c.name)
-    WHERE c.run_id IN (SELECT unnest($candidate_ids)) AND own.is_faithful AND other.is_faithful
+    WHERE c.run_id IN (SELECT unnest($candidate_ids))
+      AND (own.is_faithful OR c.is_reported) AND (other.is_faithful OR b.is_reported)
       AND (b.run_id IS NOT NULL OR is_new) AND (c.is_noise AND b.is_noise AND c.kind <> 'gradient') IS NOT true
       AND (c.split IN ('train', 'validation') OR (c.wall_time >= x.cut_at OR b.wall_time >= x.baseline_cut_at) IS NOT true)
       -- Keras gives one figure for the batches of a call, and counts only training by batches.

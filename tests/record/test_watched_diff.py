@@ -1,9 +1,11 @@
 """What a watched or sampled run left out is never taken for a difference between two runs."""
 
+import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.record.dumps import recording
+from tfdbg_sql import log
 from tfdbg_sql.record.steps import mark_step
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unjudged")]
@@ -52,6 +54,49 @@ def test_diff_claims_only_what_the_runs_show(
     origin = report.origin or {}
     assert (report.verdict, origin.get("step"), origin.get("cause")) == expected
     assert report.added_ops == report.removed_ops == []
+
+
+class Noise(tf.keras.layers.Layer):
+    """As Keras 2's dropout, it keeps no seed in a variable, so a replay draws other numbers."""
+
+    def call(self, x):
+        noisy = x + tf.random.normal(tf.shape(x))
+        log("noisy", tf.reduce_mean(noisy))
+        return noisy
+
+
+def noisy_fit(rate=0.01, row=None):
+    tf.keras.utils.set_random_seed(0)
+    x = np.linspace(-1, 1, 192, dtype="float32").reshape(96, 2)
+    y = x.sum(axis=1, keepdims=True)
+    if row is not None:
+        x[row] += 3
+    model = tf.keras.Sequential([tf.keras.Input((2,)), Noise(), tf.keras.layers.Dense(1)])
+    model.compile(tf.keras.optimizers.SGD(rate), "mse", jit_compile=False)
+    model.fit(x, y, batch_size=8, shuffle=False, verbose=0)
+
+
+def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tmp_path, warehouse):
+    programs = {"old": {}, "same": {}, "full": {}, "rate": {"rate": 0.05}, "row": {"row": 5 * 8}}
+    for name, program in programs.items():
+        with recording(tmp_path / name, watch=name != "full"):
+            noisy_fit(**program)
+        warehouse.ingest(tmp_path / name)
+
+    for pair, expected in {
+        ("old", "same"): ("identical", None, None),
+        ("old", "full"): ("identical", None, None),
+        ("full", "old"): ("identical", None, None),
+        ("old", "rate"): ("different", 0, "learning_rate"),
+        ("full", "row"): ("different", 5, "loss"),
+    }.items():
+        report = warehouse.diff(*pair)
+        origin = report.origin or {}
+        assert (report.verdict, origin.get("step"), origin.get("signal_name")) == expected
+        assert (report.compared_count, report.steps) == (0, [])
+        assert any("no tensor or weight was compared" in text for text in report.unseen)
+        assert not any("no recorded match" in text for text in report.caveats)
+    assert not warehouse.query("tensor_differences", baseline="full", candidate="old").dicts()
 
 
 def test_diff_names_the_changed_op_of_an_eager_run_that_nothing_was_left_out_of(

@@ -112,6 +112,7 @@ def basis(report: DiffReport) -> str:
         return new + unit if old == new else f"{old}{unit} in the baseline, {new} in the candidate"
 
     rtol, atol = report.tolerances["rtol"], report.tolerances["atol"]
+    within = f", within rtol {number(rtol)} and atol {number(1e-6 if atol is None else atol)}"
     if report.bands:
         word = "Within" if report.passed else "Against"
         how = f"{word} the spread of {counted(len(report.repeats), 'repeat')}"
@@ -119,9 +120,11 @@ def basis(report: DiffReport) -> str:
         how = f"{report.compared_count:,} tensors compared by their {report.compared_by}"
         if layers := sum(row["status"] in ("same", "differs", "harmless") for row in report.layers):
             how = f"{counted(layers, 'layer')} and {report.compared_count:,} tensors compared"
-        how += f", within rtol {number(rtol)} and atol {number(1e-6 if atol is None else atol)}"
+        how += within
+    elif report.verdict == "incomparable":
+        how = "No tensors compared"
     else:
-        how = "Only scalars compared" if report.origin else "No tensors compared"
+        how = f"Only scalars compared{within}"
     steps = both(report.step_counts, " step" + "s" * (report.step_counts["baseline"] != 1))
     return f"{how} ({steps}; {both(report.modes)}; TensorFlow {both(report.tensorflow_versions)})."
 

@@ -19,6 +19,8 @@ _SENTENCES = {
     "in a step that was not traced.",
     "untraced_result": "This is the first result that differs. Its step was not traced in both "
     "runs, so to see the op, record them without --watch and --every.",
+    "first_scalar": "This is the first scalar that differs. To see the layer or the op, record "
+    "the runs without --watch and --every.",
     "other_argument": "It was given another value.",
     "other_data": "The data differ: this is the first batch cut from them that shows it.",
     "other_draws": "It draws other random numbers: see that both runs set the same seed.",
@@ -86,6 +88,8 @@ _SENTENCES = {
     "only_traced_steps": "Only the few steps that both runs traced were compared.",
     "traced_steps_and_results": "The few steps that both runs traced were compared, and of the "
     "others the scalar results.",
+    "only_scalars": "Traced steps drew other random numbers or gave other results when they were "
+    "run again, so no tensor or weight was compared.",
     "uncertain_match": "The match of this op between the runs is uncertain; `op_matches` has the "
     "evidence.",
     "one_sign": "Only one element changed its sign, which rounding alone can do to one near zero.",

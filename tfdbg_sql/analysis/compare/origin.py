@@ -48,7 +48,8 @@ def describe_origin(
             "$baseline_id, [$candidate_id], p_rtol := $rtol, p_atol := $atol)"
         )
         origin |= _of_figures(origin, "result", result["baseline_value"], result["value"])
-        origin |= {"cause": "result", "reason": Fact("untraced_result")}
+        reason = "untraced_result" if found["is_faithful"] else "first_scalar"
+        origin |= {"cause": "result", "reason": Fact(reason)}
     elif found["signal"]:
         origin |= _of_signal(runner, runs, found, origin, layers)
     else:
@@ -121,7 +122,9 @@ def _of_signal(
     if found["difference"] == "layer":
         return sides | {"cause": "added_layer", "reason": Fact("new_layer")}
     is_sampled = any(run["is_sampled"] for run in runs.values())
-    if found["difference"] == "outputs":
+    if not found["is_faithful"]:
+        reason = "first_scalar"
+    elif found["difference"] == "outputs":
         reason = "other_outputs"
     elif _ends_sooner(runner, runs["baseline"], found, layers):
         reason = "lost_layer"

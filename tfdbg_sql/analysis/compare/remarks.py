@@ -81,6 +81,9 @@ def of_spread(spread: Spread) -> Iterator[Fact]:
 
 
 def _of_modes(runs: dict[str, Row], found: Row) -> Iterator[Fact]:
+    if not found["is_faithful"]:
+        yield Fact("only_scalars")
+        return
     if found["compared_by"] in ("counts", "finiteness", "shapes"):
         yield Fact("blind_spot", measure=found["compared_by"], verdict=found["verdict"])
     elif found["has_model"] or any(run["mode"] != "FULL_TENSOR" for run in runs.values()):
@@ -112,7 +115,7 @@ def _of_comparison(
     if found["has_model"] and (lone := runner.query("_lone_scalars", **ids)):
         yield Fact("lone_scalars", names=", ".join(row["name"] for row in lone))
     if not found["has_model"]:
-        if found["coverage"] < _GOOD_COVERAGE:
+        if found["compared_count"] and found["coverage"] < _GOOD_COVERAGE:
             yield Fact("unmatched_ops", share=1 - found["coverage"])
         if found["verdict"] == "identical" and any(row["before"] is None for row in changes):
             yield Fact("ops_not_compared")
@@ -131,7 +134,8 @@ def _of_origin(origin: Row, found: Row) -> Iterator[Fact]:
         moved = max(abs(int(old[key]) - int(new[key])) for key in ("neg_count", "pos_count"))
         if moved == 1:
             yield Fact("one_sign")
-    starts_apart = origin["signal"] in ("weight", "input") and not origin["step"]
+    firsts = ("weight", "input") if found["is_faithful"] else ("loss", None)
+    starts_apart = origin["signal"] in firsts and not origin["step"]
     if not found["is_drift"] and (starts_apart or found["has_other_draws"]):
         yield Fact("unseeded")
 
