@@ -148,6 +148,7 @@ def _signature(name: str, function: Any) -> str:
     signature = inspect.signature(function)
     shown = [param for param in signature.parameters.values() if param.name != "self"]
     text = str(signature.replace(parameters=shown))
+    text = re.sub(r"<class ('.*?')>", r"\1", text)
     unquoted = re.sub(r"(: |-> )(['\"])(.*?)\2", r"\1\3", text)
     # Python versions differ in the module paths that they print.
     return name + re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z])", "", unquoted)

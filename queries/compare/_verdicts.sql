@@ -2,6 +2,7 @@
 -- param: known BIGINT[] = NULL | As for `node_outcomes`.
 -- column: harmless_op_id | The first op of the user's that differs to no effect.
 -- column: has_undecided | Whether the elements of some tensors may still show a difference.
+-- column: starts_apart | Whether the very first thing that is seen differs, as it does under another seed.
 
 WITH runs AS MATERIALIZED (FROM internal.pairings($baseline_id, $candidate_ids, $signals)),
 outcomes AS MATERIALIZED (
@@ -57,7 +58,9 @@ SELECT r.baseline, r.candidate,
        r.is_built_alike, r.is_faithful, r.has_model, r.has_fit, h.harmless_op_id,
        r.candidate_id IN (SELECT candidate_id FROM outcomes WHERE tensor_id IS NOT NULL AND difference IS NULL) AS has_undecided,
        r.candidate_id IN (SELECT candidate_id FROM outcomes SEMI JOIN suspects USING (candidate_id, node_id)
-                          WHERE is_random AND difference IS NOT NULL) AS has_other_draws
+                          WHERE is_random AND difference IS NOT NULL) AS has_other_draws,
+       if(r.is_faithful, o.step = 0 AND o.signal IN ('weight', 'input'), o.step = 0 AND o.signal = 'loss' OR w.step = 0) IS true
+           AS starts_apart
 FROM runs AS r
 LEFT JOIN results AS w USING (candidate_id)
 LEFT JOIN harmless AS h USING (candidate_id)

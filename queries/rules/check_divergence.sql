@@ -28,7 +28,7 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
                      WHEN difference <> 'op' THEN ', in its ' || replace(difference, 'nonfinite', 'non-finite elements') END,
                 if(before = after, ', though not in its range or mean', ': ' || after || ', where that has ' || before), '.',
                 ' Changed: ' || settings || '.', ' `tfdbg-sql diff` shows more. ',
-                if(has_other_draws OR step = 0 AND signal IN ('weight', 'input'),
+                if(has_other_draws OR starts_apart,
                    'If the runs are not seeded alike, give repeats of the baseline with --repeat.',
                    'If that is meant, record a new baseline.'))
             WHEN verdict = 'incomparable' THEN format(

@@ -65,8 +65,8 @@ class Noise(tf.keras.layers.Layer):
         return noisy
 
 
-def noisy_fit(rate=0.01, row=None):
-    tf.keras.utils.set_random_seed(0)
+def noisy_fit(rate=0.01, row=None, seed=0):
+    tf.keras.utils.set_random_seed(seed)
     x = np.linspace(-1, 1, 192, dtype="float32").reshape(96, 2)
     y = x.sum(axis=1, keepdims=True)
     if row is not None:
@@ -78,6 +78,7 @@ def noisy_fit(rate=0.01, row=None):
 
 def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tmp_path, warehouse):
     programs = {"old": {}, "same": {}, "full": {}, "rate": {"rate": 0.05}, "row": {"row": 5 * 8}}
+    programs["seed"] = {"seed": 1}
     for name, program in programs.items():
         with recording(tmp_path / name, watch=name != "full"):
             noisy_fit(**program)
@@ -88,6 +89,7 @@ def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tm
         ("old", "full"): ("identical", None, None),
         ("full", "old"): ("identical", None, None),
         ("old", "rate"): ("different", 0, "learning_rate"),
+        ("old", "seed"): ("different", 0, "loss"),
         ("full", "row"): ("different", 5, "loss"),
     }.items():
         report = warehouse.diff(*pair)
@@ -96,6 +98,7 @@ def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tm
         assert (report.compared_count, report.steps) == (0, [])
         assert any("no tensor or weight was compared" in text for text in report.unseen)
         assert not any("no recorded match" in text for text in report.caveats)
+        assert any("not seeded alike" in text for text in report.caveats) == ("seed" in pair)
     assert not warehouse.query("tensor_differences", baseline="full", candidate="old").dicts()
 
 

@@ -134,9 +134,7 @@ def _of_origin(origin: Row, found: Row) -> Iterator[Fact]:
         moved = max(abs(int(old[key]) - int(new[key])) for key in ("neg_count", "pos_count"))
         if moved == 1:
             yield Fact("one_sign")
-    firsts = ("weight", "input") if found["is_faithful"] else ("loss", None)
-    starts_apart = origin["signal"] in firsts and not origin["step"]
-    if not found["is_drift"] and (starts_apart or found["has_other_draws"]):
+    if not found["is_drift"] and (found["starts_apart"] or found["has_other_draws"]):
         yield Fact("unseeded")
 
 
