@@ -25,11 +25,12 @@ first_ops AS MATERIALIZED (FROM internal.first_causes('earliest')),
 first_signals AS MATERIALIZED (FROM internal.first_signals($signals, 'partings', 'suspects')),
 origins AS MATERIALIZED (FROM internal.diff_origins($candidate_ids, 'runs', 'outcomes', 'partings', 'first_ops', 'first_signals')),
 results AS (
-    -- Those of steps that were not traced count where they come first.
+    -- Those of steps that were not traced count where they come first. Where no traced step counts, they are all that is
+    -- left of what ran beside a `fit`, whose steps they do not share.
     SELECT w.* FROM internal.first_results($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol) AS w
     JOIN runs AS r USING (candidate_id)
-    ANTI JOIN origins AS o ON o.candidate_id = w.candidate_id AND o.step <= w.step
-    WHERE NOT r.has_fit
+    ANTI JOIN origins AS o ON o.candidate_id = w.candidate_id AND (o.step <= w.step OR r.has_fit)
+    WHERE if(r.is_faithful, NOT r.has_fit, r.has_like_results)
 ),
 harmless AS (
     SELECT candidate_id, arg_min(op_id, (episode_at, op_id)) AS harmless_op_id
@@ -43,11 +44,13 @@ totals AS (
 SELECT r.baseline, r.candidate,
        CASE
            WHEN o.candidate_id IS NOT NULL OR w.step IS NOT NULL THEN 'different'
+           WHEN NOT r.is_faithful AND NOT (r.has_fit_loss AND r.has_like_results) THEN 'incomparable'
            -- Without a model, agreement counts if it stands for half of one run's tensors, and a fifth of the other's.
            WHEN r.is_aligned AND (r.has_model OR c.least_share >= 0.2 AND c.most_share >= 0.5) THEN 'identical'
            ELSE 'incomparable'
        END AS verdict,
-       coalesce(t.compared_by, if(r.has_model, 'statistics', NULL)) AS compared_by, coalesce(t.compared_count, 0) AS compared_count,
+       coalesce(t.compared_by, if(r.has_model, if(r.is_faithful, 'statistics', 'scalars'), NULL)) AS compared_by,
+       coalesce(t.compared_count, 0) AS compared_count,
        coalesce(c.least_share, 0) AS coverage, p.op_type, p.op_name, coalesce(o.step, w.step) AS step, o.iteration, o.device_name,
        coalesce(p.file_path, o.file_path) AS file_path, if(p.file_path IS NULL, o.line, p.line) AS line,
        if(p.file_path IS NULL, o.code, p.code) AS code, o.tensor_id,
@@ -59,7 +62,7 @@ SELECT r.baseline, r.candidate,
        r.candidate_id IN (SELECT candidate_id FROM outcomes WHERE tensor_id IS NOT NULL AND difference IS NULL) AS has_undecided,
        r.candidate_id IN (SELECT candidate_id FROM outcomes SEMI JOIN suspects USING (candidate_id, node_id)
                           WHERE is_random AND difference IS NOT NULL) AS has_other_draws,
-       if(r.is_faithful, o.step = 0 AND o.signal IN ('weight', 'input'), o.step = 0 AND o.signal = 'loss' OR w.step = 0) IS true
+       if(r.is_faithful, o.step = 0 AND o.signal IN ('weight', 'input'), o.step = 0 AND o.signal = 'loss' OR w.step = 0 AND NOT r.has_fit) IS true
            AS starts_apart
 FROM runs AS r
 LEFT JOIN results AS w USING (candidate_id)

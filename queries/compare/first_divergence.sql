@@ -4,7 +4,7 @@
 -- column: candidate | The run in question, in which the place is.
 -- column: verdict | identical, different, or incomparable if too little could be compared.
 -- column: compared_by | What both runs recorded of most tensors: values, statistics, counts,
---   finiteness or shapes.
+--   finiteness or shapes. `scalars` if no tensor of a watched run was fit to compare.
 -- column: compared_count | Pairs of tensors compared.
 -- column: coverage | Share of tensors whose op was compared, in the run where that is smaller.
 -- column: file_path | The user's file; for a gradient op, that of its forward op.

@@ -12,7 +12,7 @@ sides AS (
            (SELECT string_agg(format('{} {} to {}', s.name, coalesce(s.before, 'unset'), coalesce(s.after, 'unset')), ', ' ORDER BY s.name)
             FROM settings AS s
             WHERE s.layer_path = f.layer_path OR starts_with(s.name, 'optimizer') AND (f.layer IS NULL OR f.signal IN ('update', 'new_weight', 'final_weight'))
-               OR starts_with(s.name, 'loss') AND f.layer IS NULL) AS settings
+               OR starts_with(s.name, 'loss') AND f.layer IS NULL OR NOT f.is_faithful AND s.layer_path IS NOT NULL) AS settings
     FROM found AS f
 )
 SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, tensor_id, layer, layer_path,
@@ -32,7 +32,10 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
                    'If the runs are not seeded alike, give repeats of the baseline with --repeat.',
                    'If that is meant, record a new baseline.'))
             WHEN verdict = 'incomparable' THEN format(
-                'Too little of the run can be compared with {}. Record both with `tfdbg-sql record`.', baseline)
+                'Too little of the run can be compared with {}. Record both with `tfdbg-sql record`{}.',
+                baseline, if(is_faithful, '', ', without --watch and --every'))
+            WHEN NOT is_faithful THEN format(
+                'The run agrees with {} in its scalars. To compare tensors and weights, record both without --watch and --every.', baseline)
             ELSE format(
                 'The run agrees with {} in its {}, which would not show a small change of values. '
                 || 'Record both with `tfdbg-sql record`.', baseline, compared_by)

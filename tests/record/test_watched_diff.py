@@ -65,41 +65,87 @@ class Noise(tf.keras.layers.Layer):
         return noisy
 
 
-def noisy_fit(rate=0.01, row=None, seed=0):
+class Decayed(tf.keras.Sequential):
+    """Reports another loss than it differentiates."""
+
+    def train_step(self, batch):
+        with tf.GradientTape() as tape:
+            error = tf.reduce_mean(tf.square(self(batch[0]) - batch[1]))
+            loss = error + tf.nn.l2_loss(self.trainable_weights[0])
+        self.optimizer.apply_gradients(
+            zip(tape.gradient(loss, self.trainable_weights), self.trainable_weights, strict=True)
+        )
+        return {"loss": error}
+
+
+class Silent(Decayed):
+    def train_step(self, batch):
+        super().train_step(batch)
+        return {"rows": tf.shape(batch[0])[0]}
+
+
+def noisy_fit(rate=0.01, row=None, seed=0, kind=tf.keras.Sequential, test=1, epochs=1, **options):
+    tf.keras.backend.clear_session()
     tf.keras.utils.set_random_seed(seed)
     x = np.linspace(-1, 1, 192, dtype="float32").reshape(96, 2)
     y = x.sum(axis=1, keepdims=True)
     if row is not None:
         x[row] += 3
-    model = tf.keras.Sequential([tf.keras.Input((2,)), Noise(), tf.keras.layers.Dense(1)])
-    model.compile(tf.keras.optimizers.SGD(rate), "mse", jit_compile=False)
-    model.fit(x, y, batch_size=8, shuffle=False, verbose=0)
+    model = kind([tf.keras.Input((2,)), Noise(), tf.keras.layers.Dense(1)])
+    model.compile(tf.keras.optimizers.SGD(rate), "mse", jit_compile=False, **options)
+    model.fit(x, y, batch_size=8, epochs=epochs, shuffle=False, verbose=0)
+    model.evaluate(x * test, y, verbose=0)
 
 
-def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tmp_path, warehouse):
-    programs = {"old": {}, "same": {}, "full": {}, "rate": {"rate": 0.05}, "row": {"row": 5 * 8}}
-    programs["seed"] = {"seed": 1}
+def store_fits(tmp_path, warehouse, **programs):
     for name, program in programs.items():
-        with recording(tmp_path / name, watch=name != "full"):
+        with recording(tmp_path / name, watch="full" not in name):
             noisy_fit(**program)
         warehouse.ingest(tmp_path / name)
 
-    for pair, expected in {
-        ("old", "same"): ("identical", None, None),
-        ("old", "full"): ("identical", None, None),
-        ("full", "old"): ("identical", None, None),
-        ("old", "rate"): ("different", 0, "learning_rate"),
-        ("old", "seed"): ("different", 0, "loss"),
-        ("full", "row"): ("different", 5, "loss"),
+
+def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tmp_path, warehouse):
+    changed = {"rate": {"rate": 0.05}, "row": {"row": 5 * 8}, "seed": {"seed": 1}}
+    store_fits(tmp_path, warehouse, old={}, same={}, test={"test": 5}, **changed)
+
+    for name, expected in {
+        "same": ("identical", None, None),
+        "rate": ("different", 0, "learning_rate"),
+        "seed": ("different", 0, "loss"),
+        "row": ("different", 5, "loss"),
+        "test": ("different", 0, None),
     }.items():
-        report = warehouse.diff(*pair)
+        report = warehouse.diff("old", name)
         origin = report.origin or {}
         assert (report.verdict, origin.get("step"), origin.get("signal_name")) == expected
-        assert (report.compared_count, report.steps) == (0, [])
+        assert (report.compared_by, report.compared_count, report.steps) == ("scalars", 0, [])
         assert any("no tensor or weight was compared" in text for text in report.unseen)
         assert not any("no recorded match" in text for text in report.caveats)
-        assert any("not seeded alike" in text for text in report.caveats) == ("seed" in pair)
-    assert not warehouse.query("tensor_differences", baseline="full", candidate="old").dicts()
+        assert any("not seeded alike" in text for text in report.caveats) == (name == "seed")
+    assert "evaluate" in warehouse.diff("old", "test").origin["function_name"]
+    assert not warehouse.query("tensor_differences", baseline="old", candidate="rate").dicts()
+    [said] = warehouse.query("check_divergence", baseline="old", run="same").dicts()
+    assert said["severity"] == "info"
+    assert "in its scalars" in said["message"]
+
+
+@pytest.mark.parametrize(
+    "programs",
+    [
+        {"full": {"kind": Decayed}, "watched": {"kind": Decayed}},
+        {"single": {}, "grouped": {"steps_per_execution": 3}},
+        {"full": {}, "grouped": {"steps_per_execution": 3}},
+        {"plain": {}, "measured": {"metrics": ["cosine_similarity"]}},
+        {"short": {}, "long": {"epochs": 2}},
+        {"silent": {"kind": Silent}, "silent_too": {"kind": Silent}},
+    ],
+    ids="-".join,
+)
+def test_scalars_that_mean_other_things_give_no_verdict(tmp_path, warehouse, programs):
+    store_fits(tmp_path, warehouse, **programs)
+
+    assert warehouse.diff(*programs).verdict == "incomparable"
+    assert warehouse.diff(*reversed(programs)).verdict == "incomparable"
 
 
 def test_diff_names_the_changed_op_of_an_eager_run_that_nothing_was_left_out_of(

@@ -19,8 +19,8 @@ _SENTENCES = {
     "in a step that was not traced.",
     "untraced_result": "This is the first result that differs. Its step was not traced in both "
     "runs, so to see the op, record them without --watch and --every.",
-    "first_scalar": "This is the first scalar that differs. To see the layer or the op, record "
-    "the runs without --watch and --every.",
+    "first_scalar": "Of the scalars that could be compared, this is the first that differs. To see "
+    "the layer or the op, record the runs without --watch and --every.",
     "other_argument": "It was given another value.",
     "other_data": "The data differ: this is the first batch cut from them that shows it.",
     "other_draws": "It draws other random numbers: see that both runs set the same seed.",
