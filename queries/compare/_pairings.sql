@@ -7,8 +7,7 @@
 WITH builds AS MATERIALIZED (FROM internal.builds(list_append($candidate_ids, $baseline_id))),
 models AS (
     SELECT candidate_id, bool_or(is_end AND (layer_path <> '' OR kind = 'gradient')) AS has_model,
-           bool_or(is_end AND epoch IS NOT NULL AND kind <> 'rate') AS has_fit,
-           bool_or(is_end AND epoch IS NOT NULL AND kind = 'loss' AND split = 'train') AS has_fit_loss
+           bool_or(is_end AND epoch IS NOT NULL AND kind <> 'rate') AS has_fit
     FROM query_table($signals) GROUP BY candidate_id
 ), figures AS MATERIALIZED (
     SELECT run_id, list(DISTINCT s.name ORDER BY s.name) FILTER (s.epoch IS NOT NULL) AS names,
@@ -17,7 +16,7 @@ models AS (
 )
 SELECT c.run_id AS candidate_id, b.name AS baseline, c.name AS candidate,
        internal.lost_steps(c.run_id) = internal.lost_steps($baseline_id) AS is_aligned, b.is_faithful AND c.is_faithful AS is_faithful,
-       coalesce(m.has_model OR m.has_fit, false) AS has_model, coalesce(m.has_fit, false) AS has_fit, coalesce(m.has_fit_loss, false) AS has_fit_loss,
+       coalesce(m.has_model OR m.has_fit, false) AS has_model, coalesce(m.has_fit, false) AS has_fit,
        b.grouping = c.grouping AND EXISTS (
            FROM figures AS f JOIN figures AS g ON f.names IS NOT DISTINCT FROM g.names AND f.last_step IS NOT DISTINCT FROM g.last_step
            WHERE f.run_id = c.run_id AND g.run_id = $baseline_id) AS has_like_results,

@@ -24,13 +24,19 @@ earliest AS MATERIALIZED (
 first_ops AS MATERIALIZED (FROM internal.first_causes('earliest')),
 first_signals AS MATERIALIZED (FROM internal.first_signals($signals, 'partings', 'suspects')),
 origins AS MATERIALIZED (FROM internal.diff_origins($candidate_ids, 'runs', 'outcomes', 'partings', 'first_ops', 'first_signals')),
+parted_in_loops AS (
+    SELECT candidate_id FROM origins
+    WHERE split = 'loop' OR (candidate_id, counter_id) IN (SELECT (candidate_id, counter_id) FROM query_table($signals)
+                                                          WHERE split = 'loop' AND counter_id IS NOT NULL)
+),
 results AS (
-    -- Those of steps that were not traced count where they come first. Where no traced step counts, they are all that is
-    -- left of what ran beside a `fit`, whose steps they do not share.
+    -- Those of steps that were not traced count where they come first. A `fit` has better figures and other steps,
+    -- so beside one they count only where the runs part in a loop, or where it agrees and no traced step can tell.
     SELECT w.* FROM internal.first_results($baseline_id, $candidate_ids, p_rtol := $rtol, p_atol := $atol) AS w
     JOIN runs AS r USING (candidate_id)
-    ANTI JOIN origins AS o ON o.candidate_id = w.candidate_id AND (o.step <= w.step OR r.has_fit)
-    WHERE if(r.is_faithful, NOT r.has_fit, r.has_like_results)
+    ANTI JOIN origins AS o ON o.candidate_id = w.candidate_id AND (o.step <= w.step OR r.has_fit AND NOT r.is_faithful)
+    WHERE r.is_faithful AND NOT r.has_fit
+       OR r.has_like_results AND (NOT r.is_faithful OR r.candidate_id IN (FROM parted_in_loops))
 ),
 harmless AS (
     SELECT candidate_id, arg_min(op_id, (episode_at, op_id)) AS harmless_op_id
@@ -44,7 +50,8 @@ totals AS (
 SELECT r.baseline, r.candidate,
        CASE
            WHEN o.candidate_id IS NOT NULL OR w.step IS NOT NULL THEN 'different'
-           WHEN NOT r.is_faithful AND NOT (r.has_fit_loss AND r.has_like_results) THEN 'incomparable'
+           -- Scalars that agree do not show that all that trained was seen.
+           WHEN NOT r.is_faithful THEN 'incomparable'
            -- Without a model, agreement counts if it stands for half of one run's tensors, and a fifth of the other's.
            WHEN r.is_aligned AND (r.has_model OR c.least_share >= 0.2 AND c.most_share >= 0.5) THEN 'identical'
            ELSE 'incomparable'

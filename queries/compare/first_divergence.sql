@@ -18,7 +18,8 @@
 --   a layer is), gradient, rate, update, new_weight (after the update), metric or final_weight.
 --   Only an input, an output and a target have a tensor.
 -- column: signal_name | For the others, the variable or the scalar.
--- column: split | Where a model shows it: train, validation, evaluate, predict, or call for any other call.
+-- column: split | Where a model shows it: train, validation, evaluate, predict, loop for your own training beside a `fit`, or call
+--   for any other call.
 -- column: baseline_value | The scalar, or the norm, in the baseline.
 -- column: value | That in the candidate.
 -- column: is_drift | Whether the error starts at the size of rounding and never leaps.

@@ -3,7 +3,8 @@
 -- param: tag VARCHAR | The tag of the repeats, as KEY or KEY=VALUE.
 -- column: signal | input, weight, output, target, loss, trained (1 if a layer is), gradient, rate, update or metric.
 -- column: signal_name | The name of a scalar.
--- column: split | train, validation, evaluate, predict, or call for any other call.
+-- column: split | train, validation, evaluate, predict, loop for your own training beside a `fit`, or call
+--   for any other call.
 -- column: file_path | The file that made the layer.
 -- column: first_step | The first step of a stretch.
 -- column: last_step | Its last.

@@ -34,8 +34,6 @@ SELECT op_type, op_name, step, iteration, device_name, file_path, line, code, te
             WHEN verdict = 'incomparable' THEN format(
                 'Too little of the run can be compared with {}. Record both with `tfdbg-sql record`{}.',
                 baseline, if(is_faithful, '', ', without --watch and --every'))
-            WHEN NOT is_faithful THEN format(
-                'The run agrees with {} in its scalars. To compare tensors and weights, record both without --watch and --every.', baseline)
             ELSE format(
                 'The run agrees with {} in its {}, which would not show a small change of values. '
                 || 'Record both with `tfdbg-sql record`.', baseline, compared_by)

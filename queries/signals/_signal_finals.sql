@@ -5,7 +5,7 @@ WITH lasts AS MATERIALIZED (
     SELECT DISTINCT ON (run_id, variable_id) * EXCLUDE (kind, slack) FROM query_table($norms)
     -- A watched run lacks eager ops.
     WHERE kind = 'new_weight' AND run_id NOT IN (FROM internal.sampled_runs)
-    ORDER BY run_id, variable_id, step DESC
+    ORDER BY run_id, variable_id, wall_time DESC, step DESC
 ), writes AS (
     SELECT run_id, l.variable_id, arg_max(e.input_tensor_ids[2], e.execution_id) AS tf_tensor_id
     FROM internal.executions AS e JOIN lasts AS l USING (run_id)

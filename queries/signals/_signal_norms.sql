@@ -3,13 +3,13 @@
 -- column: slack | What float32 may lose of it.
 
 WITH steps AS MATERIALIZED (
-    SELECT run_id, layer_path, variable_id, step, max(wall_time) AS wall_time, any_value(variable) AS variable,
+    SELECT run_id, split, layer_path, variable_id, step, max(wall_time) AS wall_time, any_value(variable) AS variable,
            max(weight_norm) AS weight, sum(gradient_norm) AS gradient, sum(update_norm) AS change, max(new_norm) AS after,
-           max(gradient) OVER (PARTITION BY run_id, layer_path, step) AS largest
-    FROM internal.weight_links JOIN internal.listed($run_ids) USING (run_id)
-    GROUP BY run_id, layer_path, variable_id, step
+           max(gradient) OVER (PARTITION BY run_id, split, layer_path, step) AS largest
+    FROM internal.updates($run_ids)
+    GROUP BY run_id, split, layer_path, variable_id, step
 ), weights AS (
-    SELECT run_id, layer_path, variable_id, arg_min(weight, step) AS first_norm,
+    SELECT run_id, layer_path, variable_id, arg_min(weight, (step, wall_time)) AS first_norm,
            lower(regexp_replace(coalesce(any_value(variable), ''), '^.*/|(_\d+)?(:\d+)?$', '', 'g')) AS stem,
            -- Terms that cancel, as for a bias before a normalisation, leave a gradient of rounding
            -- errors. Adam scales even that up to a full step, in a direction of no consequence.
@@ -22,7 +22,7 @@ WITH steps AS MATERIALIZED (
            stem || if(number > 1, ' ' || number, '') AS name
     FROM weights
 )
-SELECT run_id, 'train' AS split, layer_path, name, variable, variable_id,
+SELECT run_id, split, layer_path, name, variable, variable_id,
        step, wall_time, is_noise, unnest(['weight', 'gradient', 'update', 'new_weight']) AS kind,
        unnest([weight, gradient, change, after]) AS mean, unnest([weight, largest, change, after]) AS magnitude,
        unnest([0, 0, 2.4e-7 * weight, 0]) AS slack

@@ -44,14 +44,14 @@ lasts AS MATERIALIZED (
         AND b.owner_path = if(c.owner_path = '', '', coalesce(i.baseline_path, l.baseline_path))
         AND if(b.total = c.total, b.number = c.number, b.name = c.name)
     WHERE c.run_id IN (SELECT unnest($candidate_ids))
-      -- Keras's figures stand only against their like: a traced step reads the loss that was differentiated.
-      AND (own.is_faithful AND other.is_faithful OR c.is_reported AND b.is_reported)
+      -- Keras's figures stand only against their like: a faithful run has the loss that was differentiated in their place.
+      AND own.is_faithful = other.is_faithful AND (own.is_faithful OR c.is_reported AND b.is_reported)
       AND (b.run_id IS NOT NULL OR is_new) AND (c.is_noise AND b.is_noise AND c.kind <> 'gradient') IS NOT true
       AND (c.split IN ('train', 'validation') OR (c.wall_time >= x.cut_at OR b.wall_time >= x.baseline_cut_at) IS NOT true)
       -- Keras gives one figure for the batches of a call, and counts only training by batches.
       AND (own.grouping = other.grouping OR c.split = 'validation'
            OR c.split = 'train' AND c.step IN (SELECT step FROM query_table($series) AS t WHERE t.run_id = c.run_id AND t.kind = 'gradient')
-              AND c.kind <> 'metric' AND (c.kind <> 'loss' OR c.name = 'loss') AND own.is_faithful AND other.is_faithful)
+              AND c.kind <> 'metric' AND (c.kind <> 'loss' OR c.name = 'loss') AND own.is_faithful)
 ), steps AS (
     SELECT candidate_id, split, step, max(gap) FILTER (kind = 'output') AS output_gap,
            bool_or(bool_or(kind = 'loss')) OVER (PARTITION BY candidate_id, split) AS has_loss

@@ -8,7 +8,7 @@ WITH links AS MATERIALIZED (
            max(position + 1) OVER (PARTITION BY run_id, kind, split, layer_path) AS output_count
     FROM internal.signal_links JOIN internal.listed($run_ids) USING (run_id) WHERE split <> 'build'
 ),
-tensors AS (
+traced AS (
     SELECT k.*, t.* EXCLUDE (run_id)
     FROM links AS k JOIN internal.site_links AS s USING (run_id, op_id, output_slot)
     JOIN internal.traces AS t USING (run_id, site_id)
@@ -17,6 +17,12 @@ tensors AS (
     FROM links AS k JOIN internal.execution_links AS x USING (run_id, op_id)
     JOIN internal.executions AS e USING (run_id, execution_id)
     JOIN internal.outputs AS t ON (t.run_id, t.execution_id, t.position) = (x.run_id, x.execution_id, k.output_slot)
+),
+tensors AS (
+    -- A step of training ends with its update.
+    SELECT t.* REPLACE (if(t.split = 'train', coalesce(u.split, 'train'), t.split) AS split)
+    FROM traced AS t ASOF LEFT JOIN (SELECT DISTINCT run_id, wall_time, split FROM internal.updates($run_ids)) AS u
+        ON u.run_id = t.run_id AND u.wall_time >= t.wall_time
 )
 SELECT run_id, kind, split, layer_path, owner_path, position::VARCHAR AS name, step,
        row_number() OVER (PARTITION BY run_id, kind, split, owner_path, position, step ORDER BY tensor_id) AS turn,

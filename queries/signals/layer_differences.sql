@@ -7,7 +7,7 @@
 --   result of the model does; or unseen, if nothing of it was recorded in both.
 -- column: first_step | The first step in which it differs.
 -- column: first_signal | What of it differs first: its weight, output, gradient, update or new_weight.
--- column: split | That step's: train, evaluate, predict or call.
+-- column: split | That step's: train, loop, evaluate, predict or call.
 -- column: output_error | The largest change in a statistic of its output, as a share of that output's size; at most 1.
 -- column: gradient_error | That in the norm of one of its gradients, as a share of its largest; at most 1.
 -- column: update_error | That in the norm of one of its updates, as a share of that; at most 1.

@@ -1,7 +1,8 @@
 -- title: How far the models of two runs are apart in each step that both have
 -- use: To tell an error that grows from one that fades, whatever the graphs.
 -- like: layer_differences
--- column: split | train, validation, evaluate, predict, or call for any other call.
+-- column: split | train, validation, evaluate, predict, loop for your own training beside a `fit`, or call
+--   for any other call.
 -- column: compared_count | The inputs, outputs, scalars and norms that were compared.
 -- column: differing_count | Those beyond the tolerance.
 -- column: baseline_loss | The baseline's loss.

@@ -65,6 +65,12 @@ class Noise(tf.keras.layers.Layer):
         return noisy
 
 
+class Shift(tf.keras.layers.Layer):
+    def call(self, x):
+        log("noisy", tf.reduce_mean(x))
+        return x + 1
+
+
 class Decayed(tf.keras.Sequential):
     """Reports another loss than it differentiates."""
 
@@ -78,20 +84,16 @@ class Decayed(tf.keras.Sequential):
         return {"loss": error}
 
 
-class Silent(Decayed):
-    def train_step(self, batch):
-        super().train_step(batch)
-        return {"rows": tf.shape(batch[0])[0]}
-
-
-def noisy_fit(rate=0.01, row=None, seed=0, kind=tf.keras.Sequential, test=1, epochs=1, **options):
+def noisy_fit(
+    rate=0.01, row=None, seed=0, kind=tf.keras.Sequential, noise=Noise, test=1, epochs=1, **options
+):
     tf.keras.backend.clear_session()
     tf.keras.utils.set_random_seed(seed)
     x = np.linspace(-1, 1, 192, dtype="float32").reshape(96, 2)
     y = x.sum(axis=1, keepdims=True)
     if row is not None:
         x[row] += 3
-    model = kind([tf.keras.Input((2,)), Noise(), tf.keras.layers.Dense(1)])
+    model = kind([tf.keras.Input((2,)), noise(), tf.keras.layers.Dense(1)])
     model.compile(tf.keras.optimizers.SGD(rate), "mse", jit_compile=False, **options)
     model.fit(x, y, batch_size=8, epochs=epochs, shuffle=False, verbose=0)
     model.evaluate(x * test, y, verbose=0)
@@ -106,10 +108,9 @@ def store_fits(tmp_path, warehouse, **programs):
 
 def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tmp_path, warehouse):
     changed = {"rate": {"rate": 0.05}, "row": {"row": 5 * 8}, "seed": {"seed": 1}}
-    store_fits(tmp_path, warehouse, old={}, same={}, test={"test": 5}, **changed)
+    store_fits(tmp_path, warehouse, old={}, test={"test": 5}, **changed)
 
     for name, expected in {
-        "same": ("identical", None, None),
         "rate": ("different", 0, "learning_rate"),
         "seed": ("different", 0, "loss"),
         "row": ("different", 5, "loss"),
@@ -124,28 +125,32 @@ def test_a_fit_whose_replay_drew_other_numbers_is_compared_by_its_own_figures(tm
         assert any("not seeded alike" in text for text in report.caveats) == (name == "seed")
     assert "evaluate" in warehouse.diff("old", "test").origin["function_name"]
     assert not warehouse.query("tensor_differences", baseline="old", candidate="rate").dicts()
-    [said] = warehouse.query("check_divergence", baseline="old", run="same").dicts()
-    assert said["severity"] == "info"
-    assert "in its scalars" in said["message"]
 
 
 @pytest.mark.parametrize(
     "programs",
     [
+        {"old": {}, "same": {}},
         {"full": {"kind": Decayed}, "watched": {"kind": Decayed}},
         {"single": {}, "grouped": {"steps_per_execution": 3}},
         {"full": {}, "grouped": {"steps_per_execution": 3}},
         {"plain": {}, "measured": {"metrics": ["cosine_similarity"]}},
         {"short": {}, "long": {"epochs": 2}},
-        {"silent": {"kind": Silent}, "silent_too": {"kind": Silent}},
     ],
     ids="-".join,
 )
-def test_scalars_that_mean_other_things_give_no_verdict(tmp_path, warehouse, programs):
+def test_scalars_that_agree_or_mean_other_things_give_no_verdict(tmp_path, warehouse, programs):
     store_fits(tmp_path, warehouse, **programs)
 
     assert warehouse.diff(*programs).verdict == "incomparable"
     assert warehouse.diff(*reversed(programs)).verdict == "incomparable"
+
+
+def test_a_faithful_run_and_one_that_is_not_part_at_their_first_result(tmp_path, warehouse):
+    store_fits(tmp_path, warehouse, noisy={}, plain={"noise": Shift})
+
+    for pair in (("noisy", "plain"), ("plain", "noisy")):
+        assert warehouse.diff(*pair).origin["step"] == 0
 
 
 def test_diff_names_the_changed_op_of_an_eager_run_that_nothing_was_left_out_of(

@@ -21,7 +21,12 @@ _SIGNALS = {
     "new_weight": "the norm of {} after its update",
     "final_weight": "the norm of {} at the end",
 }
-_SPLITS = {"validation": "validation", "evaluate": "evaluation", "predict": "prediction"}
+_SPLITS = {
+    "validation": "validation",
+    "evaluate": "evaluation",
+    "predict": "prediction",
+    "loop": "your own loop",
+}
 
 
 def op_or_result(row: Row) -> str:
@@ -146,6 +151,8 @@ def steps_to_show(report: DiffReport) -> list[Row]:
     counts: Counter[str | None] = Counter()
     for row in rows:
         counts[row[key]] += row["differing_count"] + row.get("undecided_count", 0)
+    if "loop" in counts and report.origin and report.origin["split"] == "train":
+        del counts["loop"]  # Its steps would be taken for those of the origin.
     most = max(counts, key=counts.__getitem__, default=None)
     shown = [row for row in rows if row[key] == most]
     # Repeats differ everywhere, so the error says nothing there.

@@ -53,7 +53,7 @@ def _lines(report: DiffReport) -> list[str]:
         if not report.layers:
             lines += _section("Later in that step", _downstream(report.downstream))
         lines += _section("Over the steps", _steps(steps_to_show(report)))
-    if (report.compared_count or report.verdict != "incomparable") and report.is_built_alike:
+    if (report.compared_count or report.origin) and report.is_built_alike:
         lines += _section("Ops", _ops(report))
     lines += _section("Source", _source(report.changed_source))
     caveats = [text for text in report.caveats if text not in report.unseen]

@@ -68,7 +68,8 @@ _SENTENCES = {
     "no_tensors": "Run {run} holds no tensors.",
     "no_tensor_mode": "Run {run} was recorded in NO_TENSOR mode, which holds nothing to compare.",
     "replay_differs": "The traced steps of run {run} were run again with other random numbers or "
-    "results, so their tensors are not the program's. Record without --watch and --every.",
+    "results, so their tensors are not the program's. No scalar that could be compared differs. "
+    "Record without --watch and --every.",
     "steps_out_of_line": "One run has lost its first steps, so the steps of the two cannot be "
     "lined up.",
     "too_little_compared": "What could be compared agrees, but it stands for only {share:.0%} of "
